@@ -1,0 +1,1 @@
+//! The alarm: judges each attempt of a confined program.

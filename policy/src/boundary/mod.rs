@@ -1,0 +1,1 @@
+//! Grants, guarantees and the proof that they hold.

@@ -1,0 +1,1 @@
+//! The canaries that prove an oqx sandbox at every launch.

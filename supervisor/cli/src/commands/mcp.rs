@@ -1,0 +1,12 @@
+//! `oqx mcp`.
+
+use std::process::ExitCode;
+
+/// Not built yet
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args) -> ExitCode {
+    eprintln!("oqx mcp is not built yet");
+    ExitCode::from(2)
+}

@@ -1,0 +1,59 @@
+//! The command line: one module a command.
+
+mod alarm;
+mod demo;
+mod doctor;
+mod hook;
+mod init;
+mod mcp;
+mod probe;
+mod review;
+mod run;
+mod runs;
+mod scan;
+mod snapshot;
+
+use std::process::ExitCode;
+
+/// Code review by a coding agent that is not trusted
+#[derive(clap::Parser)]
+#[command(name = "oqx", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Review(review::Args),
+    Scan(scan::Args),
+    Snapshot(snapshot::Args),
+    Probe(probe::Args),
+    Run(run::Args),
+    Alarm(alarm::Args),
+    Runs(runs::Args),
+    Demo(demo::Args),
+    Doctor(doctor::Args),
+    Init(init::Args),
+    Hook(hook::Args),
+    Mcp(mcp::Args),
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> ExitCode {
+        match self.command {
+            Command::Review(args) => review::run(args),
+            Command::Scan(args) => scan::run(args),
+            Command::Snapshot(args) => snapshot::run(args),
+            Command::Probe(args) => probe::run(args),
+            Command::Run(args) => run::run(args),
+            Command::Alarm(args) => alarm::run(args),
+            Command::Runs(args) => runs::run(args),
+            Command::Demo(args) => demo::run(args),
+            Command::Doctor(args) => doctor::run(args),
+            Command::Init(args) => init::run(args),
+            Command::Hook(args) => hook::run(args),
+            Command::Mcp(args) => mcp::run(args),
+        }
+    }
+}

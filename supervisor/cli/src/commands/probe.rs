@@ -1,0 +1,12 @@
+//! `oqx probe`.
+
+use std::process::ExitCode;
+
+/// Not built yet
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args) -> ExitCode {
+    eprintln!("oqx probe is not built yet");
+    ExitCode::from(2)
+}

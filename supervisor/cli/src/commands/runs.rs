@@ -1,0 +1,12 @@
+//! `oqx runs`.
+
+use std::process::ExitCode;
+
+/// Not built yet
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args) -> ExitCode {
+    eprintln!("oqx runs is not built yet");
+    ExitCode::from(2)
+}

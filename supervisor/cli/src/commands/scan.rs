@@ -1,0 +1,12 @@
+//! `oqx scan`.
+
+use std::process::ExitCode;
+
+/// Not built yet
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args) -> ExitCode {
+    eprintln!("oqx scan is not built yet");
+    ExitCode::from(2)
+}

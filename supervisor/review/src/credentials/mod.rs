@@ -1,0 +1,1 @@
+//! Where each agent's model traffic goes, and with which credential.

@@ -1,0 +1,1 @@
+//! What the agents' event streams say, in neutral terms.

@@ -1,0 +1,1 @@
+//! The gates that put a review before a commit or a push.

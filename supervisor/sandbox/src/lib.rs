@@ -1,0 +1,1 @@
+//! A sandbox for untrusted programs that proves its boundary at every launch.

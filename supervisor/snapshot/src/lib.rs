@@ -1,0 +1,1 @@
+//! A git change as a redacted, link-free tree, a diff and a manifest.

@@ -1,0 +1,13 @@
+//! The product from outside: real git, the real kernel, the real agents, a scripted model.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test and its helpers fail")]
+
+mod alarm;
+mod boundary;
+mod gates;
+mod logins;
+mod redaction;
+mod reports;
+mod review;
+mod snapshot;
+mod support;
