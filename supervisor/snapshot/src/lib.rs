@@ -1,1 +1,5 @@
 //! A git change as a redacted, link-free tree, a diff and a manifest.
+
+#![forbid(unsafe_code)]
+
+pub mod redact;
