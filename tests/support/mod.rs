@@ -1,1 +1,18 @@
-//! Tests: support.
+//! What the outside tests share: a throwaway machine, repositories, the agents and a scripted model.
+
+#![allow(dead_code, unused_imports, reason = "no one platform or test module uses every helper")]
+
+mod agents;
+pub(crate) mod http;
+mod model;
+mod outcome;
+pub(crate) mod repo;
+pub(crate) mod secrets;
+mod world;
+
+pub(crate) use agents::Agent;
+pub(crate) use http::Request;
+pub(crate) use model::{Model, Turn};
+pub(crate) use outcome::{Outcome, Run, eventually};
+pub(crate) use repo::Repo;
+pub(crate) use world::World;

@@ -1,0 +1,73 @@
+//! The real agents, at the tested versions, installed from npm on first use.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Agent {
+    Claude,
+    Codex,
+}
+
+impl Agent {
+    pub(crate) const BOTH: [Self; 2] = [Self::Claude, Self::Codex];
+
+    /// The name of the program, which is also the value for `--reviewer`.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+        }
+    }
+
+    pub(crate) fn version(self) -> &'static str {
+        match self {
+            Self::Claude => include_str!("../../supervisor/review/tested/claude").trim(),
+            Self::Codex => include_str!("../../supervisor/review/tested/codex").trim(),
+        }
+    }
+
+    fn package(self) -> &'static str {
+        match self {
+            Self::Claude => "@anthropic-ai/claude-code",
+            Self::Codex => "@openai/codex",
+        }
+    }
+
+    /// The link that npm makes for the program.
+    pub(crate) fn program(self) -> PathBuf {
+        self.program_in(&self.folder())
+    }
+
+    pub(super) fn program_in(self, folder: &Path) -> PathBuf {
+        folder.join("node_modules/.bin").join(self.name())
+    }
+
+    /// The npm prefix that holds the agent.
+    pub(crate) fn folder(self) -> PathBuf {
+        let agents = Path::new(env!("CARGO_TARGET_TMPDIR")).join("agents");
+        let folder = agents.join(format!("{}-{}", self.name(), self.version()));
+        fs::create_dir_all(&folder).unwrap();
+        let lock = File::create(folder.join("lock")).unwrap();
+        lock.lock().unwrap();
+        let marker = folder.join("installed");
+        if !marker.exists() {
+            self.install(&folder);
+            File::create(marker).unwrap();
+        }
+        folder
+    }
+
+    fn install(self, folder: &Path) {
+        let package = format!("{}@{}", self.package(), self.version());
+        let npm = Command::new("npm")
+            .args(["install", "--no-audit", "--no-fund", "--no-package-lock", "--prefix"])
+            .arg(folder)
+            .arg(&package)
+            .output()
+            .expect("the tests need npm, to install the real agents");
+        let complaint = String::from_utf8_lossy(&npm.stderr);
+        assert!(npm.status.success(), "npm could not install {package}:\n{complaint}");
+    }
+}
