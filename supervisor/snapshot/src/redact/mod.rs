@@ -1,1 +1,147 @@
-//! Finds secrets and masks them.
+//! Finds secrets in text and masks them, leaving every other byte and every line number alone.
+//!
+//! Two quick passes pick out the few places worth a closer look: long unbroken words, which may be
+//! or encode a token, and telling words such as `password`. `docs/redaction.md` has the rules.
+
+mod files;
+mod formats;
+mod keys;
+mod look;
+mod mask;
+mod text;
+mod tokens;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use regex::bytes::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
+
+use files::Syntax;
+pub use files::is_credential_file;
+use mask::{Finds, Rule};
+pub use text::as_text;
+
+/// The rule that a [`Mark`] names when one of the caller's own patterns made it.
+pub const CUSTOM_RULE: &str = "team-pattern";
+
+/// Masks secrets. Nothing in the text can turn it off.
+///
+/// It is cheap to make and to share between threads: built-in patterns are compiled once for the
+/// process, each when it is first needed.
+#[derive(Clone, Debug, Default)]
+pub struct Redactor {
+    custom: Vec<Regex>,
+}
+
+/// Text with its secrets masked.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Redacted<'a> {
+    /// The text, with `[REDACTED:rule]` for each secret. UTF-16 comes out as UTF-8.
+    pub bytes: Cow<'a, [u8]>,
+    /// The secrets, in order. They do not overlap.
+    pub marks: Vec<Mark>,
+}
+
+/// Where one secret was.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mark {
+    /// Its first line, counted from 1.
+    pub line: usize,
+    /// Its last line.
+    pub end_line: usize,
+    /// From its first byte to its last, in the unredacted text as [`as_text`] gives it.
+    pub span: Range<usize>,
+    /// The name shown in its place.
+    pub rule: &'static str,
+    /// How it was recognised.
+    pub certainty: Certainty,
+}
+
+/// How a secret was recognised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Certainty {
+    /// By where it stands, such as after `password =`.
+    Guess,
+    /// By its own shape: a vendor's format, a private key, or one of the caller's patterns.
+    Known,
+}
+
+/// An extra pattern that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PatternError {
+    /// It does not compile, or is too large.
+    #[error("the secret pattern {0:?} is not a usable regular expression: {1}")]
+    Invalid(String, regex::Error),
+    /// It matches where there is nothing to mask.
+    #[error("the secret pattern {0:?} matches empty text; make it require at least one character")]
+    MatchesNothing(String),
+}
+
+impl Redactor {
+    /// The built-in rules, plus regular expressions of the caller's own.
+    ///
+    /// Where a pattern has a group named `secret`, only that group is masked.
+    pub fn new(patterns: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, PatternError> {
+        let custom = patterns.into_iter().map(|pattern| compile(pattern.as_ref()));
+        Ok(Self { custom: custom.collect::<Result<_, _>>()? })
+    }
+
+    /// Redacts text that is not a file, or whose name is not known.
+    pub fn redact<'a>(&self, bytes: &'a [u8]) -> Redacted<'a> {
+        self.redact_as(Syntax::Unknown, bytes)
+    }
+
+    /// Redacts a file. Its path tells whether an unquoted word is a value or a variable.
+    pub fn redact_file<'a>(&self, path: &[u8], bytes: &'a [u8]) -> Redacted<'a> {
+        self.redact_as(Syntax::of(path), bytes)
+    }
+
+    /// Redacts a message, a log line or a part of a report.
+    pub fn redact_str<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self.redact(text.as_bytes()).bytes {
+            Cow::Borrowed(_) => Cow::Borrowed(text),
+            Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
+        }
+    }
+
+    fn redact_as<'a>(&self, syntax: Syntax, bytes: &'a [u8]) -> Redacted<'a> {
+        let text = as_text(bytes).unwrap_or(Cow::Borrowed(bytes));
+        let mut finds = search(&text, syntax, 0);
+        for pattern in &self.custom {
+            for groups in pattern.captures_iter(&text) {
+                let secret = groups.name("secret").unwrap_or(groups.get_match());
+                finds.add(Rule::CUSTOM, secret.range());
+            }
+        }
+        finds.mask(text)
+    }
+}
+
+/// Applies the built-in rules to text that lies under `depth` layers of encoding.
+fn search(text: &[u8], _syntax: Syntax, _depth: u8) -> Finds {
+    let mut finds = Finds::default();
+    keys::find(text, &mut finds);
+    for word in tokens::long_words(text) {
+        tokens::find(text, word, &mut finds);
+    }
+    finds
+}
+
+fn compile(pattern: &str) -> Result<Regex, PatternError> {
+    let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
+    match regex.map_err(|cause| PatternError::Invalid(pattern.into(), cause))? {
+        regex if regex.is_match(b"") => Err(PatternError::MatchesNothing(pattern.into())),
+        regex => Ok(regex),
+    }
+}
+
+/// Compiles a pattern that is written in this module. Its classes are ASCII and it matches bytes.
+fn built_in(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("the tests compile every pattern")
+}

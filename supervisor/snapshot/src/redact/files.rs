@@ -1,0 +1,92 @@
+//! What a file's name says about its content.
+
+use bstr::ByteSlice;
+
+/// Files that exist to hold credentials, by the last parts of their path.
+const CREDENTIAL_FILES: &str = "\
+    .env .netrc _netrc .git-credentials .pgpass pgpass.conf .pypirc .htpasswd .htdigest .s3cfg \
+    .boto .dockercfg .vault-token .vault_pass .mylogin.cnf .credentials.json credentials.tfrc.json \
+    application_default_credentials.json id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 \
+    id_ed25519_sk ssh_host_rsa_key ssh_host_ecdsa_key ssh_host_ed25519_key secring.gpg \
+    .aws/credentials .docker/config.json .kube/config .gem/credentials .cargo/credentials \
+    .cargo/credentials.toml .codex/auth.json .composer/auth.json gh/hosts.yml \
+    .azure/accesstokens.json .azure/msal_token_cache.json config/master.key";
+
+/// Key stores and state files, by extension. `.pem` and `.key` are not here: they often hold
+/// certificates, and a private key in one is masked like any other.
+const CREDENTIAL_EXTENSIONS: &str = "p12 pfx jks jceks keystore kdbx keytab ppk tfstate";
+
+/// What makes `.env.something` a template that is meant to be read.
+const TEMPLATES: &str = "example examples sample template tmpl tpl dist defaults default schema";
+
+/// Where an unquoted word after `=` or `:` is a value.
+const SETTINGS: &str = "\
+    env envrc yml yaml ini cfg conf config cnf properties toml npmrc yarnrc netrc pypirc \
+    gitconfig service sh bash zsh ksh fish bashrc zshrc profile bat cmd dockerfile containerfile \
+    credentials secrets ovpn xcconfig";
+
+/// Where it is a variable.
+const CODE: &str = "\
+    c h cc cpp cxx hh hpp m mm rs go py pyi rb php pl pm js jsx mjs cjs ts tsx mts cts vue svelte \
+    java kt kts scala groovy gradle cs fs vb swift dart lua ex exs erl hs ml clj r jl zig nim sol \
+    tf hcl nix ps1 s";
+
+/// Whether a file is, by its name, one that holds nothing but credentials, to be withheld whole.
+///
+/// The path is relative, with `/` between its parts.
+pub fn is_credential_file(path: &[u8]) -> bool {
+    let path = path.to_ascii_lowercase();
+    let ends_in = |name: &str| {
+        let folder = path.strip_suffix(name.as_bytes());
+        folder.is_some_and(|folder| folder.is_empty() || folder.ends_with(b"/"))
+    };
+    let name = file_name(&path);
+    // A name must not take a program out of a review: `.env.py` is code.
+    let is_environment = name.starts_with(b".env.")
+        && !name.split_str(".").any(|part| listed(TEMPLATES, part))
+        && !listed(CODE, extension(name))
+        && !listed("sh bash zsh fish bat cmd", extension(name));
+    is_environment
+        || CREDENTIAL_FILES.split(' ').any(ends_in)
+        || (name.contains(&b'.') && listed(CREDENTIAL_EXTENSIONS, extension(name)))
+        || name.ends_with(b".tfstate.backup")
+}
+
+/// How a file writes values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Syntax {
+    /// A literal is always quoted.
+    Code,
+    /// A literal need not be.
+    Settings,
+    /// Prose, logs and the rest, which may quote either.
+    Unknown,
+}
+
+impl Syntax {
+    pub(super) fn of(path: &[u8]) -> Self {
+        let name = file_name(path);
+        if listed(CODE, extension(name)) {
+            Self::Code
+        } else if name.split_str(".").any(|part| listed(SETTINGS, part))
+            && !listed("md rst html json xml", extension(name))
+        {
+            Self::Settings
+        } else {
+            Self::Unknown
+        }
+    }
+}
+
+/// Whether a word is, in any letter case, in a list that has a space between its words.
+pub(super) fn listed(list: &str, word: &[u8]) -> bool {
+    list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry.eq_ignore_ascii_case(word))
+}
+
+fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit_once_str("/").map_or(path, |(_, name)| name)
+}
+
+fn extension(name: &[u8]) -> &[u8] {
+    name.rsplit_once_str(".").map_or(name, |(_, extension)| extension)
+}

@@ -1,0 +1,182 @@
+//! Finds private keys, however they are wrapped, quoted or cut off.
+//!
+//! A key is read as chunks of base64 with anything between them. Only the chunks are masked, so
+//! code that stands between a header and a footer is still there for the reviewer.
+
+use std::iter;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::built_in;
+use super::look::{has_both_cases, is_random, run};
+use super::mask::{Finds, Rule};
+
+const RULE: Rule = Rule::known("private-key");
+
+/// The headers and footers of PEM, OpenSSH, OpenPGP, SSH2, PuTTY and OpenVPN.
+static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+    built_in("PRIVATE[ +_]KEY|PRIVATE%20KEY|SECRET KEY BLOCK|Private-Lines:|Static key V1")
+});
+
+/// Base64 characters as they are written in JSON, in a URL and in XML.
+const ESCAPED: [&str; 12] = [
+    r"\/", r"\u002b", r"\u002f", r"\u003d", "%2b", "%2f", "%3d", "&#43;", "&#x2b;", "&#x2f;",
+    "&#61;", "&#x3d;",
+];
+
+/// Line breaks and spaces as they are written in strings, in a URL and in markup.
+const BREAKS: [&str; 16] = [
+    r"\n", r"\r", r"\t", "`n", "`r", r"\u000a", r"\u000d", r"\x0a", "%0a", "%0d", "%20", "&#10;",
+    "&#13;", "&#xa;", "&#xd;", "<br",
+];
+
+/// A chunk this long and random is part of the key even with code before it.
+const FULL_LINE: usize = 40;
+/// How far the first chunk may be from the header, which leaves room for `Comment:` and the like.
+const HEADER_GAP: usize = 400;
+/// How far one chunk may be from the next.
+const GAP: usize = 160;
+
+pub(super) fn find(text: &[u8], finds: &mut Finds) {
+    let mut done = 0;
+    while let Some(label) = LABEL.find_at(text, done) {
+        let before = &text[label.start().saturating_sub(32).max(done)..label.start()];
+        let rest = label.end() + run(&text[label.end()..], |byte| b" BLOCK".contains(&byte));
+        let footer = before.rfind("END").filter(|&at| !before[at..].contains_str("BEGIN"));
+        let body = match footer {
+            Some(at) => body_before(text, done..label.start() - before.len() + at),
+            None if before.contains_str("BEGIN") || label.as_bytes().ends_with(b":") => {
+                body(text, rest)
+            }
+            None => Vec::new(),
+        };
+        done = body.last().map_or(0, |last| last.end).max(label.end());
+        finds.add_pieces(RULE, body);
+    }
+}
+
+/// The chunks of the key that starts at or shortly after `from`.
+fn body(text: &[u8], from: usize) -> Vec<Range<usize>> {
+    let mut body = Vec::<Range<usize>>::new();
+    // Whether only punctuation and space have come since the last chunk of the key.
+    let mut adjoins = false;
+    let mut at = from;
+    loop {
+        let reach = body.last().map_or(from + HEADER_GAP, |last| last.end + GAP);
+        let Some(chunk) = next_chunk(text, at, reach) else { return body };
+        let content = &text[chunk.clone()];
+        at = chunk.end;
+        if is_armour(text, &chunk) {
+            return body;
+        }
+        let width = body.last().map_or(0, Range::len);
+        let is_part = match (body.is_empty(), adjoins) {
+            (true, _) => is_full_line(content) || (content.len() >= 16 && opens_key(content)),
+            (false, true) => is_next_line(content, width) || is_last_line(text, &chunk),
+            (false, false) => is_full_line(content) || is_padded_tail(content),
+        };
+        // A string's prefix, as in `b"…"`, is no code.
+        adjoins = is_part || (adjoins && content.len() == 1);
+        if is_part {
+            body.push(chunk);
+        }
+    }
+}
+
+/// The chunks of a key whose header is missing and whose footer starts where `within` ends.
+fn body_before(text: &[u8], within: Range<usize>) -> Vec<Range<usize>> {
+    let mut chunks = Vec::new();
+    let mut at = within.start.max(within.end.saturating_sub(16 * 1024));
+    while let Some(chunk) = next_chunk(&text[..within.end], at, within.end) {
+        at = chunk.end;
+        if is_armour(text, &chunk) {
+            chunks.clear();
+        } else if is_full_line(&text[chunk.clone()]) {
+            chunks.push(chunk);
+        }
+    }
+    let mut start = within.end;
+    for chunk in chunks.iter().rev() {
+        if start - chunk.end > GAP {
+            break;
+        }
+        start = chunk.start;
+    }
+    if start < within.end { body(text, start) } else { Vec::new() }
+}
+
+/// The next run of base64 that starts between `at` and `reach`.
+fn next_chunk(text: &[u8], mut at: usize, reach: usize) -> Option<Range<usize>> {
+    while at < reach.min(text.len()) {
+        let start = at;
+        at += iter::successors(Some(0), |&size| Some(size + symbol(&text[start + size..])?))
+            .last()?;
+        if text[start..at].iter().any(u8::is_ascii_alphanumeric) {
+            return Some(start..at);
+        }
+        at += written_as(&BREAKS, &text[at..]).unwrap_or(1);
+    }
+    None
+}
+
+/// The size of the base64 character at the start of `text`.
+fn symbol(text: &[u8]) -> Option<usize> {
+    match text.first()? {
+        byte if byte.is_ascii_alphanumeric() || b"+/=".contains(byte) => Some(1),
+        _ => written_as(&ESCAPED, text),
+    }
+}
+
+fn written_as(forms: &[&str], text: &[u8]) -> Option<usize> {
+    text.first().filter(|byte| br"\%&`<".contains(byte))?;
+    let opens = |form: &&&str| {
+        text.get(..form.len()).is_some_and(|start| start.eq_ignore_ascii_case(form.as_bytes()))
+    };
+    forms.iter().find(opens).map(|form| form.len())
+}
+
+/// Whether a chunk is the first word of a header or a footer.
+fn is_armour(text: &[u8], chunk: &Range<usize>) -> bool {
+    let word = &text[chunk.clone()];
+    (word.starts_with(b"END") || word.starts_with(b"BEGIN"))
+        && text[..chunk.start].trim_ascii_end().ends_with(b"--")
+}
+
+/// How DER, OpenSSH and OpenPGP keys begin in base64.
+fn opens_key(chunk: &[u8]) -> bool {
+    ["MII", "MIG", "MIH", "MHc", "MHQ", "MC4", "b3Bl", "lQ"]
+        .iter()
+        .any(|start| chunk.starts_with(start.as_bytes()))
+        && is_random(chunk)
+}
+
+fn is_full_line(chunk: &[u8]) -> bool {
+    let is_hexadecimal_line = chunk.len() == 32 && chunk.iter().all(u8::is_ascii_hexdigit);
+    (is_hexadecimal_line || (chunk.len() >= FULL_LINE && has_both_cases(chunk))) && is_random(chunk)
+}
+
+fn is_next_line(chunk: &[u8], width: usize) -> bool {
+    chunk.len() >= 16 && (chunk.len() == width || is_random(chunk)) || is_padded_tail(chunk)
+}
+
+fn is_padded_tail(chunk: &[u8]) -> bool {
+    let is_checksum = chunk.len() == 5 && chunk[0] == b'=';
+    is_checksum || (chunk.len().is_multiple_of(4) && chunk.ends_with(b"=") && is_random(chunk))
+}
+
+/// Whether a short chunk ends the key: the footer or OpenPGP's checksum comes next, or the key is
+/// cut off here. A word of code in the same place reads as a word.
+fn is_last_line(text: &[u8], chunk: &Range<usize>) -> bool {
+    let content = &text[chunk.clone()];
+    let is_called = text.get(chunk.end) == Some(&b'(');
+    let closes = next_chunk(text, chunk.end, chunk.end + GAP)
+        .is_some_and(|next| is_armour(text, &next) || text[next.start] == b'=');
+    let looks_drawn = has_both_cases(content) && is_random(content);
+    !is_called
+        && content.len() > 1
+        && ((closes && (looks_drawn || content.len().is_multiple_of(4) || content.ends_with(b"=")))
+            || (looks_drawn && content.len() >= 8))
+}

@@ -1,0 +1,89 @@
+//! Finds the vendors' tokens by their shape.
+
+use std::iter;
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use regex::bytes::Regex;
+
+use super::built_in;
+use super::formats::FORMATS;
+use super::look::{Alphabet, is_stand_in, run, run_back};
+use super::mask::{Finds, Rule};
+
+/// No token is shorter, and most words of a program are.
+pub(super) const SHORTEST: usize = 20;
+
+/// What tokens and their encodings are made of.
+static WORD: Alphabet = Alphabet::alphanumeric_and(br"_-+/=.~:$%\");
+
+/// Every format's anchors, and for each the row that it came from.
+static ANCHORS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
+    let rows = FORMATS.iter().enumerate();
+    let (anchors, rows): (Vec<_>, _) =
+        rows.flat_map(|(row, format)| format.anchors.split(' ').zip(iter::repeat(row))).unzip();
+    let searcher =
+        AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).prefilter(false).build(anchors);
+    (searcher.expect("the anchors are few and short"), rows)
+});
+
+static PATTERNS: [OnceLock<Regex>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
+
+/// The unbroken words that are long enough to hold a token.
+///
+/// It reads backwards from the earliest place where one could end, and so skips most of the text.
+pub(super) fn long_words(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    iter::from_fn(move || {
+        loop {
+            let length = run_back(text.get(start..start + SHORTEST)?, |byte| WORD.has(byte));
+            if length == SHORTEST {
+                let end = start + length + run(&text[start + length..], |byte| WORD.has(byte));
+                return Some(std::mem::replace(&mut start, end + 1)..end);
+            }
+            start += SHORTEST - length;
+        }
+    })
+}
+
+/// Finds the tokens in one word. Each format reads the word at most once.
+pub(super) fn find(text: &[u8], word: Range<usize>, finds: &mut Finds) {
+    let (anchors, rows) = &*ANCHORS;
+    let content = &text[word.clone()];
+    if !anchors.is_match(content) || is_checksum(content) {
+        return;
+    }
+    let mut anchored = [false; FORMATS.len()];
+    anchors.find_overlapping_iter(content).for_each(|hit| anchored[rows[hit.pattern()]] = true);
+    for (row, format) in FORMATS.iter().enumerate().filter(|(row, _)| anchored[*row]) {
+        for groups in PATTERNS[row].get_or_init(|| built_in(format.pattern)).captures_iter(content)
+        {
+            let in_text = |span: Range<usize>| word.start + span.start..word.start + span.end;
+            let secret = groups.get(1).unwrap_or(groups.get_match());
+            if stands_alone(text, in_text(groups.get_match().range()))
+                && !is_stand_in(secret.as_bytes())
+            {
+                finds.add(Rule::known(format.name), in_text(secret.range()));
+            }
+        }
+    }
+}
+
+/// A lockfile's checksum is random, so now and then one holds a token's prefix.
+fn is_checksum(word: &[u8]) -> bool {
+    [("sha256-", 44), ("sha384-", 64), ("sha512-", 88), ("h1:", 44)].iter().any(|(label, size)| {
+        word.strip_prefix(label.as_bytes()).is_some_and(|digest| digest.len() == *size)
+    })
+}
+
+/// Whether a match is a whole token, and not the middle of a longer name or of encoded data.
+fn stands_alone(text: &[u8], span: Range<usize>) -> bool {
+    let before = &text[span.start.saturating_sub(16)..span.start];
+    let after_colour = before.strip_suffix(b"m").is_some_and(|code| {
+        let digits = run_back(code, |byte| byte.is_ascii_digit() || byte == b';');
+        code[..code.len() - digits].ends_with(b"[")
+    });
+    (after_colour || !before.last().is_some_and(u8::is_ascii_alphanumeric))
+        && !text.get(span.end).is_some_and(u8::is_ascii_alphanumeric)
+}
