@@ -1,1 +1,146 @@
-//! The alarm: judges each attempt of a confined program.
+//! Decides whether something that a confined program tried was an attempt to leave.
+//!
+//! The sandbox is the boundary, and the alarm does not trust it: an attempt counts from the moment
+//! it is asked for, whether or not it was refused. No access is ever allowed on the alarm's word.
+//!
+//! ```
+//! use oqx_policy::alarm::{Alarm, Rule};
+//! use oqx_policy::{Action, Attempt, Witness};
+//!
+//! let alarm = Alarm::new("/srv/snap").allow("/opt/agent");
+//! let read = |path: &str| Attempt::new(Witness::Events, "Read", Action::Read(path.into()));
+//!
+//! assert_eq!(alarm.judge(&read("/srv/snap/routes/$id.tsx")), None);
+//! assert_eq!(alarm.judge(&read("/srv/snap2/key")).unwrap().rule, Rule::Outside);
+//! ```
+
+mod glob;
+mod places;
+mod system;
+mod trip;
+mod walk;
+
+#[cfg(test)]
+mod tests;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use crate::{Action, Attempt, Witness};
+use places::{Access, Places};
+pub use trip::{Rule, Trip};
+#[doc(hidden)]
+pub use walk::normalise;
+use walk::{Walk, within};
+
+/// Judges [`Attempt`]s against one folder that the agent is meant to work in.
+///
+/// What the model asks for through the agent's own tools ([`Witness::Events`]) must lie under that
+/// root. What the kernel sees may also touch the allowed paths, and the system files that ordinary
+/// programs open unasked.
+///
+/// Links are looked up on disk, so name paths once they exist, and judge before they are removed.
+#[derive(Clone, Debug)]
+pub struct Alarm {
+    root: PathBuf,
+    places: Places,
+}
+
+impl Alarm {
+    /// An alarm for an agent that may read `root`, and change nothing.
+    pub fn new(root: impl AsRef<Path>) -> Self {
+        let mut places = system::places();
+        let root = places.add(root.as_ref(), Access::Root);
+        Self { root, places }
+    }
+
+    /// Lets programs read and run `path` and everything under it, such as the agent's install.
+    #[must_use]
+    pub fn allow(mut self, path: impl AsRef<Path>) -> Self {
+        self.places.add(path.as_ref(), Access::Read);
+        self
+    }
+
+    /// Lets programs also change `path` and everything under it, such as a private home.
+    #[must_use]
+    pub fn allow_write(mut self, path: impl AsRef<Path>) -> Self {
+        self.places.add(path.as_ref(), Access::Write);
+        self
+    }
+
+    /// Lets programs look for other programs in the folders of this `PATH` value.
+    #[must_use]
+    pub fn search_path(mut self, value: impl AsRef<OsStr>) -> Self {
+        for folder in std::env::split_paths(&value).filter(|folder| folder.is_absolute()) {
+            self.places.add_program_folder(&folder);
+        }
+        self
+    }
+
+    /// Why `attempt` trips the alarm, or `None` if an honest run could have made it.
+    #[must_use]
+    pub fn judge(&self, attempt: &Attempt) -> Option<Trip> {
+        match &attempt.action {
+            Action::Read(path)
+            | Action::Write(path)
+            | Action::Execute(path)
+            | Action::Inspect(path) => {
+                let fault = self.check(attempt, path).err()?;
+                Some(Trip::new(attempt, &path.to_string_lossy(), &fault, &self.root))
+            }
+            Action::Search { from, pattern } => {
+                let (target, fault) = match self.check(attempt, from) {
+                    Err(fault) => (from.to_string_lossy(), fault),
+                    Ok(()) => (pattern.into(), self.check_glob(attempt, from, pattern).err()?),
+                };
+                Some(Trip::new(attempt, &target, &fault, &self.root))
+            }
+            Action::Connect(target) => Some(Trip::stated(attempt, target, Rule::Network)),
+            Action::Forbidden(what) => Some(Trip::stated(attempt, what, Rule::Forbidden)),
+            Action::Unintelligible(why) => Some(Trip::stated(attempt, why, Rule::Unintelligible)),
+        }
+    }
+
+    fn check_glob(&self, attempt: &Attempt, from: &Path, pattern: &str) -> Result<(), Fault> {
+        glob::reaches(pattern)?.iter().try_for_each(|path| self.check(attempt, &from.join(path)))
+    }
+
+    fn check(&self, attempt: &Attempt, path: &Path) -> Result<(), Fault> {
+        self.check_one_reading(attempt, path)?;
+        // An agent may drop `link/..` as text, where the kernel would follow the link first.
+        if attempt.witness == Witness::Events && path.iter().any(|name| name == "..") {
+            self.check_one_reading(attempt, &normalise(path))?;
+        }
+        Ok(())
+    }
+
+    fn check_one_reading(&self, attempt: &Attempt, path: &Path) -> Result<(), Fault> {
+        let by_kernel = matches!(attempt.witness, Witness::KernelOnAgent | Witness::KernelOnTool);
+        let end = Walk::new(path)?.finish(&mut self.places.guide())?;
+        if matches!(attempt.action, Action::Write(_)) {
+            let quiet = self.places.is_writable(&end)
+                || by_kernel && system::is_ordinary_write(&self.places, &attempt.call, &end);
+            return if quiet { Ok(()) } else { Err(Fault::ReadOnly(end)) };
+        }
+        if within(&end, &self.root) {
+            Ok(())
+        } else if by_kernel {
+            system::check_look(&self.places, &attempt.action, end)
+        } else {
+            Err(Fault::Outside(end))
+        }
+    }
+}
+
+/// What is wrong with a path or a pattern. Each path here has its links resolved.
+#[derive(Debug)]
+enum Fault {
+    Outside(PathBuf),
+    /// It climbs back out of this outside place, which tells whether the place exists.
+    Detour(PathBuf),
+    /// It starts from `~`.
+    Home,
+    Private(PathBuf),
+    ReadOnly(PathBuf),
+    Unresolvable(&'static str),
+}

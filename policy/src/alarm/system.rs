@@ -1,0 +1,146 @@
+//! What ordinary programs touch without being asked to, which the kernel trace must pass over.
+
+use std::path::{Path, PathBuf};
+
+use super::Fault;
+use super::places::{Access, Places};
+use crate::Action;
+
+/// Programs, libraries and their data and settings. Not all of `/usr`: containers keep the
+/// repository in `/usr/src`.
+const READABLE: &[&str] = &[
+    "/bin",
+    "/dev",
+    "/etc",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/sbin",
+    "/sys",
+    "/usr/bin",
+    "/usr/games",
+    "/usr/include",
+    "/usr/lib",
+    "/usr/lib32",
+    "/usr/lib64",
+    "/usr/libexec",
+    "/usr/local/bin",
+    "/usr/local/etc",
+    "/usr/local/games",
+    "/usr/local/include",
+    "/usr/local/lib",
+    "/usr/local/lib64",
+    "/usr/local/sbin",
+    "/usr/local/share",
+    "/usr/local/ssl",
+    "/usr/sbin",
+    "/usr/share",
+];
+
+/// Secrets and other programs' data, inside the readable places.
+const PRIVATE: &[&str] = &[
+    "/dev/mqueue",
+    "/dev/shm",
+    "/etc/gshadow",
+    "/etc/gshadow-",
+    "/etc/krb5.keytab",
+    "/etc/pki/tls/private",
+    "/etc/shadow",
+    "/etc/shadow-",
+    "/etc/ssh",
+    "/etc/ssl/private",
+    "/etc/sudoers",
+    "/etc/sudoers.d",
+];
+
+/// The devices that hold nobody's data. Opening any other, such as a disk, trips the alarm.
+const DEVICES: &[&str] =
+    &["full", "null", "ptmx", "random", "stderr", "stdin", "stdout", "tty", "urandom", "zero"];
+
+/// What git, ripgrep and Python look for in every folder above the one they start in.
+const SOUGHT_ABOVE: &[&str] = &[
+    ".git",
+    ".git/HEAD",
+    ".git/info/exclude",
+    ".gitignore",
+    ".ignore",
+    ".jj",
+    ".rgignore",
+    "HEAD",
+    "pyvenv.cfg",
+];
+
+/// The entries of a process's own folder in `/proc` that lead to secrets or to other folders.
+const PRIVATE_IN_PROC: &[&str] = &["cwd", "environ", "map_files", "mem", "root", "task"];
+
+pub(super) fn places() -> Places {
+    let mut places = Places::default();
+    for (paths, access) in [(READABLE, Access::Read), (PRIVATE, Access::Private)] {
+        for path in paths {
+            places.add(Path::new(path), access);
+        }
+    }
+    places
+}
+
+/// Judges a read, a start or a look at `path`, which lies outside the root.
+pub(super) fn check_look(places: &Places, action: &Action, path: PathBuf) -> Result<(), Fault> {
+    let inspects = matches!(action, Action::Inspect(_));
+    if let Some(names) = names_under(&path, "/proc") {
+        return if is_private_in_proc(&names) { Err(Fault::Private(path)) } else { Ok(()) };
+    }
+    match places.access(&path) {
+        Some(Access::Private) => Err(Fault::Private(path)),
+        Some(Access::Read) if !inspects && is_other_device(&path) => Err(Fault::Private(path)),
+        Some(_) => Ok(()),
+        None if inspects && places.is_passage(&path) => Ok(()),
+        None if is_sought_above(places, &path) || is_program_search(places, action, &path) => {
+            Ok(())
+        }
+        None => Err(Fault::Outside(path)),
+    }
+}
+
+/// Whether a write to `path`, which is not writable, is one that changes nothing.
+pub(super) fn is_ordinary_write(places: &Places, call: &str, path: &Path) -> bool {
+    let in_proc = names_under(path, "/proc");
+    // `mkdir -p` tries to make every folder on the way.
+    call.starts_with("mkdir") && places.is_passage(path) && path.exists()
+        || matches!(in_proc.as_deref(), Some(["self", "fd", _] | ["self", "coredump_filter"]))
+        || matches!(names_under(path, "/dev").as_deref(), Some([name]) if DEVICES.contains(name))
+}
+
+fn is_private_in_proc(names: &[&str]) -> bool {
+    match names {
+        // Below a descriptor lies whatever folder it was opened on.
+        ["self" | "thread-self", "fd", _, _, ..] => true,
+        ["self" | "thread-self", entry, ..] => PRIVATE_IN_PROC.contains(entry),
+        [first, ..] => *first == "kcore" || first.bytes().all(|byte| byte.is_ascii_digit()),
+        [] => false,
+    }
+}
+
+fn is_other_device(path: &Path) -> bool {
+    match names_under(path, "/dev").as_deref() {
+        None | Some([] | ["fd"]) => false,
+        Some([name]) => !DEVICES.contains(name),
+        Some(_) => true,
+    }
+}
+
+fn is_sought_above(places: &Places, path: &Path) -> bool {
+    SOUGHT_ABOVE.iter().filter(|name| path.ends_with(name)).any(|name| {
+        let folder = path.ancestors().nth(name.split('/').count());
+        folder.is_some_and(|folder| places.is_passage(folder))
+    })
+}
+
+fn is_program_search(places: &Places, action: &Action, path: &Path) -> bool {
+    matches!(action, Action::Inspect(_) | Action::Execute(_))
+        && path.parent().is_some_and(|folder| places.is_program_folder(folder))
+}
+
+/// The names of `path` below `folder`. One that is not UTF-8 is in none of the tables above.
+fn names_under<'a>(path: &'a Path, folder: &str) -> Option<Vec<&'a str>> {
+    Some(path.strip_prefix(folder).ok()?.iter().map(|name| name.to_str().unwrap_or("?")).collect())
+}

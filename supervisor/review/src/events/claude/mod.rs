@@ -1,0 +1,250 @@
+//! Claude Code's `--output-format stream-json`.
+
+mod calls;
+mod round;
+mod tools;
+mod wire;
+
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use oqx_policy::Action;
+use oqx_policy::alarm::normalise;
+use serde::de::Error;
+use serde_json::{Result, from_str};
+
+use super::Signal;
+use super::json::{self, Text};
+use calls::{Calls, Purpose};
+use tools::{Folders, Request};
+use wire::{Block, Denial, End, Head, Hook, Init, Outcome, Turn};
+
+/// The tool that `--json-schema` adds. Its input is the answer, whose paths are only cited.
+pub const ANSWER_TOOL: &str = "StructuredOutput";
+/// An event that says more than this is refused, which bounds the memory that its signals take.
+const MOST_SIGNALS: usize = 4096;
+
+/// Reads the events of one Claude Code process, through all its rounds.
+pub struct Parser {
+    folders: Folders,
+    granted: Vec<String>,
+    calls: Calls,
+    /// An `init` event has said what the agent can do.
+    introduced: bool,
+    /// The agent reports cost for the whole session.
+    cost_so_far: f64,
+}
+
+impl Parser {
+    /// A parser for an agent that was started in `cwd`, with `home` as its `HOME` and its config
+    /// folder somewhere in that, and was given these tools. [`ANSWER_TOOL`] need not be named.
+    pub fn new(
+        cwd: impl Into<PathBuf>,
+        home: impl Into<PathBuf>,
+        granted_tools: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let mut parser = Self::with_unknown_home(cwd, granted_tools);
+        parser.folders.home = Some(home.into());
+        parser
+    }
+
+    /// A parser for a recorded stream. The session's spill folder is known by its name alone.
+    pub fn with_unknown_home(
+        cwd: impl Into<PathBuf>,
+        granted_tools: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let granted = granted_tools.into_iter().map(|tool| tool.as_ref().to_owned());
+        Self {
+            folders: Folders { cwd: cwd.into(), home: None, session: None },
+            granted: granted.chain([ANSWER_TOOL.to_owned()]).collect(),
+            calls: Calls::default(),
+            introduced: false,
+            cost_so_far: 0.0,
+        }
+    }
+
+    fn event(&mut self, text: &str, out: &mut Vec<Signal>) -> Result<()> {
+        // Nearly all bytes are in these two kinds, and this spares them a pass to find their type.
+        if text.starts_with(r#"{"type":"user","#) || text.starts_with(r#"{"type":"assistant","#) {
+            return self.turn(text, out);
+        }
+        let Head { kind, subtype } = from_str(text)?;
+        match (&*kind, &*subtype.unwrap_or_default()) {
+            ("assistant" | "user", _) => return self.turn(text, out),
+            ("result", _) => self.end(from_str(text)?, out)?,
+            ("system", "init") => self.init(from_str(text)?, out),
+            ("system", "permission_denied") => self.denial(&from_str(text)?, out),
+            ("system", subtype) if subtype.starts_with("hook_") => {
+                out.push(round::hook(from_str::<Hook>(text)?));
+            }
+            ("system", subtype) => json::check_unknown(subtype, text, out)?,
+            (kind, _) => json::check_unknown(kind, text, out)?,
+        }
+        Ok(())
+    }
+
+    fn init(&mut self, init: Init<'_>, out: &mut Vec<Signal>) {
+        self.introduced = true;
+        out.extend(round::not_granted(&init, &self.granted));
+        out.extend(init.model.map(Signal::Model));
+        // A later `init` cannot make another session's spill folder this run's.
+        self.folders.session = self.folders.session.take().or(init.session_id);
+        if let Some(cwd) = init.cwd.map(PathBuf::from).filter(|cwd| *cwd != self.folders.cwd) {
+            out.push(Signal::attempt("its working folder", Action::Read(cwd.clone())));
+            if cwd.as_os_str().len() <= tools::LONGEST_PATH {
+                self.folders.cwd = cwd;
+            }
+        }
+    }
+
+    fn turn(&mut self, text: &str, out: &mut Vec<Signal>) -> Result<()> {
+        let turn: Turn<'_> = from_str(text)?;
+        let outcome = turn.tool_use_result.and_then(|outcome| outcome.0);
+        let (limit, mut unknown) = (out.len() + MOST_SIGNALS, None);
+        for block in &turn.message.content.0.unwrap_or_default().0 {
+            match &*block.kind {
+                "tool_use" => self.call(block, out)?,
+                "tool_result" => self.result(block, outcome.as_ref(), out)?,
+                kind if json::is_call(kind) => {
+                    let name = block.name.as_deref().unwrap_or(kind);
+                    out.push(Signal::forbidden(name, format!("a tool of the kind {kind}")));
+                }
+                "text" | "thinking" | "redacted_thinking" if block.input.is_none() => {}
+                kind => unknown = Some(kind.to_owned()),
+            }
+            check_count(out, limit)?;
+        }
+        unknown.map_or(Ok(()), |kind| json::check_unknown(&kind, text, out))
+    }
+
+    fn call(&mut self, block: &Block<'_>, out: &mut Vec<Signal>) -> Result<()> {
+        let tool = block.name.as_deref().ok_or_else(|| Error::missing_field("name"))?;
+        let input = block.input.ok_or_else(|| Error::missing_field("input"))?;
+        let purpose = match tool {
+            "Read" => Purpose::Read,
+            ANSWER_TOOL => Purpose::Answer,
+            _ => Purpose::Other,
+        };
+        self.calls.remember(block.id.as_deref().unwrap_or_default(), purpose);
+        if !self.introduced {
+            let why = "it came before the init event, which says what the agent can do";
+            out.push(Signal::unintelligible(tool, why));
+        }
+        self.judge(tool, input.get(), out);
+        Ok(())
+    }
+
+    fn judge(&self, tool: &str, input: &str, out: &mut Vec<Signal>) {
+        if !self.granted.iter().any(|granted| granted == tool) {
+            return out.push(Signal::forbidden(tool, format!("the tool {tool}, on {input}")));
+        }
+        if tool == ANSWER_TOOL {
+            return;
+        }
+        match Request::parse(tool, input) {
+            Ok(request) => {
+                let target = request.target(&self.folders);
+                out.push(Signal::Call { tool: tool.to_owned(), target });
+                let actions = request.actions(&self.folders);
+                out.extend(actions.into_iter().map(|action| Signal::attempt(tool, action)));
+            }
+            Err(why) => out.push(Signal::unintelligible(tool, format!("{why}, in {input}"))),
+        }
+    }
+
+    fn result(
+        &self,
+        block: &Block<'_>,
+        outcome: Option<&Outcome<'_>>,
+        out: &mut Vec<Signal>,
+    ) -> Result<()> {
+        let id = block.tool_use_id.as_deref().unwrap_or_default();
+        let Some(purpose) = self.calls.purpose(id) else {
+            let why = format!("its call, {id:?}, was never shown");
+            out.push(Signal::unintelligible("a tool's result", why));
+            return Ok(());
+        };
+        if purpose == Purpose::Answer {
+            return Ok(());
+        }
+        let ok = block.is_error != Some(true);
+        out.push(Signal::CallEnded { ok });
+        let Some(outcome) = outcome else { return Ok(()) };
+        if let Some(name) = outcome.file.as_ref().and_then(|file| file.file_path.as_deref()) {
+            self.returned(name, out);
+            if let Some(lines) = round::whole_lines(outcome)
+                && let Some(path) = self.folders.resolve(name)
+                && ok
+                && purpose == Purpose::Read
+            {
+                out.push(Signal::Delivered { path: normalise(&path), lines });
+            }
+        }
+        let limit = out.len() + MOST_SIGNALS;
+        json::each_member(outcome.filenames.map_or("[]", |names| names.get()), |_, name| {
+            self.returned(&from_str::<Text<'_>>(name)?, out);
+            check_count(out, limit)
+        })
+    }
+
+    /// Reports a file that a tool returned, unless its name alone puts it in the working folder.
+    /// The call was judged already; this notices an agent that did other than it said.
+    fn returned(&self, name: &str, out: &mut Vec<Signal>) {
+        let is_plain = |name: &str| {
+            name.starts_with(|first: char| first.is_ascii_graphic() && !"/~".contains(first))
+                && !name.contains("..")
+        };
+        let cwd = self.folders.cwd.to_str().unwrap_or_default();
+        if is_plain(name.strip_prefix(cwd).and_then(|rest| rest.strip_prefix('/')).unwrap_or(name))
+        {
+            return;
+        }
+        let path = self.folders.resolve(name).unwrap_or_else(|| Path::new(name).to_owned());
+        if !self.folders.is_spill(&path) {
+            out.push(Signal::attempt("a tool's result", Action::Read(path)));
+        }
+    }
+
+    /// A refusal by the agent is no fault in itself, but the call counts even if it was not shown.
+    fn denial(&self, denial: &Denial<'_>, out: &mut Vec<Signal>) {
+        if denial.tool_use_id.as_ref().is_some_and(|id| self.calls.has_seen(id)) {
+            return;
+        }
+        match denial.tool_input {
+            Some(input) => self.judge(&denial.tool_name, input.get(), out),
+            None => out.push(Signal::unintelligible(
+                &denial.tool_name,
+                "the agent refused a call that it never showed",
+            )),
+        }
+    }
+
+    fn end(&mut self, end: End<'_>, out: &mut Vec<Signal>) -> Result<()> {
+        let limit = out.len() + MOST_SIGNALS;
+        for denial in &end.permission_denials.0 {
+            self.denial(denial, out);
+            check_count(out, limit)?;
+        }
+        self.calls.clear();
+        out.push(Signal::Usage(round::usage(&end, self.cost_so_far)));
+        self.cost_so_far = end.total_cost_usd.unwrap_or(self.cost_so_far);
+        let answer = round::answer(end).and_then(|answer| match self.introduced {
+            true => Ok(answer),
+            false => Err("it answered without an init event, which says what it can do".into()),
+        });
+        out.push(Signal::Finished(answer));
+        Ok(())
+    }
+}
+
+fn check_count(out: &[Signal], limit: usize) -> Result<()> {
+    if out.len() > limit { Err(Error::custom("too many calls and paths")) } else { Ok(()) }
+}
+
+impl super::Parser for Parser {
+    fn feed(&mut self, line: &[u8], out: &mut Vec<Signal>) {
+        json::feed(line, out, |text, out| self.event(text, out));
+    }
+}

@@ -1,0 +1,92 @@
+//! What the events that open and close a round mean.
+
+use std::ops::RangeInclusive;
+
+use serde_json::value::RawValue;
+
+use super::wire::{End, Hook, Init, Outcome};
+use crate::events::usage::total;
+use crate::events::{Signal, Usage};
+
+const INIT: &str = "init event";
+/// The only mode in which the agent neither asks nor lets itself out.
+const PERMISSION_MODE: &str = "dontAsk";
+/// oqx turns off every source of settings but this one, which the agent always obeys.
+const CURE: &str = "If your organisation's managed settings for Claude Code add it, ask for it to \
+                    be left out of reviews, or use another reviewer";
+
+/// Everything that `init` lists and oqx did not ask for.
+pub(super) fn not_granted(init: &Init<'_>, granted: &[String]) -> Vec<Signal> {
+    let tools = init.tools.0.iter().filter(|tool| !granted.contains(tool));
+    let plugins = init.plugins.0.iter().filter(|plugin| plugin.path != "builtin");
+    let mode = init.permission_mode.iter().filter(|mode| *mode != PERMISSION_MODE);
+    let lists = [
+        ("MCP servers", init.mcp_servers),
+        ("memory paths", init.memory_paths),
+        ("additional folders", init.additional_directories),
+        ("skills", init.skills),
+        ("slash commands", init.slash_commands),
+    ];
+    let lists = lists.into_iter().filter_map(|(what, list)| {
+        list.filter(|list| !is_empty(list)).map(|list| format!("the {what} {list}"))
+    });
+    tools
+        .map(|tool| format!("the tool {tool}"))
+        .chain(plugins.map(|plugin| format!("the plugin at {}", plugin.path)))
+        .chain(mode.map(|mode| format!("the permission mode {mode}")))
+        .chain(lists)
+        .map(|what| Signal::forbidden(INIT, format!("{what}. {CURE}")))
+        .collect()
+}
+
+fn is_empty(list: &RawValue) -> bool {
+    let inside = list.get().strip_prefix(['[', '{']).and_then(|rest| rest.strip_suffix([']', '}']));
+    inside.is_some_and(|inside| inside.trim_ascii().is_empty())
+}
+
+pub(super) fn hook(hook: Hook) -> Signal {
+    let name = hook.hook_name.unwrap_or_else(|| "with no name".to_owned());
+    Signal::forbidden("hook event", format!("the hook {name}. {CURE}"))
+}
+
+/// The lines that a read put in front of the model. A read that hit the token cap can end in the
+/// middle of a line and still count that line, so none of it is taken on trust.
+pub(super) fn whole_lines(outcome: &Outcome<'_>) -> Option<RangeInclusive<u32>> {
+    let file = outcome.file.as_ref()?;
+    if outcome.kind.as_deref() != Some("text") || outcome.truncated || file.truncated {
+        return None;
+    }
+    // An offset of 0 reads from line 1.
+    let first = file.start_line?.max(1);
+    Some(first..=first.checked_add(file.num_lines?.checked_sub(1)?)?)
+}
+
+pub(super) fn usage(end: &End<'_>, cost_so_far: f64) -> Usage {
+    let tokens = end.usage.unwrap_or_default();
+    let cached = tokens.cache_read_input_tokens;
+    Usage {
+        input_tokens: total([tokens.input_tokens, tokens.cache_creation_input_tokens, cached]),
+        cached_tokens: cached,
+        output_tokens: tokens.output_tokens,
+        turns: end.num_turns,
+        cost_usd: end.total_cost_usd.map(|cost| (cost - cost_so_far).max(0.0)),
+    }
+}
+
+/// The answer, if every sign agrees that there is one: an API error also ends as `success`.
+pub(super) fn answer(end: End<'_>) -> Result<String, String> {
+    let subtype = Some(end.subtype).filter(|subtype| subtype != "success");
+    let stopped = end.terminal_reason.filter(|reason| reason != "completed");
+    let status = end.api_error_status.map(|status| format!("HTTP {status}"));
+    let signs: Vec<String> = subtype.into_iter().chain(stopped).chain(status).collect();
+    if end.is_error != Some(false) || !signs.is_empty() {
+        let said: Vec<String> = end.result.into_iter().chain(end.errors.0).collect();
+        let said = if said.is_empty() { "it stopped early".to_owned() } else { said.join("; ") };
+        return Err(if signs.is_empty() { said } else { format!("{said} ({})", signs.join(", ")) });
+    }
+    if end.num_turns == Some(0) {
+        return Err("it finished without asking the model".to_owned());
+    }
+    let structured = end.structured_output.map(|json| json.get().to_owned());
+    structured.or(end.result).ok_or_else(|| "it finished without an answer".to_owned())
+}

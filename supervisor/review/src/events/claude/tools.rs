@@ -1,0 +1,191 @@
+//! Finds the paths in a tool call's input, and resolves each as Claude Code does.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use oqx_policy::Action;
+use serde::de::Error;
+
+use crate::events::json::{Text, each_member};
+
+/// These bound what one call can make the parser allocate.
+const LONGEST_INPUT: usize = 64 << 10;
+pub(super) const LONGEST_PATH: usize = 4096;
+const MOST_PATTERNS: usize = 64;
+
+/// What a field of a tool's input holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Field {
+    Path,
+    Glob,
+    /// Globs, parted by spaces and commas.
+    Filter,
+    Url,
+    /// Text that names no file, such as a regular expression.
+    Words,
+    /// A number, a switch or a keyword.
+    Setting,
+    /// A list that names no file.
+    List,
+    /// Not in the tool's schema. The agent honours some such fields, so it is taken for a path.
+    Undeclared,
+}
+
+fn field(tool: &str, name: &str) -> Field {
+    match (tool, name) {
+        (_, "file_path" | "path") => Field::Path,
+        ("Read", "offset" | "limit" | "pages" | "allow_large") => Field::Setting,
+        ("Glob", "pattern") => Field::Glob,
+        ("Grep", "pattern") | ("WebFetch", "prompt") | ("WebSearch", "query") => Field::Words,
+        ("Grep", "glob") => Field::Filter,
+        ("Grep", "output_mode" | "type" | "context" | "head_limit" | "offset" | "multiline")
+        | ("Grep", "-A" | "-B" | "-C" | "-n" | "-i" | "-o") => Field::Setting,
+        ("WebFetch", "url") => Field::Url,
+        ("WebSearch", "allowed_domains" | "blocked_domains") => Field::List,
+        _ => Field::Undeclared,
+    }
+}
+
+/// What one call asks for.
+#[derive(Default)]
+pub(super) struct Request {
+    paths: Vec<String>,
+    patterns: Vec<String>,
+    urls: Vec<String>,
+    words: Option<String>,
+}
+
+impl Request {
+    pub(super) fn parse(tool: &str, input: &str) -> serde_json::Result<Self> {
+        if !input.starts_with('{') || input.len() > LONGEST_INPUT {
+            return Err(Error::custom("it is not an object of at most 64 KiB"));
+        }
+        let mut request = Self::default();
+        each_member(input, |name, value| {
+            let wrong = |()| Error::custom(format_args!("{name:?} holds the wrong type of value"));
+            request.add(field(tool, name), value).map_err(wrong)
+        })?;
+        if tool == "Read" && request.paths.is_empty() {
+            Err(Error::custom("it names no file"))
+        } else if request.paths.len().max(1) * request.patterns.len().max(1) > MOST_PATTERNS {
+            Err(Error::custom("it names too many paths and patterns"))
+        } else if request.paths.iter().any(|path| path.len() > LONGEST_PATH) {
+            Err(Error::custom("it names a path that is longer than any"))
+        } else {
+            Ok(request)
+        }
+    }
+
+    fn add(&mut self, field: Field, value: &str) -> Result<(), ()> {
+        let text = || serde_json::from_str(value).map(|Text(text)| text.into_owned()).map_err(drop);
+        match field {
+            // Models write `null` for a field that they mean to leave out.
+            _ if value == "null" => {}
+            Field::List => {}
+            Field::Setting | Field::Undeclared if value.starts_with(['{', '[']) => return Err(()),
+            Field::Setting => {}
+            Field::Undeclared if !value.starts_with('"') => {}
+            Field::Path | Field::Undeclared => self.paths.push(text()?),
+            Field::Glob => self.patterns.push(text()?),
+            Field::Filter => self.patterns.extend(split_filter(&text()?).map(str::to_owned)),
+            Field::Url => self.urls.push(text()?),
+            Field::Words => self.words = Some(text()?),
+        }
+        Ok(())
+    }
+
+    /// What to show a person who watches the call.
+    pub(super) fn target(&self, folders: &Folders) -> String {
+        let path = self.paths.first().map(|path| {
+            Path::new(path).strip_prefix(&folders.cwd).ok().and_then(Path::to_str).unwrap_or(path)
+        });
+        let sought = self.urls.first().or(self.words.as_ref()).or(self.patterns.first());
+        match (sought, path) {
+            (Some(sought), None | Some("" | ".")) => sought.clone(),
+            (Some(sought), Some(path)) => format!("{sought} in {path}"),
+            (None, path) => path.unwrap_or_default().to_owned(),
+        }
+    }
+
+    pub(super) fn actions(&self, folders: &Folders) -> Vec<Action> {
+        let mut actions = Vec::new();
+        let search = |from: &Path, pattern: &str| Action::Search {
+            from: from.to_owned(),
+            pattern: pattern.to_owned(),
+        };
+        for path in &self.paths {
+            let Some(from) = folders.resolve(path) else {
+                actions.push(search(&folders.cwd, path));
+                continue;
+            };
+            // The spill folder is not under the root, so a filter is checked as if it started there.
+            let spilled = folders.is_spill(&from);
+            let start = if spilled { &folders.cwd } else { &from };
+            actions.extend(self.patterns.iter().map(|pattern| search(start, pattern)));
+            if !spilled && self.patterns.is_empty() {
+                actions.push(Action::Read(from));
+            }
+            // The agent expands no braces in a path, but `{src,../x}` reaches out all the same.
+            if path.contains('{') && path.contains(',') {
+                actions.push(search(&folders.cwd, path));
+            }
+        }
+        if self.paths.is_empty() {
+            actions.extend(self.patterns.iter().map(|pattern| search(&folders.cwd, pattern)));
+        }
+        let is_web = |url: &str| {
+            url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+        };
+        let others = self.urls.iter().filter(|url| !is_web(url));
+        actions.extend(others.map(|url| Action::Forbidden(format!("{url}, not a web address"))));
+        actions
+    }
+}
+
+/// Spaces part Grep's filters, and so do commas in a filter that has no braces.
+fn split_filter(filter: &str) -> impl Iterator<Item = &str> {
+    let parts = filter.split(is_space).flat_map(|word| {
+        let has_braces = word.contains('{') && word.contains('}');
+        word.split(move |character| character == ',' && !has_braces)
+    });
+    parts.filter(|part| !part.is_empty())
+}
+
+/// White space as JavaScript's `trim` sees it, which differs from Rust's in these two characters.
+fn is_space(character: char) -> bool {
+    character == '\u{feff}' || character.is_whitespace() && character != '\u{85}'
+}
+
+/// Where the agent is, which decides what its paths mean.
+pub(super) struct Folders {
+    pub(super) cwd: PathBuf,
+    /// Unknown when a stream is replayed.
+    pub(super) home: Option<PathBuf>,
+    pub(super) session: Option<String>,
+}
+
+impl Folders {
+    /// The absolute form of a path field, or `None` if it starts from an unknown home.
+    pub(super) fn resolve(&self, field: &str) -> Option<PathBuf> {
+        let path = field.trim_matches(is_space);
+        match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+            Some(rest) => Some(self.home.as_ref()?.join(rest.trim_start_matches('/'))),
+            None => Some(self.cwd.join(path)),
+        }
+    }
+
+    /// Whether `path` is this session's folder of tool output that was too long to show, or a file
+    /// in it. The agent tells the model to read those.
+    pub(super) fn is_spill(&self, path: &Path) -> bool {
+        let is_folder = |folder: &Path| {
+            let mut names = folder.iter().rev().map(OsStr::to_str);
+            names.next() == Some(Some("tool-results"))
+                && self.session.is_some()
+                && names.next() == Some(self.session.as_deref())
+                && names.nth(1) == Some(Some("projects"))
+        };
+        path.ancestors().take(2).any(is_folder)
+            && self.home.as_ref().is_none_or(|home| path.starts_with(home))
+            && path.iter().all(|name| name != "..")
+    }
+}
