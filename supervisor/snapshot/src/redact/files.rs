@@ -20,10 +20,12 @@ const CREDENTIAL_EXTENSIONS: &str = "p12 pfx jks jceks keystore kdbx keytab ppk 
 const TEMPLATES: &str = "example examples sample template tmpl tpl dist defaults default schema";
 
 /// Where an unquoted word after `=` or `:` is a value.
-const SETTINGS: &str = "\
-    env envrc yml yaml ini cfg conf config cnf properties toml npmrc yarnrc netrc pypirc \
-    gitconfig service sh bash zsh ksh fish bashrc zshrc profile bat cmd dockerfile containerfile \
-    credentials secrets ovpn xcconfig";
+const SETTINGS: &str = "env ini cfg conf cnf properties toml npmrc yarnrc gitconfig xcconfig";
+
+/// Where it is a value too, and may be followed by a command.
+const SCRIPTS: &str = "\
+    sh bash zsh ksh fish bashrc zshrc profile envrc bat cmd dockerfile containerfile makefile mk \
+    service yml yaml";
 
 /// Where it is a variable.
 const CODE: &str = "\
@@ -45,7 +47,7 @@ pub fn is_credential_file(path: &[u8]) -> bool {
     let is_environment = name.starts_with(b".env.")
         && !name.split_str(".").any(|part| listed(TEMPLATES, part))
         && !listed(CODE, extension(name))
-        && !listed("sh bash zsh fish bat cmd", extension(name));
+        && !listed(SCRIPTS, extension(name));
     is_environment
         || CREDENTIAL_FILES.split(' ').any(ends_in)
         || (name.contains(&b'.') && listed(CREDENTIAL_EXTENSIONS, extension(name)))
@@ -59,6 +61,8 @@ pub(super) enum Syntax {
     Code,
     /// A literal need not be.
     Settings,
+    /// Nor here, but some signs end it and start a command.
+    Script,
     /// Prose, logs and the rest, which may quote either.
     Unknown,
 }
@@ -68,9 +72,9 @@ impl Syntax {
         let name = file_name(path);
         if listed(CODE, extension(name)) {
             Self::Code
-        } else if name.split_str(".").any(|part| listed(SETTINGS, part))
-            && !listed("md rst html json xml", extension(name))
-        {
+        } else if name.split_str(".").any(|part| listed(SCRIPTS, part)) {
+            Self::Script
+        } else if name.split_str(".").any(|part| listed(SETTINGS, part)) {
             Self::Settings
         } else {
             Self::Unknown

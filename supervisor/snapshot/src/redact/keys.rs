@@ -14,7 +14,7 @@ use super::built_in;
 use super::look::{has_both_cases, is_random, run};
 use super::mask::{Finds, Rule};
 
-const RULE: Rule = Rule::known("private-key");
+pub(super) const RULE: Rule = Rule::known("private-key");
 
 /// The headers and footers of PEM, OpenSSH, OpenPGP, SSH2, PuTTY and OpenVPN.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
@@ -56,6 +56,24 @@ pub(super) fn find(text: &[u8], finds: &mut Finds) {
         done = body.last().map_or(0, |last| last.end).max(label.end());
         finds.add_pieces(RULE, body);
     }
+}
+
+/// Whether decoded bytes are the start of a private key that came with no header.
+pub(super) fn is_binary_key(bytes: &[u8]) -> bool {
+    // A DER sequence that opens with a version. Certificates and public keys open with a sequence.
+    let fields = match bytes {
+        [0x30, 0x82, _, _, fields @ ..]
+        | [0x30, 0x81, _, fields @ ..]
+        | [0x30, ..=0x80, fields @ ..] => fields,
+        _ => return bytes.starts_with(b"openssh-key-v1\0"),
+    };
+    matches!(
+        fields,
+        [2, 1, 0 | 1, 0x30, _, 6, ..] // PKCS #8: an algorithm comes next.
+            | [2, 1, 0, 2, 0x41 | 0x81 | 0x82, ..] // PKCS #1 and DSA: a large number.
+            | [2, 1, 1, 4, 28..=66, ..] // SEC 1: the scalar.
+            | [2, 1, 3, 0x30, 0x82, _, _, 6, 9, ..] // PKCS #12: the store's content.
+    )
 }
 
 /// The chunks of the key that starts at or shortly after `from`.

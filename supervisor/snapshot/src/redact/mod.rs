@@ -3,13 +3,20 @@
 //! Two quick passes pick out the few places worth a closer look: long unbroken words, which may be
 //! or encode a token, and telling words such as `password`. `docs/redaction.md` has the rules.
 
+mod assignments;
+mod encoded;
+mod escapes;
 mod files;
 mod formats;
 mod keys;
+mod kubernetes;
 mod look;
 mod mask;
+mod names;
+mod places;
 mod text;
 mod tokens;
+mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -24,6 +31,9 @@ pub use text::as_text;
 
 /// The rule that a [`Mark`] names when one of the caller's own patterns made it.
 pub const CUSTOM_RULE: &str = "team-pattern";
+
+/// How many layers of base64 and escapes are taken off.
+const DEEPEST: u8 = 3;
 
 /// Masks secrets. Nothing in the text can turn it off.
 ///
@@ -124,12 +134,18 @@ impl Redactor {
 }
 
 /// Applies the built-in rules to text that lies under `depth` layers of encoding.
-fn search(text: &[u8], _syntax: Syntax, _depth: u8) -> Finds {
+fn search(text: &[u8], syntax: Syntax, depth: u8) -> Finds {
     let mut finds = Finds::default();
     keys::find(text, &mut finds);
+    let mut decoded = 0;
     for word in tokens::long_words(text) {
-        tokens::find(text, word, &mut finds);
+        tokens::find(text, word.clone(), &mut finds);
+        if depth < DEEPEST {
+            escapes::find(text, word.clone(), depth, &mut finds);
+            decoded = encoded::find(text, word.start.max(decoded)..word.end, depth, &mut finds);
+        }
     }
+    places::find(text, syntax, &mut finds);
     finds
 }
 

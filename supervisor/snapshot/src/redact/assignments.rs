@@ -1,0 +1,216 @@
+//! Finds the value that a secret-sounding name is given, in code, settings, markup and commands.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::built_in;
+use super::files::{Syntax, listed};
+use super::look::{run, run_back};
+use super::mask::Finds;
+use super::names::Name;
+use super::values::{Kind, WEIGHED};
+
+/// How far from a name its value may start, and how much of its line is read before it.
+const NEAR: usize = 200;
+
+/// From the end of a name through the quote that opens its value.
+static TO_QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+    built_in(
+        r#"(?x) ^ (?: \\*["'`] )? [\])]?
+        (?: (?: \ *:\ *[&\w][\w<>\[\]'&?.|\ ]* | \ *\[\w*\] | \ +string )?    # a type
+            \s* (?: [:?!=]?==? | => | \|\|=? | \?\? ) \s* \(? \s*
+          | \ *: \s*
+          | ,? \s* (?: \{ \s* (?: type\ *=\ *string \s* )? )?                 # the second of a pair
+            \\?["']? (?i: value | default | defaultValue ) \\?["']? \ *[:=]\ *
+          | (?<loose> , \s* | \( | [\ \t]+ (?: or\ )? ) )
+        (?<wrapped> (?: new\ )? [\w:.\[\]]+ \( )?
+        (?: [bruLN@] | u8 | r\# )? (?<quote> \\* (?: """ | ''' | ["'`] ) )"#,
+    )
+});
+
+/// From the end of a name to the start of a value without quotes.
+static TO_BARE: LazyLock<Regex> = LazyLock::new(|| {
+    built_in(
+        r#"(?x) ^
+        (?: (?<element> (?: ["']?> | </\w+> \s* <(?:value|string)> ) \s* (?: <!\[CDATA\[ )? )
+          | ["']? \r?\n \ * value:\ +
+          | ["']? \ * : \ + [|>][+-]? \r?\n \ +
+          | ["']? [\ \t]* (?: [:?]?= | :-? ) [\ \t]*
+          | (?<spaced> [\ \t]+ ) )"#,
+    )
+});
+
+/// What stands before the credential in an authorization header.
+const SCHEMES: &str = "basic bearer token apikey api-key key bot oauth ssws splunk negotiate ntlm";
+
+/// A name and the part of its line that comes before it.
+struct Site<'a> {
+    text: &'a [u8],
+    name: &'a Name<'a>,
+    lead: &'a [u8],
+    syntax: Syntax,
+    kind: Kind,
+}
+
+/// Masks the name's value if it is a secret, and then says where that ends.
+pub(super) fn find(text: &[u8], name: &Name, syntax: Syntax, finds: &mut Finds) -> Option<usize> {
+    let after = &text[name.span.end..text.len().min(name.span.end + NEAR)];
+    // Most names in a program are followed by no literal at all.
+    if syntax == Syntax::Code
+        && !after.lines().take(2).any(|line| line.find_byteset("\"'`").is_some())
+    {
+        return None;
+    }
+    let (kind, rule) = name.meaning()?;
+    let before = &text[name.span.start.saturating_sub(NEAR)..name.span.start];
+    let lead = before.rsplit_once_str("\n").map_or(before, |(_, lead)| lead);
+    let site = Site { text, name, lead, syntax, kind };
+    let value = site.quoted(after).or_else(|| site.bare(after))?;
+    finds.add(rule, value.clone());
+    Some(value.end)
+}
+
+impl Site<'_> {
+    fn quoted(&self, after: &[u8]) -> Option<Range<usize>> {
+        TO_QUOTED.is_match(after).then_some(())?;
+        let link = TO_QUOTED.captures(after)?;
+        let quote = link.name("quote")?;
+        let start = self.past_scheme(self.name.span.end + quote.end());
+        let end = start + closing(&self.text[start..], quote.as_bytes())?;
+        let value = &self.text[start..end];
+        // In `"token=" + a + "&"` the quote closes a string, and what follows it is code.
+        let may_close = self.lead.len() == NEAR
+            || self.open_quotes(&after[..quote.start()]).any(|open| quote.as_bytes() == [open]);
+        if may_close && value.first().is_some_and(|byte| b"+,.:;)]}&|?<>=".contains(byte)) {
+            return None;
+        }
+        let is_sure = match link.name("loose").map(|loose| loose.as_bytes()[0]) {
+            // `define("PASSWORD", "…")`, as against a list of names.
+            Some(b',') => self.lead.ends_with(b"(\"") || self.lead.ends_with(b"('"),
+            Some(b'(') => self.name.text.contains_str("set") || self.name.text.contains_str("with"),
+            _ => true,
+        };
+        let kind = if is_sure && link.name("wrapped").is_none() {
+            self.kind
+        } else {
+            self.kind.max(Kind::Token)
+        };
+        kind.admits(value).then_some(start..end)
+    }
+
+    fn bare(&self, after: &[u8]) -> Option<Range<usize>> {
+        let in_string = self.open_quotes(b"").next().is_some();
+        if self.syntax == Syntax::Code && !in_string {
+            return None;
+        }
+        let link = TO_BARE.captures(after)?;
+        let operator = link.get_match().as_bytes();
+        let is_element = link.name("element").is_some();
+        let start = self.past_scheme(self.name.span.end + operator.len());
+        let stops = if is_element { "<]" } else { self.stops(operator, in_string) };
+        let length = |text| {
+            run(text, |byte| {
+                byte > b' ' && !b"\"'`".contains(&byte) && !stops.as_bytes().contains(&byte)
+            })
+        };
+        let rest = &self.text[start..];
+        let head = &rest[..length(&rest[..rest.len().min(WEIGHED)])];
+        let tail = rest[head.len()..].iter().find(|byte| !b" \t".contains(byte));
+        let ends_line = tail.is_none_or(|byte| b"\r\n#".contains(byte));
+        let is_sure = if is_element {
+            tail.is_some_and(|byte| b"<]\r\n".contains(byte))
+        } else if link.name("spaced").is_some() {
+            self.name.text.starts_with(b"--") || (ends_line && self.is_directive())
+        } else {
+            self.is_setting(operator, in_string, ends_line)
+        };
+        let kind = if is_sure { self.kind } else { self.kind.max(Kind::Token) };
+        let is_called = rest.get(head.len()) == Some(&b'(');
+        if is_called || head.starts_with(b"-") && !is_sure || !kind.admits(unpunctuated(head)) {
+            return None;
+        }
+        let value = unpunctuated(&rest[..length(rest)]);
+        kind.admits(value).then_some(start..start + value.len())
+    }
+
+    /// The signs that end an unquoted value. In a command they would start another command.
+    fn stops(&self, operator: &[u8], in_string: bool) -> &'static str {
+        let is_key = self.lead.iter().all(|byte| b" \t-".contains(byte));
+        match self.syntax {
+            _ if self.lead.ends_with(b"${") => "}",
+            _ if self.lead.ends_with(b";") || self.lead.ends_with(b"; ") => r";<\",
+            Syntax::Settings if is_key => "",
+            Syntax::Script if is_key && !operator.contains(&b'=') && operator.contains(&b':') => "",
+            Syntax::Unknown if is_key && !in_string => ";",
+            _ => r";&|<>(),\",
+        }
+    }
+
+    /// Whether `name value` is a line of settings, as in `ENV PASSWORD x`, and not prose.
+    fn is_directive(&self) -> bool {
+        let lead = self.lead.trim_ascii();
+        matches!(self.syntax, Syntax::Settings | Syntax::Script)
+            && (lead.is_empty() || listed("env set setenv", lead))
+            || lead.contains_str("login ")
+    }
+
+    /// Whether what follows `name=` or `name:` is a literal, and not a variable or prose.
+    fn is_setting(&self, operator: &[u8], in_string: bool, ends_line: bool) -> bool {
+        let is_tight = operator == b"=";
+        match self.syntax {
+            Syntax::Settings | Syntax::Script => {
+                is_tight || ends_line || operator.starts_with(b":-") || self.lead.ends_with(b"${")
+            }
+            Syntax::Code => is_tight,
+            Syntax::Unknown => {
+                let is_variable = !self.name.text.iter().any(u8::is_ascii_lowercase);
+                let is_parameter = self.name.text.starts_with(b"-")
+                    || self.lead.last().is_some_and(|byte| b";?&".contains(byte));
+                (is_tight && (in_string || is_variable || is_parameter)) || ends_line
+            }
+        }
+    }
+
+    /// The kinds of quote that are open after the name and `more`, going by its line alone.
+    fn open_quotes(&self, more: &[u8]) -> impl Iterator<Item = u8> {
+        let count =
+            move |quote| self.lead.iter().chain(more).filter(|&&byte| byte == quote).count();
+        b"\"'`".iter().copied().filter(move |&quote| count(quote) % 2 == 1)
+    }
+
+    fn past_scheme(&self, start: usize) -> usize {
+        let rest = &self.text[start..self.text.len().min(start + 12)];
+        let scheme = rest.split_once_str(" ").filter(|(word, _)| listed(SCHEMES, word));
+        start + scheme.map_or(0, |(word, _)| word.len() + 1)
+    }
+}
+
+/// Where a string that was opened with `quote` closes, if it does so on its line.
+fn closing(text: &[u8], quote: &[u8]) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at += text.get(at..)?.find_byteset(b"\"'`\\\n")?;
+        match text[at] {
+            _ if text[at..].starts_with(quote) => return Some(at),
+            // An escaped quote may open the next value; to stop there keeps the search linear.
+            b'\\'
+                if text.get(at + 1).is_some_and(|next| b"\"'`\\".contains(next))
+                    && at > WEIGHED =>
+            {
+                return None;
+            }
+            b'\\' => at += 2,
+            b'\n' => return None,
+            _ if at > WEIGHED => return None,
+            _ => at += 1,
+        }
+    }
+}
+
+/// A value without the punctuation of the sentence or the list that it ends.
+fn unpunctuated(value: &[u8]) -> &[u8] {
+    &value[..value.len() - run_back(value, |byte| b",.;:".contains(&byte))]
+}

@@ -1,0 +1,207 @@
+//! Judges whether what stands in a secret's place is a secret, or a reference, a placeholder or code.
+
+use bstr::ByteSlice;
+
+use super::files::listed;
+use super::look::{has_both_cases, is_random, is_stand_in, run, run_back, wordiness};
+
+/// Only so much of a value's start is weighed.
+pub(super) const WEIGHED: usize = 128;
+
+/// What a place promises, from the surest down. The less sure, the more its value must look it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    /// Whatever stands here is a password, as in a URL.
+    Login,
+    /// Something that a person may have chosen.
+    Password,
+    /// The same, but often the name of a stored secret.
+    Secret,
+    /// Something drawn at random.
+    Token,
+    /// Perhaps no secret at all.
+    Unsure,
+}
+
+const PLACEHOLDER_PARTS: &str = "example changeme change_me change-me changeit changethis your \
+    placeholder dummy sample redacted replace insert todo fixme xxxx *** ... … notreal not-real";
+
+const STOCK_WORDS: &str = "password passwd pass pwd pw secret token key user username test foo bar \
+    baz foobar xxx abc none null empty mypassword mypass mysecret postgres mysql root admin guest \
+    x-oauth-basic";
+
+impl Kind {
+    pub(super) fn admits(self, whole: &[u8]) -> bool {
+        let value = &whole[..whole.len().min(WEIGHED)];
+        if value.contains(&b' ') {
+            return self <= Self::Password && is_phrase(whole);
+        }
+        let fits = match self {
+            Self::Login => value.len() >= 3 && !listed(STOCK_WORDS, value) && !is_constant(value),
+            Self::Password => is_chosen(value) || is_drawn(value, 8) || is_phrase(value),
+            Self::Secret => (is_chosen(value) && !is_name(value)) || is_drawn(value, 12),
+            Self::Token => is_drawn(value, 12) && is_token(value),
+            Self::Unsure => is_drawn(value, 20) && is_token(value) && !is_uuid(value),
+        };
+        fits && !is_placeholder(value) && !is_location(value) && !is_code(whole)
+    }
+}
+
+/// Letters with digits or signs among them, as password rules demand.
+fn is_chosen(value: &[u8]) -> bool {
+    let is_sign = |byte: &u8| b"!@#$%^&*+~".contains(byte);
+    let inner = value.strip_suffix(b"*").unwrap_or(value).get(1..).unwrap_or_default();
+    value.len() >= 6
+        && value.iter().filter(|byte| byte.is_ascii_alphanumeric()).count() * 2 >= value.len()
+        && (value.iter().any(u8::is_ascii_digit) || inner.iter().any(is_sign))
+        && !is_constant(value)
+        && !is_member(value)
+}
+
+fn is_drawn(value: &[u8], shortest: usize) -> bool {
+    let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let letters = value.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+    let is_hexadecimal = value.iter().all(u8::is_ascii_hexdigit);
+    value.len() >= shortest
+        && value.is_ascii()
+        && letters > 0
+        && (letters + digits) * 2 > value.len()
+        && (is_hexadecimal || !is_name(value))
+        && if digits > 0 {
+            is_hexadecimal || is_random(value)
+        } else {
+            wordiness(value) < 45 && (has_both_cases(value) || value.len() >= 16)
+        }
+}
+
+fn is_token(value: &[u8]) -> bool {
+    value.iter().all(|byte| byte.is_ascii_alphanumeric() || br"_-+/=.~:|%!@#$^&*\".contains(byte))
+        && !is_stand_in(value)
+}
+
+/// Several plain words: a passphrase, a wallet's seed, a mail provider's app password.
+fn is_phrase(value: &[u8]) -> bool {
+    let words = || value.split(|byte| b" -".contains(byte));
+    let shortest = if words().count() >= 12 { 3 } else { 4 };
+    value.len() >= 16
+        && words().count() != 2
+        && words().all(|word| word.len() >= shortest && word.iter().all(u8::is_ascii_lowercase))
+        && !["pass", "secret", "auth", "require", "invalid", "wrong", "must"]
+            .iter()
+            .any(|word| value.contains_str(word))
+}
+
+/// Words and numbers with separators between them, such as `tls-cert-2` or `AES_256_GCM`.
+fn is_name(value: &[u8]) -> bool {
+    let parts = || value.split(|byte| b"_-./:".contains(byte));
+    let is_plain = |part: &[u8]| {
+        let word = &part[..part.len() - run_back(part, |byte| byte.is_ascii_digit())];
+        part.iter().all(u8::is_ascii_alphanumeric) && (word.len() <= 4 || !is_random(word))
+    };
+    let has_word = parts().any(|part| {
+        part.len() >= 4
+            && wordiness(part) >= 75
+            && part.iter().any(|byte| byte.to_ascii_lowercase() > b'f')
+    });
+    parts().count() > 1 && has_word && parts().all(is_plain)
+}
+
+/// The name of a variable, such as `DB_PASSWORD_2`.
+fn is_constant(value: &[u8]) -> bool {
+    value.contains(&b'_') && !value.iter().any(u8::is_ascii_lowercase) && is_name(value)
+}
+
+/// A path through objects, such as `settings.db2.password`.
+fn is_member(value: &[u8]) -> bool {
+    value
+        .rsplit_once_str(".")
+        .is_some_and(|(_, last)| last.first().is_some_and(u8::is_ascii_alphabetic))
+        && is_name(value)
+}
+
+fn is_uuid(value: &[u8]) -> bool {
+    value.split_str("-").map(<[u8]>::len).eq([8, 4, 4, 4, 12])
+}
+
+fn is_placeholder(value: &[u8]) -> bool {
+    let lower = value.to_ascii_lowercase();
+    let wraps = |(open, close): &(&str, &str)| {
+        value.starts_with(open.as_bytes()) && value.ends_with(close.as_bytes())
+    };
+    PLACEHOLDER_PARTS.split(' ').any(|part| lower.contains_str(part))
+        || [
+            ("<", ">"),
+            ("[", "]"),
+            ("{", "}"),
+            ("%", "%"),
+            ("@", "@"),
+            ("__", "__"),
+            ("&lt;", "&gt;"),
+        ]
+        .iter()
+        .any(wraps)
+        || value.iter().all(|byte| *byte == value[0])
+}
+
+/// A path or a URL, or a secret that is already hashed or encrypted.
+fn is_location(value: &[u8]) -> bool {
+    let starts = [
+        "./", "../", "~/", "arn:", "vault:", "ENC[", "ENC(", "$2a$", "$2b$", "$2y$", "$1$", "$5$",
+        "$6$", "$argon2", "pbkdf2", "sha256:", "sha512-",
+    ];
+    starts.iter().any(|start| value.starts_with(start.as_bytes()))
+        || value.contains_str("://")
+        || value.contains_str(r":\")
+        || (value.starts_with(b"/") && !is_random(value))
+}
+
+/// Whether a value refers to a variable, is a template, or could run.
+fn is_code(value: &[u8]) -> bool {
+    let is_identifier = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    let word_at =
+        |at: usize| &value[at..at + run(&value[at..value.len().min(at + 32)], is_identifier)];
+    let is_word = |word: &[u8]| word.len() >= 2 && !is_random(word);
+    let last = |closer: u8| value.rfind_byte(closer).unwrap_or(0);
+    let (parenthesis, brace, bracket, backtick) = (last(b')'), last(b'}'), last(b']'), last(b'`'));
+    value.iter().enumerate().any(|(at, &byte)| {
+        let before = &value[at.saturating_sub(4)..at];
+        let callee = &before[before.len() - run_back(before, is_identifier)..];
+        let is_applied = callee.len() >= 3 && is_word(callee);
+        match byte {
+            b'$' => {
+                (at == 0 || !value[at - 1].is_ascii_alphanumeric())
+                    && is_variable(word_at(at + 1), value.len() - at - 1)
+            }
+            b'(' => {
+                at < parenthesis
+                    && (is_applied
+                        || value[at + 1] == b')'
+                        || (b"$%\\".iter().any(|sign| before.ends_with(&[*sign]))
+                            && (at == 1 || is_word(word_at(at + 1)))))
+            }
+            b'[' => at < bracket && is_applied,
+            b'{' => {
+                at < brace
+                    && (before.ends_with(b"$")
+                        || before.ends_with(b"#")
+                        || b"{}".contains(&value[at + 1])
+                        || is_word(word_at(at + 1)))
+            }
+            b'`' => at < backtick && (at == 0 || is_word(word_at(at + 1))),
+            b'%' => {
+                at == 0
+                    && value.len() < 16
+                    && value.get(1).is_some_and(|next| b"sdvq.0*".contains(next))
+            }
+            _ => byte.is_ascii_whitespace() || byte.is_ascii_control(),
+        }
+    })
+}
+
+/// Whether the word after a `$` names a variable. `remaining` counts all that follows the sign.
+fn is_variable(word: &[u8], remaining: usize) -> bool {
+    let is_capitals = !word.iter().any(u8::is_ascii_lowercase)
+        && word.first().is_some_and(u8::is_ascii_uppercase);
+    (word.len() >= 3 && (is_capitals || !is_random(word)))
+        || (word.len() == remaining && (1..5).contains(&remaining))
+}
