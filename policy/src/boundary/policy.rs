@@ -1,0 +1,220 @@
+//! Everything that a confined program is given.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::fmt;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Access, Grant, Guarantee, system};
+
+/// Who may connect to the gateway.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Reach {
+    /// The process that the sandbox started, and none of its children.
+    Agent,
+    /// Every confined process.
+    Everyone,
+}
+
+/// Whose use of files and programs is reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Watch {
+    /// Every confined process but the one that the sandbox started.
+    Tools,
+    /// Every confined process.
+    Everyone,
+    /// Every confined process, but only for paths that, read as text, no grant allows.
+    Refusals,
+}
+
+/// Bounds on what a confined process tree may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Limits {
+    /// How many processes and threads may live at once. Needs the broker.
+    pub processes: u32,
+    /// The length, in bytes, to which a file may be written.
+    pub file_size: u64,
+}
+
+/// What a confined program is given. Whatever is not named here is denied.
+#[derive(Clone)]
+#[must_use]
+pub struct Policy {
+    grants: Vec<Grant>,
+    variables: BTreeMap<OsString, OsString>,
+    folder: PathBuf,
+    gateway: Option<(SocketAddr, Reach)>,
+    watch: Option<Watch>,
+    protected: Vec<PathBuf>,
+    waived: BTreeSet<Guarantee>,
+    required: BTreeSet<Guarantee>,
+    limits: Limits,
+}
+
+impl Policy {
+    /// Grants the system's programs and libraries and a few files of `/etc` and `/dev`.
+    pub fn new() -> Self {
+        Self {
+            grants: system::grants(),
+            variables: BTreeMap::new(),
+            folder: "/".into(),
+            gateway: None,
+            watch: None,
+            protected: Vec::new(),
+            waived: BTreeSet::new(),
+            required: BTreeSet::new(),
+            limits: Limits { processes: 1024, file_size: 16 << 30 },
+        }
+    }
+
+    /// Allows reading a file, or all of a folder.
+    pub fn read(self, path: impl Into<PathBuf>) -> Self {
+        self.grant(path, Access::Read)
+    }
+
+    /// Allows reading and executing a file, or all of a folder.
+    pub fn execute(self, path: impl Into<PathBuf>) -> Self {
+        self.grant(path, Access::Execute)
+    }
+
+    /// Allows reading, executing and changing a file, or all of a folder.
+    pub fn write(self, path: impl Into<PathBuf>) -> Self {
+        self.grant(path, Access::Write)
+    }
+
+    /// Allows reading and changing a folder, but no execution and no new symbolic link there.
+    pub fn scratch(self, path: impl Into<PathBuf>) -> Self {
+        self.grant(path, Access::Scratch)
+    }
+
+    fn grant(mut self, path: impl Into<PathBuf>, access: Access) -> Self {
+        self.grants.push(Grant { path: path.into(), access, system: false });
+        self
+    }
+
+    /// Sets a variable. The environment starts empty.
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.variables.insert(name.into(), value.into());
+        self
+    }
+
+    /// Passes on a variable of this process, if it is set.
+    pub fn inherit_env(mut self, name: impl Into<OsString>) -> Self {
+        let name = name.into();
+        self.variables.extend(std::env::var_os(&name).map(|value| (name, value)));
+        self
+    }
+
+    /// Sets the working folder, which is `/` otherwise. This does not grant it.
+    pub fn current_dir(mut self, path: impl Into<PathBuf>) -> Self {
+        self.folder = path.into();
+        self
+    }
+
+    /// Allows TCP connections to one loopback address, where something must already listen.
+    pub fn gateway(mut self, address: SocketAddr, reach: Reach) -> Self {
+        self.gateway = Some((address, reach));
+        self
+    }
+
+    /// Reports the files and programs that are asked for, where the host has a broker.
+    ///
+    /// To refuse a host without one, also [`require`](Self::require) [`Guarantee::Trace`].
+    pub fn trace(mut self, watch: Watch) -> Self {
+        self.watch = Some(watch);
+        self
+    }
+
+    /// Refuses the launch if a writable grant covers this path, which need not exist.
+    pub fn protect(mut self, path: impl Into<PathBuf>) -> Self {
+        self.protected.push(path.into());
+        self
+    }
+
+    /// Lets the program start although this guarantee is not proven. No mechanism is taken away.
+    pub fn waive(mut self, guarantee: Guarantee) -> Self {
+        self.waived.insert(guarantee);
+        self
+    }
+
+    /// Refuses the launch unless this guarantee is proven, even if it is also waived.
+    pub fn require(mut self, guarantee: Guarantee) -> Self {
+        self.required.insert(guarantee);
+        self
+    }
+
+    /// Caps the processes and threads that live at once, in place of 1,024.
+    pub fn max_processes(mut self, count: u32) -> Self {
+        self.limits.processes = count;
+        self
+    }
+
+    /// Caps the length of a written file, in place of 16 GiB.
+    pub fn max_file_size(mut self, bytes: u64) -> Self {
+        self.limits.file_size = bytes;
+        self
+    }
+
+    /// Every grant, the system's first.
+    pub fn grants(&self) -> &[Grant] {
+        &self.grants
+    }
+
+    /// Whether the launch is refused unless this guarantee is proven.
+    pub fn requires(&self, guarantee: Guarantee) -> bool {
+        self.required.contains(&guarantee)
+            || guarantee.is_required() && !self.waived.contains(&guarantee)
+    }
+}
+
+/// What the sandbox reads back.
+#[doc(hidden)]
+impl Policy {
+    pub fn variables(&self) -> &BTreeMap<OsString, OsString> {
+        &self.variables
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn way_out(&self) -> Option<(SocketAddr, Reach)> {
+        self.gateway
+    }
+
+    pub fn watch(&self) -> Option<Watch> {
+        self.watch
+    }
+
+    pub fn protected(&self) -> &[PathBuf] {
+        &self.protected
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Leaves out the values of variables, which may be credentials.
+impl fmt::Debug for Policy {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Policy")
+            .field("grants", &self.grants)
+            .field("variables", &self.variables.keys())
+            .field("gateway", &self.gateway)
+            .field("waived", &self.waived)
+            .finish_non_exhaustive()
+    }
+}
