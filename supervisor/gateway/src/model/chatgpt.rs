@@ -1,0 +1,86 @@
+//! Where a ChatGPT workspace wants its requests sent. Ignoring that would break its data residency.
+
+use hyper::header::{HeaderMap, HeaderValue};
+use serde::Deserialize;
+use url::Url;
+
+use super::Upstream;
+use crate::network::{Destination, Scheme};
+
+pub(super) const ACCOUNT: &str = "chatgpt-account-id";
+pub(super) const ACCOUNT_CHECK: &str = "/wham/accounts/check";
+const ROUTING: &str = "x-openai-account-routing-override";
+const ANYWHERE: &str = "NO_CONSTRAINT";
+
+#[derive(Deserialize)]
+struct Accounts {
+    accounts: Vec<Account>,
+}
+
+#[derive(Deserialize)]
+struct Account {
+    id: String,
+    workspace_backend_origin: Option<String>,
+    account_routing_override: Option<String>,
+}
+
+/// The server for the model's requests, and the headers that they get.
+pub(super) struct Backend {
+    pub(super) at: Destination,
+    pub(super) headers: HeaderMap,
+}
+
+/// Reads the answer to the account check. An error says what the server did wrong.
+pub(super) fn backend(upstream: &Upstream, answer: &[u8]) -> Result<Backend, &'static str> {
+    const UNCLEAR: &str = "did not say clearly where this ChatGPT workspace keeps its data, \
+                           so nothing was sent: use an API key, or update oqx";
+    let mut headers = upstream.credential.headers.clone();
+    let Accounts { accounts } = serde_json::from_slice(answer).map_err(|_| UNCLEAR)?;
+    let account = accounts
+        .into_iter()
+        .find(|account| headers.get(ACCOUNT).is_some_and(|ours| *ours == account.id))
+        .ok_or("does not list the account of this ChatGPT login: run `codex login`")?;
+    let at = match account.workspace_backend_origin.filter(|origin| origin != ANYWHERE) {
+        None => upstream.at.clone(),
+        Some(origin) => {
+            let at = Url::parse(&origin).ok().as_ref().and_then(Destination::of);
+            at.filter(|at| at.scheme == Scheme::Https || *at == upstream.at).ok_or(UNCLEAR)?
+        }
+    };
+    if let Some(region) = account.account_routing_override.filter(|region| region != ANYWHERE) {
+        headers.insert(ROUTING, HeaderValue::try_from(region).map_err(|_| UNCLEAR)?);
+    }
+    Ok(Backend { at, headers })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{Api, Credential};
+
+    fn ask(id: &str, origin: &str, region: &str) -> Result<Backend, &'static str> {
+        let login = Credential::chatgpt("made-up", "ours").unwrap();
+        let upstream = Upstream::new(Api::ChatGpt, "https://chat.test/api", login).unwrap();
+        let account = json!({"id": id, "workspace_backend_origin": origin, "account_routing_override": region});
+        backend(&upstream, json!({"accounts": [{"id": "other"}, account]}).to_string().as_bytes())
+    }
+
+    #[test]
+    fn the_workspace_chooses_the_server_and_the_region() {
+        let bound = ask("ours", "https://us.chat.test", "us").unwrap();
+        assert_eq!(bound.at.host.name(), "us.chat.test");
+        assert_eq!(bound.headers[ROUTING], "us");
+        let free = ask("ours", ANYWHERE, ANYWHERE).unwrap();
+        assert_eq!(free.at.host.name(), "chat.test");
+        assert!(!free.headers.contains_key(ROUTING));
+    }
+
+    #[test]
+    fn an_unclear_answer_sends_nothing() {
+        assert!(ask("theirs", ANYWHERE, ANYWHERE).is_err());
+        assert!(ask("ours", "http://us.chat.test", "us").is_err());
+        assert!(ask("ours", "somewhere", "us").is_err());
+    }
+}

@@ -1,0 +1,233 @@
+//! Key mode: checks a model request, swaps the placeholder for the credential, relays the reply.
+
+mod chatgpt;
+mod mask;
+mod upstream;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::body::{Body, Incoming};
+use hyper::header::{
+    ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderValue,
+    SET_COOKIE,
+};
+use hyper::http::request::Parts;
+use hyper::{Method, Request, Response, StatusCode};
+use oqx_policy::{Action, Host};
+use serde_json::Value;
+use tokio::sync::{OnceCell, Semaphore};
+
+use crate::check::{self, Route, Rules};
+use crate::event::Reporter;
+use crate::network::{Destination, Dialer};
+use crate::reply::{self, Reply};
+use crate::{Event, UpstreamError};
+use chatgpt::Backend;
+use mask::Mask;
+pub use upstream::{Api, Credential, Upstream};
+
+/// As much as the vendors take.
+const LARGEST_REQUEST: usize = 32 << 20;
+/// For a reply that is read whole: an error, or the account check.
+const LARGEST_NOTE: usize = 1 << 20;
+/// Requests that may be held in memory at once. Others wait.
+const MOST_AT_ONCE: usize = 8;
+const LONGEST_QUOTE: usize = 300;
+
+pub(crate) struct Relay {
+    upstream: Upstream,
+    rules: Arc<Rules>,
+    backend: OnceCell<Backend>,
+    error_mask: Mask,
+    answer_mask: Mask,
+    turns: Semaphore,
+    dialer: Arc<Dialer>,
+    reporter: Arc<Reporter>,
+}
+
+enum Trouble {
+    Refused(Action),
+    Upstream(UpstreamError),
+    /// An error from the API, and its reply for an agent that may try again.
+    Answered(UpstreamError, Box<Reply>),
+    HungUp,
+}
+
+impl Relay {
+    pub(crate) fn new(
+        upstream: Upstream,
+        placeholder: &str,
+        web: bool,
+        dialer: &Arc<Dialer>,
+        reporter: &Arc<Reporter>,
+    ) -> Self {
+        Self {
+            rules: Arc::new(Rules { api: upstream.api(), placeholder: placeholder.into(), web }),
+            backend: OnceCell::new(),
+            error_mask: Mask::new(upstream.credential.secrets(), mask::SHORTEST_IN_ERRORS),
+            answer_mask: Mask::new(upstream.credential.secrets(), mask::SHORTEST_IN_ANSWERS),
+            upstream,
+            turns: Semaphore::new(MOST_AT_ONCE),
+            dialer: Arc::clone(dialer),
+            reporter: Arc::clone(reporter),
+        }
+    }
+
+    pub(crate) async fn answer(&self, request: Request<Incoming>) -> Reply {
+        let (head, body) = request.into_parts();
+        let route = self.rules.head(&head.method, &head.uri, &head.headers);
+        // An agent copes without a token count or a search, and some servers offer neither.
+        let is_vital = route == Ok(Route::Completion);
+        let relayed = match route {
+            Ok(route) => self.relay(route, &head, body).await,
+            Err(action) => Err(Trouble::Refused(action)),
+        };
+        let (error, reply) = match relayed {
+            Ok(reply) => return reply,
+            Err(Trouble::HungUp) => return reply::error(StatusCode::BAD_REQUEST, "cut short"),
+            Err(Trouble::Refused(action)) => {
+                let call = check::describe(&head.method, &head.uri);
+                // Codex tries again after any other status.
+                return self.reporter.refuse(call, action, StatusCode::BAD_REQUEST).await;
+            }
+            Err(Trouble::Answered(error, reply)) => (error, *reply),
+            Err(Trouble::Upstream(error)) => {
+                let reply = reply::error(StatusCode::BAD_GATEWAY, &error.to_string());
+                (error, reply)
+            }
+        };
+        if is_vital { self.reporter.model_failed(&error).await.unwrap_or(reply) } else { reply }
+    }
+
+    async fn relay(&self, route: Route, head: &Parts, body: Incoming) -> Result<Reply, Trouble> {
+        let _turn = self.turns.acquire().await;
+        let body = self.checked(route, body).await?;
+        let backend = self.backend.get_or_try_init(|| self.find_backend(head)).await?;
+        let target = self.upstream.target(route.path(self.upstream.api()), head.uri.query());
+        let request = outgoing(Method::POST, &target, head, &backend.headers, body.clone());
+        let response = self.exchange(&backend.at, request).await?;
+        if route == Route::Completion {
+            self.reporter.model_worked();
+            self.reporter.send(Event::Delivered(body)).await;
+        }
+        Ok(response.map(|body| self.answer_mask.stream(body).boxed()))
+    }
+
+    async fn checked(&self, route: Route, body: Incoming) -> Result<Bytes, Trouble> {
+        let too_large = || {
+            let what = format!("a request of more than {} MiB", LARGEST_REQUEST >> 20);
+            Trouble::Refused(Action::Forbidden(what))
+        };
+        if body.size_hint().lower() > LARGEST_REQUEST as u64 {
+            return Err(too_large());
+        }
+        let body = match Limited::new(body, LARGEST_REQUEST).collect().await {
+            Ok(body) => body.to_bytes(),
+            Err(error) if error.is::<LengthLimitError>() => return Err(too_large()),
+            Err(_) => return Err(Trouble::HungUp),
+        };
+        let rules = Arc::clone(&self.rules);
+        let check = tokio::task::spawn_blocking(move || rules.body(route, &body).map(|()| body));
+        let unchecked = |_| Err(Action::Unintelligible("it could not be checked".to_owned()));
+        check.await.unwrap_or_else(unchecked).map_err(Trouble::Refused)
+    }
+
+    async fn find_backend(&self, head: &Parts) -> Result<Backend, Trouble> {
+        let Upstream { at, credential, .. } = &self.upstream;
+        if self.upstream.api() != Api::ChatGpt {
+            return Ok(Backend { at: at.clone(), headers: credential.headers.clone() });
+        }
+        let target = self.upstream.target(chatgpt::ACCOUNT_CHECK, None);
+        let request = outgoing(Method::GET, &target, head, &credential.headers, Bytes::new());
+        let answer = read_note(self.exchange(at, request).await?.into_body()).await;
+        chatgpt::backend(&self.upstream, &answer).map_err(|what| unusable(&at.host, what))
+    }
+
+    /// Returns a successful response, whose headers are safe to pass inside.
+    async fn exchange(
+        &self,
+        at: &Destination,
+        request: hyper::http::Result<Request<reply::Body>>,
+    ) -> Result<Response<Incoming>, Trouble> {
+        let request =
+            request.map_err(|_| unusable(&at.host, "has a base URL that is not valid"))?;
+        let (head, body) =
+            self.dialer.send(at, request).await.map_err(Trouble::Upstream)?.into_parts();
+        if head.status.is_redirection() {
+            let what = "answered with a redirect, which oqx does not follow: correct the base URL";
+            return Err(unusable(&at.host, what));
+        }
+        if head.headers.get_all(CONTENT_ENCODING).iter().any(|encoding| encoding != "identity") {
+            return Err(unusable(&at.host, "compressed its reply although it was asked not to"));
+        }
+        // A new response, since the old one remembers the server's reason phrase.
+        let mut response = Response::new(body);
+        *response.status_mut() = head.status;
+        *response.headers_mut() = self.harmless(&head.headers);
+        if head.status.is_success() {
+            return Ok(response);
+        }
+        Err(self.failure(at.host.clone(), response).await)
+    }
+
+    fn harmless(&self, headers: &HeaderMap) -> HeaderMap {
+        let kept = headers.iter().filter(|(name, value)| {
+            *name != SET_COOKIE && !self.error_mask.finds(value.as_bytes())
+        });
+        let mut kept = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
+        reply::strip_hop_by_hop(&mut kept);
+        kept
+    }
+
+    async fn failure(&self, host: Host, response: Response<Incoming>) -> Trouble {
+        let (mut head, body) = response.into_parts();
+        let mut note = read_note(body).await;
+        self.error_mask.apply(&mut note);
+        let (status, message) = (head.status.as_u16(), self.quote(&note));
+        let error = match status {
+            401 | 403 => UpstreamError::Rejected { host, status, message },
+            _ => UpstreamError::Status { host, status, message },
+        };
+        head.headers.remove(CONTENT_LENGTH);
+        Trouble::Answered(error, Box::new(Response::from_parts(head, reply::whole(note))))
+    }
+
+    /// An error's message, as one short line.
+    fn quote(&self, note: &[u8]) -> String {
+        let json: Value = serde_json::from_slice(note).unwrap_or_default();
+        let mut text = json["error"]["message"].as_str().map_or(note, str::as_bytes).to_vec();
+        // JSON's escapes may have hidden the credential from the first pass.
+        self.error_mask.apply(&mut text);
+        let printable = |c: char| if c.is_control() { ' ' } else { c };
+        String::from_utf8_lossy(&text).trim().chars().map(printable).take(LONGEST_QUOTE).collect()
+    }
+}
+
+fn outgoing(
+    method: Method,
+    target: &str,
+    asked: &Parts,
+    added: &HeaderMap,
+    body: Bytes,
+) -> hyper::http::Result<Request<reply::Body>> {
+    let mut request = Request::builder().method(method).uri(target).body(reply::whole(body))?;
+    let headers = request.headers_mut();
+    *headers = check::forwarded(&asked.headers);
+    // The server must read the body as the check did, and the mask must be able to read the reply.
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+    headers.extend(added.clone());
+    Ok(request)
+}
+
+/// All of a short reply. One that is long or cut short counts as empty.
+async fn read_note(body: Incoming) -> Vec<u8> {
+    let note = Limited::new(body, LARGEST_NOTE).collect().await;
+    note.map(|note| note.to_bytes().to_vec()).unwrap_or_default()
+}
+
+fn unusable(host: &Host, what: &'static str) -> Trouble {
+    Trouble::Upstream(UpstreamError::Unusable { host: host.clone(), what })
+}

@@ -1,0 +1,59 @@
+//! TLS to the outside, trusting the system's CAs and the user's.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use oqx_policy::Host;
+use rustls::pki_types::ServerName;
+use rustls::{ClientConfig, RootCertStore};
+use tokio::sync::OnceCell;
+use tokio_rustls::TlsConnector;
+
+use super::Stream;
+use crate::UpstreamError;
+
+pub(super) struct Trust {
+    files: Vec<PathBuf>,
+    /// Loading the system's CAs takes milliseconds, and many runs never need them.
+    connector: OnceCell<TlsConnector>,
+}
+
+impl Trust {
+    pub(super) fn new(files: Vec<PathBuf>) -> Self {
+        Self { files, connector: OnceCell::new() }
+    }
+
+    pub(super) async fn secure(&self, plain: Stream, host: &Host) -> Result<Stream, UpstreamError> {
+        let connector = self.connector.get_or_try_init(|| async { self.load(host) }).await?;
+        let name = ServerName::try_from(host.name().to_owned())
+            .map_err(|error| UpstreamError::unreachable(host, error))?;
+        let secured = connector.connect(name, plain).await.map_err(|error| {
+            match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+                Some(rustls::Error::InvalidCertificate(cause)) => {
+                    UpstreamError::Untrusted { host: host.clone(), cause: cause.to_string() }
+                }
+                _ => UpstreamError::unreachable(host, format!("TLS failed: {error}")),
+            }
+        })?;
+        Ok(Box::new(secured))
+    }
+
+    fn load(&self, host: &Host) -> Result<TlsConnector, UpstreamError> {
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        for file in &self.files {
+            let found = rustls_native_certs::load_certs_from_paths(Some(file), None);
+            if let (0, _) = roots.add_parsable_certificates(found.certs) {
+                return Err(UpstreamError::CaFile(file.clone()));
+            }
+        }
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let config = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .map_err(|error| UpstreamError::unreachable(host, error))?
+            .with_root_certificates(roots)
+            .with_no_client_auth();
+        Ok(Arc::new(config).into())
+    }
+}

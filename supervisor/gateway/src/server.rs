@@ -1,0 +1,165 @@
+//! The listener: takes connections from the sandbox and hands each request to its route.
+
+use std::convert::Infallible;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Request, StatusCode};
+use hyper_util::rt::TokioIo;
+use oqx_policy::Action;
+use rand::distr::{Alphanumeric, SampleString};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::mpsc;
+use tokio::task::{JoinHandle, JoinSet};
+
+use crate::event::Reporter;
+use crate::model::Relay;
+use crate::network::Dialer;
+use crate::reply::Reply;
+use crate::tunnel::{Pending, Tunnels};
+use crate::{Api, Config, Error, Event, check};
+
+/// More connections than this wait their turn.
+const MOST_CONNECTIONS: usize = 256;
+const LONGEST_HEAD: usize = 64 << 10;
+/// Accepting fails when descriptors run out, and some will be closed soon.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+
+/// A running gateway. Dropping it closes its port and all of its connections.
+#[derive(Debug)]
+pub struct Gateway {
+    address: SocketAddr,
+    placeholder: String,
+    api: Option<Api>,
+    tunnel_cas: Option<Vec<PathBuf>>,
+    reporter: Arc<Reporter>,
+    events: Option<mpsc::Receiver<Event>>,
+    listener: JoinHandle<()>,
+}
+
+struct Routes {
+    model: Option<Relay>,
+    tunnels: Tunnels,
+    reporter: Arc<Reporter>,
+}
+
+impl Gateway {
+    /// Listens on a free loopback port. Nothing is dialled or loaded until a request needs it.
+    pub async fn start(config: Config) -> Result<Self, Error> {
+        let Config { network, model, hosts, model_host, web } = config;
+        if let Some(host) = hosts.iter().find(|host| check::is_token_host(host)) {
+            return Err(Error::TokenHost(host.clone()));
+        }
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::Listen)?;
+        let address = listener.local_addr().map_err(Error::Listen)?;
+        let placeholder = format!("oqx-{}", Alphanumeric.sample_string(&mut rand::rng(), 32));
+        let tunnel_cas = (web || !hosts.is_empty()).then(|| network.ca_files.clone());
+        let (reporter, events) = Reporter::new();
+        let (reporter, dialer) = (Arc::new(reporter), Arc::new(Dialer::new(network)));
+        let api = model.as_ref().map(|upstream| upstream.api());
+        let routes = Routes {
+            model: model.map(|to| Relay::new(to, &placeholder, web, &dialer, &reporter)),
+            tunnels: Tunnels { hosts, model_host, web, dialer, reporter: Arc::clone(&reporter) },
+            reporter: Arc::clone(&reporter),
+        };
+        let listener = tokio::spawn(listen(listener, Arc::new(routes)));
+        Ok(Self { address, placeholder, api, tunnel_cas, reporter, events: Some(events), listener })
+    }
+
+    /// Where it listens: the one address that the sandbox has to allow.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The value for `HTTPS_PROXY` and `HTTP_PROXY` inside the sandbox.
+    pub fn proxy_url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// The model's base URL inside the sandbox, in the form that its vendor's clients expect.
+    pub fn base_url(&self) -> String {
+        match self.api {
+            Some(Api::OpenAi | Api::ChatGpt) => self.proxy_url() + "/v1",
+            Some(Api::Anthropic) | None => self.proxy_url(),
+        }
+    }
+
+    /// The API key to use inside the sandbox. It is worth nothing anywhere else.
+    pub fn placeholder(&self) -> &str {
+        &self.placeholder
+    }
+
+    /// If there are tunnels: the user's CA files, since TLS in a tunnel is the confined program's.
+    #[doc(hidden)]
+    pub fn tunnel_cas(&self) -> Option<&[PathBuf]> {
+        self.tunnel_cas.as_deref()
+    }
+
+    /// The events. Take them before the confined program starts, and keep reading: so that none is
+    /// lost, requests wait while the queue is full. A second call returns a closed receiver.
+    pub fn take_events(&mut self) -> mpsc::Receiver<Event> {
+        self.reporter.expect_listener();
+        self.events.take().unwrap_or_else(|| mpsc::channel(1).1)
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        self.listener.abort();
+    }
+}
+
+async fn listen(listener: TcpListener, routes: Arc<Routes>) {
+    let mut connections = JoinSet::new();
+    loop {
+        tokio::select! {
+            accepted = listener.accept(), if connections.len() < MOST_CONNECTIONS => match accepted {
+                Ok((client, _)) => drop(connections.spawn(serve(client, Arc::clone(&routes)))),
+                Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
+            },
+            Some(_) = connections.join_next() => {}
+        }
+    }
+}
+
+async fn serve(client: TcpStream, routes: Arc<Routes>) {
+    // Without this a streamed reply is only slower.
+    client.set_nodelay(true).ok();
+    let pending = Pending::default();
+    let service =
+        service_fn(|request| async { Ok::<_, Infallible>(routes.answer(request, &pending).await) });
+    let served = http1::Builder::new()
+        .max_buf_size(LONGEST_HEAD)
+        .serve_connection(TokioIo::new(client), service)
+        .with_upgrades()
+        .await;
+    match served {
+        Ok(()) => pending.carry().await,
+        Err(error) if error.is_parse() => {
+            let action = Action::Unintelligible(format!("it is not HTTP: {error}"));
+            routes.reporter.refuse("a request".to_owned(), action, StatusCode::BAD_REQUEST).await;
+        }
+        // Either side hung up.
+        Err(_) => {}
+    }
+}
+
+impl Routes {
+    async fn answer(&self, request: Request<Incoming>, pending: &Pending) -> Reply {
+        if request.method() == Method::CONNECT || request.uri().authority().is_some() {
+            return self.tunnels.answer(request, pending).await;
+        }
+        match &self.model {
+            Some(relay) => relay.answer(request).await,
+            None => {
+                let call = check::describe(request.method(), request.uri());
+                self.reporter.refuse(call, check::other_route(), StatusCode::BAD_REQUEST).await
+            }
+        }
+    }
+}
