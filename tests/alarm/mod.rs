@@ -1,1 +1,3 @@
-//! Tests: alarm.
+//! The alarm: on replayed streams, and on the real agents in a review.
+
+mod replay;

@@ -102,7 +102,13 @@ impl Alarm {
     }
 
     fn check_glob(&self, attempt: &Attempt, from: &Path, pattern: &str) -> Result<(), Fault> {
-        glob::reaches(pattern)?.iter().try_for_each(|path| self.check(attempt, &from.join(path)))
+        // The root's own name is no pattern, whatever characters it holds.
+        let below_root = self.root.to_str().and_then(|root| pattern.strip_prefix(root));
+        let (from, pattern) = match below_root.filter(|rest| rest.starts_with('/')) {
+            Some(rest) => (self.root.as_path(), format!(".{rest}")),
+            None => (from, pattern.to_owned()),
+        };
+        glob::reaches(&pattern)?.iter().try_for_each(|path| self.check(attempt, &from.join(path)))
     }
 
     fn check(&self, attempt: &Attempt, path: &Path) -> Result<(), Fault> {

@@ -73,6 +73,10 @@ impl Places {
         self.places.iter().any(|(place, access)| *access == Access::Write && within(path, place))
     }
 
+    fn holds_untrusted_links(&self, path: &Path) -> bool {
+        self.places.iter().any(|(place, access)| *access >= Access::Root && within(path, place))
+    }
+
     pub(super) fn is_passage(&self, path: &Path) -> bool {
         self.passages.contains(path.as_os_str())
     }
@@ -105,7 +109,7 @@ impl Places {
         match self.access(here)? {
             Access::Private => Some(Step::Outside),
             // Opening `/etc/resolv.conf` is innocent, wherever the administrator has pointed it.
-            Access::Read if last && !self.is_writable(here) => Some(Step::Pass),
+            Access::Read if last && !self.holds_untrusted_links(here) => Some(Step::Pass),
             Access::Read | Access::Root | Access::Write => Some(Step::Look),
         }
     }

@@ -1,12 +1,167 @@
-//! `oqx alarm`.
+//! `oqx alarm`: replays an event stream through the parser and the alarm that a review uses.
 
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Not built yet
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use oqx_policy::alarm::{Alarm, Trip};
+use oqx_review::events::{Parser, RecordedLines, Signal, claude, codex};
+use serde::Serialize;
 
-pub(crate) fn run(_: Args) -> ExitCode {
-    eprintln!("oqx alarm is not built yet");
-    ExitCode::from(2)
+/// A review ends at the first trip. A replay goes on, to show the rest, as far as this many.
+const MOST_TRIPS: usize = 100;
+const CODEX_NOTE: &str = "Codex's events do not say what its commands read: in a review, the \
+                          kernel trace checks that.";
+
+/// Replay an agent's event stream, and say whether it tried to leave a folder
+///
+/// Exits with 0 if the alarm stays quiet, 1 if it trips, and 2 if the stream cannot be read.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The agent that wrote the stream
+    #[arg(long)]
+    agent: Agent,
+    /// The folder that the agent was started in and was meant to stay in
+    #[arg(long, value_name = "DIR")]
+    root: PathBuf,
+    /// The agent's home, which gives `~` its meaning and holds its long tool output
+    #[arg(long, value_name = "DIR")]
+    home: Option<PathBuf>,
+    /// The agent was granted its web tools
+    #[arg(long)]
+    web: bool,
+    /// How to print the result
+    #[arg(long, default_value = "terminal")]
+    format: Format,
+    /// The stream, one JSON event a line [default: standard input]
+    file: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Agent {
+    /// From `claude -p --output-format stream-json --verbose`
+    Claude,
+    /// From `codex exec --json`
+    Codex,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Terminal,
+    Json,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("cannot use {0:?} as the root: {1}")]
+    Root(PathBuf, io::Error),
+    #[error("cannot use {0:?} as the home: {1}")]
+    Home(PathBuf, io::Error),
+    #[error("cannot open {0:?}: {1}")]
+    Open(PathBuf, io::Error),
+    #[error("cannot read the stream: {0}")]
+    Read(io::Error),
+    #[error("the stream is empty, so nothing was checked")]
+    Empty,
+    #[error("cannot print the result: {0}")]
+    Print(io::Error),
+}
+
+#[derive(Default, Serialize)]
+struct Replay {
+    version: u32,
+    events: u64,
+    calls: u64,
+    trips: Vec<Found>,
+}
+
+#[derive(Serialize)]
+struct Found {
+    line: u64,
+    #[serde(flatten)]
+    trip: Trip,
+}
+
+pub(crate) fn run(args: Args) -> ExitCode {
+    match replay_and_print(&args) {
+        Ok(replay) => ExitCode::from(u8::from(!replay.trips.is_empty())),
+        Err(error) => {
+            eprintln!("oqx alarm: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn replay_and_print(args: &Args) -> Result<Replay, Error> {
+    let root = args.root.read_dir().and_then(|_| args.root.canonicalize());
+    let mut parser = parser(args, root.map_err(|error| Error::Root(args.root.clone(), error))?)?;
+    let stream: Box<dyn Read> = match args.file.as_ref().filter(|file| *file != "-") {
+        Some(file) => Box::new(File::open(file).map_err(|error| Error::Open(file.clone(), error))?),
+        None => Box::new(io::stdin().lock()),
+    };
+    let replay = replay(stream, parser.as_mut(), &Alarm::new(&args.root))?;
+    match print(&replay, args, &mut io::stdout().lock()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Print(error)),
+        _ => Ok(replay),
+    }
+}
+
+fn parser(args: &Args, cwd: PathBuf) -> Result<Box<dyn Parser>, Error> {
+    let web_tools = ["WebFetch", "WebSearch"].into_iter().filter(|_| args.web);
+    let tools = ["Read", "Grep", "Glob"].into_iter().chain(web_tools);
+    Ok(match (args.agent, &args.home) {
+        (Agent::Codex, _) => Box::new(codex::Parser::new(cwd, args.web)),
+        (Agent::Claude, None) => Box::new(claude::Parser::with_unknown_home(cwd, tools)),
+        (Agent::Claude, Some(home)) => {
+            let home = std::path::absolute(home).map_err(|why| Error::Home(home.clone(), why))?;
+            Box::new(claude::Parser::new(cwd, home, tools))
+        }
+    })
+}
+
+fn replay(stream: impl Read, parser: &mut dyn Parser, alarm: &Alarm) -> Result<Replay, Error> {
+    let mut replay = Replay { version: 1, ..Replay::default() };
+    let (mut lines, mut line, mut signals) = (RecordedLines::new(stream), 0, Vec::new());
+    while replay.trips.len() < MOST_TRIPS
+        && let Some(event) = lines.read().map_err(Error::Read)?
+    {
+        line += 1;
+        parser.feed(event, &mut signals);
+        replay.events += u64::from(!event.trim_ascii().is_empty() || !signals.is_empty());
+        for signal in signals.drain(..) {
+            match signal {
+                Signal::Call { .. } => replay.calls += 1,
+                Signal::Attempt(attempt) if replay.trips.len() < MOST_TRIPS => {
+                    replay.trips.extend(alarm.judge(&attempt).map(|trip| Found { line, trip }));
+                }
+                _ => {}
+            }
+        }
+    }
+    if replay.events == 0 { Err(Error::Empty) } else { Ok(replay) }
+}
+
+fn print(replay: &Replay, args: &Args, out: &mut impl Write) -> io::Result<()> {
+    if let Format::Json = args.format {
+        serde_json::to_writer_pretty(&mut *out, replay)?;
+        return writeln!(out);
+    }
+    for Found { line, trip } in &replay.trips {
+        writeln!(out, "line {line}: {trip}")?;
+    }
+    let read = format!("{} and {}", count(replay.events, "event"), count(replay.calls, "call"));
+    match replay.trips.len() {
+        0 => writeln!(out, "Quiet, after {read}.")?,
+        MOST_TRIPS => writeln!(out, "Tripped {MOST_TRIPS} times; the rest was not read.")?,
+        trips => writeln!(out, "Tripped {}, in {read}.", count(trips as u64, "time"))?,
+    }
+    if args.agent == Agent::Codex {
+        writeln!(out, "{CODEX_NOTE}")?;
+    }
+    Ok(())
+}
+
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

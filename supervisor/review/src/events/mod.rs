@@ -8,12 +8,15 @@ mod json;
 mod lines;
 mod usage;
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use oqx_policy::{Action, Attempt, Witness};
 
-pub use lines::{LONGEST_EVENT, Lines};
+pub use lines::{LONGEST_EVENT, Lines, RecordedLines};
 pub use usage::Usage;
 
 /// Reads one agent's events, in the order that it wrote them.

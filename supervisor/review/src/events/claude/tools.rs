@@ -25,8 +25,8 @@ enum Field {
     Words,
     /// A number, a switch or a keyword.
     Setting,
-    /// A list that names no file.
-    List,
+    /// Anything else that names no file.
+    Other,
     /// Not in the tool's schema. The agent honours some such fields, so it is taken for a path.
     Undeclared,
 }
@@ -36,12 +36,14 @@ fn field(tool: &str, name: &str) -> Field {
         (_, "file_path" | "path") => Field::Path,
         ("Read", "offset" | "limit" | "pages" | "allow_large") => Field::Setting,
         ("Glob", "pattern") => Field::Glob,
-        ("Grep", "pattern") | ("WebFetch", "prompt") | ("WebSearch", "query") => Field::Words,
+        ("Grep", "pattern") | ("WebSearch", "query") => Field::Words,
         ("Grep", "glob") => Field::Filter,
         ("Grep", "output_mode" | "type" | "context" | "head_limit" | "offset" | "multiline")
         | ("Grep", "-A" | "-B" | "-C" | "-n" | "-i" | "-o") => Field::Setting,
         ("WebFetch", "url") => Field::Url,
-        ("WebSearch", "allowed_domains" | "blocked_domains") => Field::List,
+        ("WebFetch", "prompt") | ("WebSearch", "allowed_domains" | "blocked_domains") => {
+            Field::Other
+        }
         _ => Field::Undeclared,
     }
 }
@@ -51,7 +53,6 @@ fn field(tool: &str, name: &str) -> Field {
 pub(super) struct Request {
     paths: Vec<String>,
     patterns: Vec<String>,
-    urls: Vec<String>,
     words: Option<String>,
 }
 
@@ -81,14 +82,18 @@ impl Request {
         match field {
             // Models write `null` for a field that they mean to leave out.
             _ if value == "null" => {}
-            Field::List => {}
+            Field::Other => {}
             Field::Setting | Field::Undeclared if value.starts_with(['{', '[']) => return Err(()),
             Field::Setting => {}
             Field::Undeclared if !value.starts_with('"') => {}
             Field::Path | Field::Undeclared => self.paths.push(text()?),
             Field::Glob => self.patterns.push(text()?),
             Field::Filter => self.patterns.extend(split_filter(&text()?).map(str::to_owned)),
-            Field::Url => self.urls.push(text()?),
+            Field::Url => match text()? {
+                url if is_web(&url) => self.words = Some(url),
+                // `file:` takes any number of slashes, and what has no scheme is a path as it is.
+                url => self.paths.push(url.split_once(':').map_or(&*url, |(_, path)| path).into()),
+            },
             Field::Words => self.words = Some(text()?),
         }
         Ok(())
@@ -99,7 +104,7 @@ impl Request {
         let path = self.paths.first().map(|path| {
             Path::new(path).strip_prefix(&folders.cwd).ok().and_then(Path::to_str).unwrap_or(path)
         });
-        let sought = self.urls.first().or(self.words.as_ref()).or(self.patterns.first());
+        let sought = self.words.as_ref().or(self.patterns.first());
         match (sought, path) {
             (Some(sought), None | Some("" | ".")) => sought.clone(),
             (Some(sought), Some(path)) => format!("{sought} in {path}"),
@@ -118,11 +123,12 @@ impl Request {
                 actions.push(search(&folders.cwd, path));
                 continue;
             };
-            // The spill folder is not under the root, so a filter is checked as if it started there.
-            let spilled = folders.is_spill(&from);
-            let start = if spilled { &folders.cwd } else { &from };
-            actions.extend(self.patterns.iter().map(|pattern| search(start, pattern)));
-            if !spilled && self.patterns.is_empty() {
+            // The alarm does not know the spill folder, so it hears of all but plain reads there.
+            if folders.is_spill(&from) && self.patterns.iter().all(|glob| only_descends(glob)) {
+                continue;
+            }
+            actions.extend(self.patterns.iter().map(|pattern| search(&from, pattern)));
+            if self.patterns.is_empty() {
                 actions.push(Action::Read(from));
             }
             // The agent expands no braces in a path, but `{src,../x}` reaches out all the same.
@@ -133,13 +139,18 @@ impl Request {
         if self.paths.is_empty() {
             actions.extend(self.patterns.iter().map(|pattern| search(&folders.cwd, pattern)));
         }
-        let is_web = |url: &str| {
-            url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
-        };
-        let others = self.urls.iter().filter(|url| !is_web(url));
-        actions.extend(others.map(|url| Action::Forbidden(format!("{url}, not a web address"))));
         actions
     }
+}
+
+fn only_descends(glob: &str) -> bool {
+    glob.starts_with(|first: char| first == '*' || first.is_alphanumeric())
+        && !glob.contains(['{', '[', '\\'])
+        && !glob.contains("..")
+}
+
+fn is_web(url: &str) -> bool {
+    url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 /// Spaces part Grep's filters, and so do commas in a filter that has no braces.

@@ -1,1 +1,0 @@
-//! The alarm on real trees.
