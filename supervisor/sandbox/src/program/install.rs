@@ -10,12 +10,15 @@ const STORES: [&str; 2] = ["/nix/store", "/gnu/store"];
 const PREFIX_PARTS: [&str; 5] = ["bin", "lib", "lib64", "libexec", "pyvenv.cfg"];
 const HOMEBREW_PARTS: [&str; 5] =
     ["Cellar", "opt", "lib", "etc/openssl@3/openssl.cnf", "etc/ca-certificates"];
+/// pyenv, rbenv and their kin put scripts in `shims` that pick one of `versions`.
+const MANAGER_PARTS: [&str; 7] =
+    ["shims", "bin", "libexec", "plugins", "pyenv.d", "versions", "version"];
 
 /// What the program that was `found` at one path, and is the file `real`, may load or start.
 pub(super) fn companions(found: &Path, real: &Path, home: Option<&Path>) -> Vec<PathBuf> {
     let mut paths = installed_with(real, home);
     // A Python environment is known by the link that was started, not by the link's target.
-    if let Some(environment) = prefix(found).filter(|it| it.join("pyvenv.cfg").is_file()) {
+    if let Some(environment) = above(found, "bin").filter(|it| it.join("pyvenv.cfg").is_file()) {
         paths.extend(parts(environment, &PREFIX_PARTS));
     }
     paths.retain(|path| stays_in_place(path) && !holds_home(path, home));
@@ -30,15 +33,18 @@ fn installed_with(real: &Path, home: Option<&Path>) -> Vec<PathBuf> {
         parts(homebrew, &HOMEBREW_PARTS)
     } else if let Some(packages) = outermost("node_modules").or_else(|| outermost("Caskroom")) {
         vec![packages.into()]
+    } else if let Some(manager) = above(real, "shims").filter(|it| it.join("versions").is_dir()) {
+        parts(manager, &MANAGER_PARTS)
     } else {
         // In a home or a work tree, `bin` and `lib` are somebody's own files.
         let is_install = |it: &&Path| !holds_home(it, home) && !it.join(".git").exists();
-        prefix(real).filter(is_install).map_or_else(Vec::new, |it| parts(it, &PREFIX_PARTS))
+        above(real, "bin").filter(is_install).map_or_else(Vec::new, |it| parts(it, &PREFIX_PARTS))
     }
 }
 
-fn prefix(program: &Path) -> Option<&Path> {
-    program.parent().filter(|folder| folder.ends_with("bin"))?.parent()
+/// The prefix of a program that is at `prefix/folder/program`.
+fn above<'a>(program: &'a Path, folder: &str) -> Option<&'a Path> {
+    program.parent().filter(|parent| parent.ends_with(folder))?.parent()
 }
 
 fn parts(prefix: &Path, names: &[&str]) -> Vec<PathBuf> {

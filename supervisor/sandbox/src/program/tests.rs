@@ -95,6 +95,14 @@ fn homebrew_gives_its_packages_and_keeps_its_databases() {
 }
 
 #[test]
+fn a_version_managers_shim_gets_the_versions_that_it_picks_from() {
+    let home = Home::new();
+    home.file(".pyenv/versions/3.12/bin/python", 0o755, "");
+    let program = home.locate(home.file(".pyenv/shims/python", 0o755, ""), "").unwrap();
+    assert!(home.grants(&program, ".pyenv/versions/3.12/bin/python"));
+}
+
+#[test]
 fn a_python_environment_is_found_from_its_link() {
     let home = Home::new();
     home.file("venv/pyvenv.cfg", 0o644, "");
