@@ -9,26 +9,40 @@ use super::Fault;
 /// thousand alternatives of an ordinary length.
 const EXPANSION_BUDGET: usize = 64 * 1024;
 
-/// One path for each alternative of `pattern`. A wildcard stays in it as a name: it matches only
-/// what a folder holds, so only the names around it can lead out.
+/// The paths that the alternatives of `pattern` reach for, but for the folder that it starts in.
 pub(super) fn reaches(pattern: &str) -> Result<Vec<PathBuf>, Fault> {
-    expand_braces(pattern)?.iter().map(|alternative| reach(alternative)).collect()
+    let mut paths = Vec::new();
+    for alternative in expand_braces(pattern)? {
+        let plain = unescape(alternative);
+        let path = reach(plain.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'))?;
+        if !path.is_empty() && paths.last().is_none_or(|last| last != path) {
+            paths.push(PathBuf::from(path));
+        }
+    }
+    Ok(paths)
 }
 
-fn reach(alternative: &str) -> Result<PathBuf, Fault> {
-    let plain = unescape(alternative.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
-    if plain == "~" || plain.starts_with("~/") {
+/// A wildcard matches only what a folder holds, so only the names around it can lead out.
+fn reach(glob: &str) -> Result<&str, Fault> {
+    let climbs = |text: &str| text.split('/').any(|name| name == "..");
+    if glob == "~" || glob.starts_with("~/") {
         return Err(Fault::Home);
     }
-    // `**` can match no folder at all, so nothing is known about where a `..` after it ends.
-    if plain.split('/').skip_while(|name| *name != "**").any(|name| name == "..") {
-        return Err(Fault::Unresolvable("climbs out of a folder that could be any"));
+    match glob.split_once('*') {
+        Some((fixed, rest)) if !climbs(rest) => Ok(fixed.trim_end_matches(|c| c != '/')),
+        // `**` can match no folder at all, so nothing is known of where a `..` after it ends.
+        _ if glob.split_once("**").is_some_and(|(_, rest)| climbs(rest)) => {
+            Err(Fault::Unresolvable("climbs out of a folder that could be any"))
+        }
+        _ => Ok(glob),
     }
-    Ok(plain.into())
 }
 
 /// Undoes the ways to write `..` or `/` that do not look like it: `\.\.` and `[.][.]`.
-fn unescape(text: &str) -> String {
+fn unescape(text: String) -> String {
+    if !text.contains(['[', '\\']) {
+        return text;
+    }
     text.replace("[.]", ".").replace("\\.", ".").replace("\\/", "/")
 }
 

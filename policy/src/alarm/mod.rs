@@ -114,7 +114,7 @@ impl Alarm {
     fn check(&self, attempt: &Attempt, path: &Path) -> Result<(), Fault> {
         self.check_one_reading(attempt, path)?;
         // An agent may drop `link/..` as text, where the kernel would follow the link first.
-        if attempt.witness == Witness::Events && path.iter().any(|name| name == "..") {
+        if attempt.witness == Witness::Events && walk::climbs(path) {
             self.check_one_reading(attempt, &normalise(path))?;
         }
         Ok(())
@@ -122,7 +122,7 @@ impl Alarm {
 
     fn check_one_reading(&self, attempt: &Attempt, path: &Path) -> Result<(), Fault> {
         let by_kernel = matches!(attempt.witness, Witness::KernelOnAgent | Witness::KernelOnTool);
-        let end = Walk::new(path)?.finish(&mut self.places.guide())?;
+        let end = Walk::new(path)?.finish(&mut self.places.guide(&self.root))?;
         if matches!(attempt.action, Action::Write(_)) {
             let quiet = self.places.is_writable(&end)
                 || by_kernel && system::is_ordinary_write(&self.places, &attempt.call, &end);

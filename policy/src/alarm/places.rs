@@ -86,8 +86,14 @@ impl Places {
     }
 
     /// Steers a walk: it follows links where the alarm knows its way, and stops at the edge.
-    pub(super) fn guide(&self) -> impl Guide {
-        |here: &mut PathBuf, last: bool| {
+    pub(super) fn guide(&self, root: &Path) -> impl Guide {
+        move |here: &mut PathBuf, last: bool| {
+            // Nearly every step is on the way to the root or under it, and needs no table.
+            if within(root, here) {
+                return Step::Pass;
+            } else if within(here, root) && !is_proc(here) {
+                return Step::Look;
+            }
             self.step(here, last).unwrap_or_else(|| match self.other_case(here) {
                 Some(known) => {
                     *here = known;

@@ -51,7 +51,8 @@ impl<'a> Walk<'a> {
         } else {
             let mut here = PathBuf::with_capacity(bytes.len());
             here.push("/");
-            let ahead = names(path).rev().map(Cow::Borrowed).collect();
+            let mut ahead = Vec::with_capacity(bytes.iter().filter(|byte| **byte == b'/').count());
+            ahead.extend(names(path).rev().map(Cow::Borrowed));
             Ok(Self { here, ahead, missing: 0, links: 0 })
         }
     }
@@ -112,6 +113,10 @@ impl<'a> Walk<'a> {
 fn names(path: &Path) -> impl DoubleEndedIterator<Item = &OsStr> {
     let names = path.as_os_str().as_bytes().split(|byte| *byte == b'/');
     names.filter(|name| !matches!(name, [] | [b'.'])).map(OsStr::from_bytes)
+}
+
+pub(super) fn climbs(path: &Path) -> bool {
+    names(path).any(|name| name == "..")
 }
 
 /// An absolute path with `.` and `..` resolved as text, as Node's `path.resolve` does.

@@ -192,13 +192,9 @@ impl Parser {
     /// Reports a file that a tool returned, unless its name alone puts it in the working folder.
     /// The call was judged already; this notices an agent that did other than it said.
     fn returned(&self, name: &str, out: &mut Vec<Signal>) {
-        let is_plain = |name: &str| {
-            name.starts_with(|first: char| first.is_ascii_graphic() && !"/~".contains(first))
-                && !name.contains("..")
-        };
-        let cwd = self.folders.cwd.to_str().unwrap_or_default();
-        if is_plain(name.strip_prefix(cwd).and_then(|rest| rest.strip_prefix('/')).unwrap_or(name))
-        {
+        let short = self.folders.shorten(name);
+        let is_plain = |first: char| first.is_ascii_graphic() && first != '/' && first != '~';
+        if short.starts_with(is_plain) && !short.contains("..") {
             return;
         }
         let path = self.folders.resolve(name).unwrap_or_else(|| Path::new(name).to_owned());

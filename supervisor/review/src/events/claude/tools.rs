@@ -13,6 +13,8 @@ const LONGEST_INPUT: usize = 64 << 10;
 pub(super) const LONGEST_PATH: usize = 4096;
 const MOST_PATTERNS: usize = 64;
 
+const SPILL: &str = "tool-results";
+
 /// What a field of a tool's input holds.
 #[derive(Clone, Copy, PartialEq)]
 enum Field {
@@ -101,9 +103,7 @@ impl Request {
 
     /// What to show a person who watches the call.
     pub(super) fn target(&self, folders: &Folders) -> String {
-        let path = self.paths.first().map(|path| {
-            Path::new(path).strip_prefix(&folders.cwd).ok().and_then(Path::to_str).unwrap_or(path)
-        });
+        let path = self.paths.first().map(|path| folders.shorten(path));
         let sought = self.words.as_ref().or(self.patterns.first());
         match (sought, path) {
             (Some(sought), None | Some("" | ".")) => sought.clone(),
@@ -185,17 +185,26 @@ impl Folders {
         }
     }
 
+    /// `path` without the working folder, if it starts with that.
+    pub(super) fn shorten<'a>(&self, path: &'a str) -> &'a str {
+        match self.cwd.to_str().and_then(|cwd| path.strip_prefix(cwd)) {
+            Some(rest) if rest.is_empty() || rest.starts_with('/') => rest.trim_start_matches('/'),
+            _ => path,
+        }
+    }
+
     /// Whether `path` is this session's folder of tool output that was too long to show, or a file
     /// in it. The agent tells the model to read those.
     pub(super) fn is_spill(&self, path: &Path) -> bool {
         let is_folder = |folder: &Path| {
             let mut names = folder.iter().rev().map(OsStr::to_str);
-            names.next() == Some(Some("tool-results"))
+            names.next() == Some(Some(SPILL))
                 && self.session.is_some()
                 && names.next() == Some(self.session.as_deref())
                 && names.nth(1) == Some(Some("projects"))
         };
-        path.ancestors().take(2).any(is_folder)
+        path.to_str().is_some_and(|path| path.contains(SPILL))
+            && path.ancestors().take(2).any(is_folder)
             && self.home.as_ref().is_none_or(|home| path.starts_with(home))
             && path.iter().all(|name| name != "..")
     }
