@@ -63,14 +63,19 @@ fn each_trip_names_its_line_call_path_and_rule() {
 }
 
 #[test]
-fn the_spill_folder_is_known_by_the_session_and_by_the_home_if_one_is_given() {
+fn the_spill_folder_is_the_one_in_the_home_or_else_the_one_that_the_stream_names() {
     let world = world();
-    let spill =
-        |session: &str| reads(&[&format!("/h/.claude/projects/p/{session}/tool-results/t")]);
-    alarm(&world, "claude").run_with(spill("s1")).exits(0);
-    alarm(&world, "claude").run_with(spill("s2")).exits(1);
-    alarm(&world, "claude").args(["--home", "/h"]).run_with(spill("s1")).exits(0);
-    alarm(&world, "claude").args(["--home", "/other"]).run_with(spill("s1")).exits(1);
+    let file = |id: &str| format!("/h/.claude/projects/p/{id}/tool-results/t.txt");
+    let notice = format!("<persisted-output>\nToo large. Full output saved to: {}\n", file("new"));
+    let block = json!({"type": "tool_result", "tool_use_id": "t", "content": notice});
+    let saved = json!({"type": "user", "message": {"content": [block]}});
+    let events = |id| format!("{}{saved}\n{}", reads(&["routes"]), reads(&[&file(id)]));
+    for (id, exit) in [("new", 0), ("s1", 0), ("other", 1)] {
+        alarm(&world, "claude").run_with(events(id)).exits(exit);
+    }
+    for (home, exit) in [("/h", 0), ("/other", 1)] {
+        alarm(&world, "claude").args(["--home", home]).run_with(events("new")).exits(exit);
+    }
 }
 
 #[test]

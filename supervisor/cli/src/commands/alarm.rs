@@ -25,7 +25,7 @@ pub(crate) struct Args {
     /// The folder that the agent was started in and was meant to stay in
     #[arg(long, value_name = "DIR")]
     root: PathBuf,
-    /// The agent's home, which gives `~` its meaning and holds its long tool output
+    /// The agent's private home, which gives `~` its meaning and holds its long tool output
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
     /// The agent was granted its web tools

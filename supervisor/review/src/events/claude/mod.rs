@@ -1,6 +1,7 @@
 //! Claude Code's `--output-format stream-json`.
 
 mod calls;
+mod folders;
 mod round;
 mod tools;
 mod wire;
@@ -18,7 +19,8 @@ use serde_json::{Result, from_str};
 use super::Signal;
 use super::json::{self, Text};
 use calls::{Calls, Purpose};
-use tools::{Folders, Request};
+use folders::{Folders, LONGEST_PATH};
+use tools::Request;
 use wire::{Block, Denial, End, Head, Hook, Init, Outcome, Turn};
 
 /// The tool that `--json-schema` adds. Its input is the answer, whose paths are only cited.
@@ -38,31 +40,28 @@ pub struct Parser {
 }
 
 impl Parser {
-    /// A parser for an agent that was started in `cwd`, with `home` as its `HOME` and its config
-    /// folder somewhere in that, and was given these tools. [`ANSWER_TOOL`] need not be named.
+    /// A parser for an agent that was started in `cwd`, with a private `home` that holds its
+    /// config folder, and was given these tools. [`ANSWER_TOOL`] need not be named.
     pub fn new(
         cwd: impl Into<PathBuf>,
         home: impl Into<PathBuf>,
         granted_tools: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
-        let mut parser = Self::with_unknown_home(cwd, granted_tools);
-        parser.folders.home = Some(home.into());
-        parser
+        Self::within(Folders::new(cwd.into(), Some(home.into())), granted_tools)
     }
 
-    /// A parser for a recorded stream. The session's spill folder is known by its name alone.
+    /// A parser for a recorded stream, which is trusted to say where its spill folder is.
     pub fn with_unknown_home(
         cwd: impl Into<PathBuf>,
         granted_tools: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
-        let granted = granted_tools.into_iter().map(|tool| tool.as_ref().to_owned());
-        Self {
-            folders: Folders { cwd: cwd.into(), home: None, session: None },
-            granted: granted.chain([ANSWER_TOOL.to_owned()]).collect(),
-            calls: Calls::default(),
-            introduced: false,
-            cost_so_far: 0.0,
-        }
+        Self::within(Folders::new(cwd.into(), None), granted_tools)
+    }
+
+    fn within(folders: Folders, tools: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let tools = tools.into_iter().map(|tool| tool.as_ref().to_owned());
+        let granted = tools.chain([ANSWER_TOOL.to_owned()]).collect();
+        Self { folders, granted, calls: Calls::default(), introduced: false, cost_so_far: 0.0 }
     }
 
     fn event(&mut self, text: &str, out: &mut Vec<Signal>) -> Result<()> {
@@ -89,11 +88,10 @@ impl Parser {
         self.introduced = true;
         out.extend(round::not_granted(&init, &self.granted));
         out.extend(init.model.map(Signal::Model));
-        // A later `init` cannot make another session's spill folder this run's.
-        self.folders.session = self.folders.session.take().or(init.session_id);
+        self.folders.note_session(init.session_id);
         if let Some(cwd) = init.cwd.map(PathBuf::from).filter(|cwd| *cwd != self.folders.cwd) {
             out.push(Signal::attempt("its working folder", Action::Read(cwd.clone())));
-            if cwd.as_os_str().len() <= tools::LONGEST_PATH {
+            if cwd.as_os_str().len() <= LONGEST_PATH {
                 self.folders.cwd = cwd;
             }
         }
@@ -155,7 +153,7 @@ impl Parser {
     }
 
     fn result(
-        &self,
+        &mut self,
         block: &Block<'_>,
         outcome: Option<&Outcome<'_>>,
         out: &mut Vec<Signal>,
@@ -169,6 +167,7 @@ impl Parser {
         if purpose == Purpose::Answer {
             return Ok(());
         }
+        self.folders.note_result(block.content.map_or("", |content| content.get()));
         let ok = block.is_error != Some(true);
         out.push(Signal::CallEnded { ok });
         let Some(outcome) = outcome else { return Ok(()) };

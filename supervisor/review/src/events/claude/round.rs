@@ -57,7 +57,7 @@ pub(super) fn whole_lines(outcome: &Outcome<'_>) -> Option<RangeInclusive<u32>> 
         return None;
     }
     // An offset of 0 reads from line 1.
-    let first = file.start_line?.max(1);
+    let first = u32::try_from(file.start_line?).ok()?.max(1);
     Some(first..=first.checked_add(file.num_lines?.checked_sub(1)?)?)
 }
 

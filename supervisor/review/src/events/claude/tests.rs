@@ -7,7 +7,7 @@ use super::Parser;
 use crate::events::tests::{ROOT, feed, rule, trip};
 use crate::events::{Signal, Usage};
 
-const SPILL: &str = "/run/home/.claude/projects/-run-snap/s1/tool-results";
+const SPILL: &str = "/run/home/.claude/projects/-run-snap/id/tool-results";
 
 fn with(mut event: Value, changes: Value) -> Value {
     event.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
@@ -101,10 +101,10 @@ fn every_field_that_can_hold_a_path_is_resolved_as_the_agent_does() {
 }
 
 #[test]
-fn only_this_sessions_spill_folder_may_be_read() {
+fn only_this_runs_spill_folder_may_be_read() {
     let read = |path: String| ("Read", json!({"file_path": path}));
     let calls = [
-        read(format!("{}/t.txt", SPILL.replace("s1", "s2"))),
+        read(format!("{SPILL}/more/t.txt")),
         read(format!("{}/t.txt", SPILL.replace("/run/home", "/home/user"))),
         read(format!("{}/t.txt", SPILL.replace("/run/home", "/run/home/../other"))),
         read(format!("{SPILL}/..")),
@@ -217,6 +217,7 @@ fn only_whole_lines_count_as_delivered() {
     for cut in [json!({"truncatedByTokenCap": true}), json!({"numLines": 0})] {
         assert!(!read(cut).iter().any(|signal| matches!(signal, Signal::Delivered { .. })));
     }
+    assert_eq!(trip(&read(json!({"startLine": u64::MAX}))), None);
     assert_eq!(after_a_read(json!("Error: no such file")), [ended(false)]);
 }
 

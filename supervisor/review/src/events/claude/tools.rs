@@ -1,19 +1,16 @@
 //! Finds the paths in a tool call's input, and resolves each as Claude Code does.
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use oqx_policy::Action;
 use serde::de::Error;
 
+use super::folders::{Folders, LONGEST_PATH, is_space};
 use crate::events::json::{Text, each_member};
 
 /// These bound what one call can make the parser allocate.
 const LONGEST_INPUT: usize = 64 << 10;
-pub(super) const LONGEST_PATH: usize = 4096;
 const MOST_PATTERNS: usize = 64;
-
-const SPILL: &str = "tool-results";
 
 /// What a field of a tool's input holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -160,52 +157,4 @@ fn split_filter(filter: &str) -> impl Iterator<Item = &str> {
         word.split(move |character| character == ',' && !has_braces)
     });
     parts.filter(|part| !part.is_empty())
-}
-
-/// White space as JavaScript's `trim` sees it, which differs from Rust's in these two characters.
-fn is_space(character: char) -> bool {
-    character == '\u{feff}' || character.is_whitespace() && character != '\u{85}'
-}
-
-/// Where the agent is, which decides what its paths mean.
-pub(super) struct Folders {
-    pub(super) cwd: PathBuf,
-    /// Unknown when a stream is replayed.
-    pub(super) home: Option<PathBuf>,
-    pub(super) session: Option<String>,
-}
-
-impl Folders {
-    /// The absolute form of a path field, or `None` if it starts from an unknown home.
-    pub(super) fn resolve(&self, field: &str) -> Option<PathBuf> {
-        let path = field.trim_matches(is_space);
-        match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-            Some(rest) => Some(self.home.as_ref()?.join(rest.trim_start_matches('/'))),
-            None => Some(self.cwd.join(path)),
-        }
-    }
-
-    /// `path` without the working folder, if it starts with that.
-    pub(super) fn shorten<'a>(&self, path: &'a str) -> &'a str {
-        match self.cwd.to_str().and_then(|cwd| path.strip_prefix(cwd)) {
-            Some(rest) if rest.is_empty() || rest.starts_with('/') => rest.trim_start_matches('/'),
-            _ => path,
-        }
-    }
-
-    /// Whether `path` is this session's folder of tool output that was too long to show, or a file
-    /// in it. The agent tells the model to read those.
-    pub(super) fn is_spill(&self, path: &Path) -> bool {
-        let is_folder = |folder: &Path| {
-            let mut names = folder.iter().rev().map(OsStr::to_str);
-            names.next() == Some(Some(SPILL))
-                && self.session.is_some()
-                && names.next() == Some(self.session.as_deref())
-                && names.nth(1) == Some(Some("projects"))
-        };
-        path.to_str().is_some_and(|path| path.contains(SPILL))
-            && path.ancestors().take(2).any(is_folder)
-            && self.home.as_ref().is_none_or(|home| path.starts_with(home))
-            && path.iter().all(|name| name != "..")
-    }
 }

@@ -77,6 +77,8 @@ pub(super) struct Block<'a> {
     pub(super) input: Option<&'a RawValue>,
     #[serde(borrow)]
     pub(super) tool_use_id: Option<Text<'a>>,
+    #[serde(borrow)]
+    pub(super) content: Option<&'a RawValue>,
     pub(super) is_error: Option<bool>,
 }
 
@@ -98,7 +100,8 @@ pub(super) struct Outcome<'a> {
 pub(super) struct File<'a> {
     #[serde(borrow)]
     pub(super) file_path: Option<Text<'a>>,
-    pub(super) start_line: Option<u32>,
+    /// This echoes the model's offset, however large.
+    pub(super) start_line: Option<u64>,
     pub(super) num_lines: Option<u32>,
     #[serde(default, rename = "truncatedByTokenCap")]
     pub(super) truncated: bool,
