@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 
 use super::built_in;
 use super::files::{Syntax, listed};
-use super::look::{run, run_back};
+use super::look::{Alphabet, run, run_back};
 use super::mask::Finds;
 use super::names::Name;
 use super::values::{Kind, WEIGHED};
@@ -26,7 +26,7 @@ static TO_QUOTED: LazyLock<Regex> = LazyLock::new(|| {
           | ,? \s* (?: \{ \s* (?: type\ *=\ *string \s* )? )?                 # the second of a pair
             \\?["']? (?i: value | default | defaultValue ) \\?["']? \ *[:=]\ *
           | (?<loose> , \s* | \( | [\ \t]+ (?: or\ )? ) )
-        (?<wrapped> (?: new\ )? [\w:.\[\]]+ \( )?
+        (?<wrapped> (?: new\ | \[\] )? \w[\w:.]* \( )?
         (?: [bruLN@] | u8 | r\# )? (?<quote> \\* (?: """ | ''' | ["'`] ) )"#,
     )
 });
@@ -42,6 +42,8 @@ static TO_BARE: LazyLock<Regex> = LazyLock::new(|| {
           | (?<spaced> [\ \t]+ ) )"#,
     )
 });
+
+static TOKEN: Alphabet = Alphabet::alphanumeric_and(b"_-+/=.%~");
 
 /// What stands before the credential in an authorization header.
 const SCHEMES: &str = "basic bearer token apikey api-key key bot oauth ssws splunk negotiate ntlm";
@@ -87,16 +89,19 @@ impl Site<'_> {
         if may_close && value.first().is_some_and(|byte| b"+,.:;)]}&|?<>=".contains(byte)) {
             return None;
         }
-        let is_sure = match link.name("loose").map(|loose| loose.as_bytes()[0]) {
+        let loose = link.name("loose").map(|loose| loose.as_bytes()[0]);
+        let is_sure = match loose {
+            None => true,
+            Some(_) if self.name.is_ambiguous() || quote.as_bytes() == b"`" => return None,
             // `define("PASSWORD", "…")`, as against a list of names.
             Some(b',') => self.lead.ends_with(b"(\"") || self.lead.ends_with(b"('"),
             Some(b'(') => self.name.text.contains_str("set") || self.name.text.contains_str("with"),
-            _ => true,
+            Some(_) => self.is_directive() || self.name.text == b"PASSWORD",
         };
-        let kind = if is_sure && link.name("wrapped").is_none() {
-            self.kind
-        } else {
-            self.kind.max(Kind::Token)
+        let kind = match link.name("wrapped") {
+            _ if !is_sure => Kind::Unsure,
+            Some(_) => self.kind.max(Kind::Token),
+            None => self.kind,
         };
         kind.admits(value).then_some(start..end)
     }
@@ -111,29 +116,37 @@ impl Site<'_> {
         let is_element = link.name("element").is_some();
         let start = self.past_scheme(self.name.span.end + operator.len());
         let stops = if is_element { "<]" } else { self.stops(operator, in_string) };
-        let length = |text| {
-            run(text, |byte| {
-                byte > b' ' && !b"\"'`".contains(&byte) && !stops.as_bytes().contains(&byte)
-            })
-        };
+        let is_in_value =
+            |byte| byte > b' ' && !b"\"'`".contains(&byte) && !stops.as_bytes().contains(&byte);
         let rest = &self.text[start..];
-        let head = &rest[..length(&rest[..rest.len().min(WEIGHED)])];
+        let head = &rest[..run(&rest[..rest.len().min(WEIGHED)], is_in_value)];
         let tail = rest[head.len()..].iter().find(|byte| !b" \t".contains(byte));
         let ends_line = tail.is_none_or(|byte| b"\r\n#".contains(byte));
         let is_sure = if is_element {
             tail.is_some_and(|byte| b"<]\r\n".contains(byte))
         } else if link.name("spaced").is_some() {
-            self.name.text.starts_with(b"--") || (ends_line && self.is_directive())
+            (ends_line || self.name.text.starts_with(b"--")) && self.is_directive()
         } else {
             self.is_setting(operator, in_string, ends_line)
         };
-        let kind = if is_sure { self.kind } else { self.kind.max(Kind::Token) };
+        let kind = match link.name("spaced") {
+            // This may be a line of code in a manual, where a name is a variable.
+            None if is_sure && self.syntax == Syntax::Unknown && operator == b" = " => {
+                self.kind.max(Kind::Secret)
+            }
+            _ if is_sure => self.kind,
+            Some(_) if self.name.is_ambiguous() => return None,
+            Some(_) => Kind::Unsure,
+            None => self.kind.max(Kind::Token),
+        };
         let is_called = rest.get(head.len()) == Some(&b'(');
-        if is_called || head.starts_with(b"-") && !is_sure || !kind.admits(unpunctuated(head)) {
+        if is_called || (head.starts_with(b"-") && !is_sure) || !kind.admits(unpunctuated(head)) {
             return None;
         }
-        let value = unpunctuated(&rest[..length(rest)]);
-        kind.admits(value).then_some(start..start + value.len())
+        // What was not weighed is masked only as far as it cannot be code.
+        let more =
+            if head.len() == WEIGHED { run(&rest[WEIGHED..], |byte| TOKEN.has(byte)) } else { 0 };
+        Some(start..start + unpunctuated(&rest[..head.len() + more]).len())
     }
 
     /// The signs that end an unquoted value. In a command they would start another command.
@@ -152,9 +165,10 @@ impl Site<'_> {
     /// Whether `name value` is a line of settings, as in `ENV PASSWORD x`, and not prose.
     fn is_directive(&self) -> bool {
         let lead = self.lead.trim_ascii();
-        matches!(self.syntax, Syntax::Settings | Syntax::Script)
-            && (lead.is_empty() || listed("env set setenv", lead))
+        self.name.text.starts_with(b"--")
+            || listed("#define env set setenv", lead)
             || lead.contains_str("login ")
+            || (lead.is_empty() && matches!(self.syntax, Syntax::Settings | Syntax::Script))
     }
 
     /// Whether what follows `name=` or `name:` is a literal, and not a variable or prose.

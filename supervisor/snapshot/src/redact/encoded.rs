@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::files::Syntax;
 use super::look::{Alphabet, has_both_cases, run};
-use super::mask::Finds;
-use super::tokens::SHORTEST;
+use super::mask::{Finds, Piece, Rule};
+use super::words::SHORTEST;
 use super::{keys, search};
 
 /// Both the standard alphabet and the one for URLs.
@@ -56,36 +56,44 @@ fn lines(text: &[u8], first: Range<usize>) -> Vec<Range<usize>> {
 fn find_in(text: &[u8], lines: &[Range<usize>], depth: u8, finds: &mut Finds) {
     let digits: Vec<u8> =
         lines.iter().flat_map(|line| &text[line.clone()]).map(|&byte| digit(byte)).collect();
-    let whole = 0..digits.len();
     if digits.len() >= 60 && keys::is_binary_key(&decode(&digits[..48])) {
-        return finds.add_pieces(keys::RULE, locate(text, lines, whole));
+        return finds.add_pieces(keys::RULE, locate(text, lines, 0..digits.len()));
     }
     // What stands before the base64, such as a URL's path, may shift it by up to three characters.
     for shift in 0..4 {
         for stretch in stretches(&digits[shift..]) {
-            let start = shift + stretch.start;
-            let mut plain = decode(&digits[start..shift + stretch.end]);
-            let sources: Vec<usize> = (0..plain.len()).filter(|&at| plain[at] != 0).collect();
-            // Without its NULs, UTF-16 reads as ASCII.
-            plain.retain(|&byte| byte != 0);
-            let pieces = search(&plain, Syntax::Unknown, depth + 1).settle();
-            let hidden: usize = pieces.iter().map(|piece| piece.span.len()).sum();
-            let others = (digits.len() - stretch.len()) + (plain.len() - hidden);
-            match pieces.iter().max_by_key(|piece| piece.span.len()) {
-                Some(main) if others <= WRAPPING + hidden / 8 => {
-                    finds.add_pieces(main.rule, locate(text, lines, whole.clone()))
-                }
-                _ => {
-                    for piece in pieces {
-                        let (first, last) =
-                            (sources[piece.span.start], sources[piece.span.end - 1]);
-                        let span = start + first * 4 / 3..start + ((last + 1) * 4).div_ceil(3);
-                        finds.add_pieces(piece.rule, locate(text, lines, span));
-                    }
-                }
+            for (rule, span) in secrets(&digits, shift + stretch.start..shift + stretch.end, depth)
+            {
+                finds.add_pieces(rule, locate(text, lines, span));
             }
         }
     }
+}
+
+/// The digits to mask for the secrets that one stretch encodes.
+fn secrets(digits: &[u8], stretch: Range<usize>, depth: u8) -> Vec<(Rule, Range<usize>)> {
+    let bytes = decode(&digits[stretch.clone()]);
+    // Without its NULs, UTF-16 reads as ASCII.
+    let plain: Vec<u8> = bytes.iter().copied().filter(|&byte| byte != 0).collect();
+    let pieces = search(&plain, Syntax::Unknown, depth + 1).settle();
+    let hidden: usize = pieces.iter().map(|piece| piece.span.len()).sum();
+    let others = (digits.len() - stretch.len()) + (plain.len() - hidden);
+    if let Some(main) = pieces.iter().max_by_key(|piece| piece.span.len())
+        && others <= WRAPPING + hidden / 8
+    {
+        return vec![(main.rule, 0..digits.len())];
+    }
+    // The pieces come in order, so one walk finds where each was before the NULs went.
+    let mut sources = (0..bytes.len()).filter(|&at| bytes[at] != 0).enumerate().peekable();
+    let mut source = |offset| {
+        while sources.next_if(|&(at, _)| at < offset).is_some() {}
+        sources.peek().map_or(bytes.len(), |&(_, source)| source)
+    };
+    let in_digits = |Piece { rule, span, .. }| {
+        let (start, end) = (source(span.start), source(span.end - 1) + 1);
+        (rule, stretch.start + start * 4 / 3..stretch.start + (end * 4).div_ceil(3))
+    };
+    pieces.into_iter().map(in_digits).collect()
 }
 
 /// The parts that decode to ASCII, each with a group to spare on both sides.

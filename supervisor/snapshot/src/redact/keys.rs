@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::built_in;
-use super::look::{has_both_cases, is_random, run};
+use super::look::{has_both_cases, is_random};
 use super::mask::{Finds, Rule};
 
 pub(super) const RULE: Rule = Rule::known("private-key");
@@ -44,17 +44,13 @@ pub(super) fn find(text: &[u8], finds: &mut Finds) {
     let mut done = 0;
     while let Some(label) = LABEL.find_at(text, done) {
         let before = &text[label.start().saturating_sub(32).max(done)..label.start()];
-        let rest = label.end() + run(&text[label.end()..], |byte| b" BLOCK".contains(&byte));
         let footer = before.rfind("END").filter(|&at| !before[at..].contains_str("BEGIN"));
-        let body = match footer {
-            Some(at) => body_before(text, done..label.start() - before.len() + at),
-            None if before.contains_str("BEGIN") || label.as_bytes().ends_with(b":") => {
-                body(text, rest)
-            }
-            None => Vec::new(),
+        let is_header = before.contains_str("BEGIN") || label.as_bytes().ends_with(b":");
+        let start = match footer {
+            Some(at) => headless_start(text, done..label.start() - before.len() + at),
+            None => is_header.then_some(label.end()),
         };
-        done = body.last().map_or(0, |last| last.end).max(label.end());
-        finds.add_pieces(RULE, body);
+        done = start.map_or(0, |start| read_body(text, start, finds)).max(label.end());
     }
 }
 
@@ -76,20 +72,16 @@ pub(super) fn is_binary_key(bytes: &[u8]) -> bool {
     )
 }
 
-/// The chunks of the key that starts at or shortly after `from`.
-fn body(text: &[u8], from: usize) -> Vec<Range<usize>> {
+/// Masks the key that starts at or shortly after `from`, and returns how far it has read.
+fn read_body(text: &[u8], from: usize, finds: &mut Finds) -> usize {
     let mut body = Vec::<Range<usize>>::new();
     // Whether only punctuation and space have come since the last chunk of the key.
     let mut adjoins = false;
     let mut at = from;
-    loop {
-        let reach = body.last().map_or(from + HEADER_GAP, |last| last.end + GAP);
-        let Some(chunk) = next_chunk(text, at, reach) else { return body };
+    let mut reach = from + HEADER_GAP;
+    while let Some(chunk) = next_chunk(text, at, reach).filter(|chunk| !is_armour(text, chunk)) {
         let content = &text[chunk.clone()];
         at = chunk.end;
-        if is_armour(text, &chunk) {
-            return body;
-        }
         let width = body.last().map_or(0, Range::len);
         let is_part = match (body.is_empty(), adjoins) {
             (true, _) => is_full_line(content) || (content.len() >= 16 && opens_key(content)),
@@ -99,13 +91,16 @@ fn body(text: &[u8], from: usize) -> Vec<Range<usize>> {
         // A string's prefix, as in `b"…"`, is no code.
         adjoins = is_part || (adjoins && content.len() == 1);
         if is_part {
+            reach = chunk.end + GAP;
             body.push(chunk);
         }
     }
+    finds.add_pieces(RULE, body);
+    at
 }
 
-/// The chunks of a key whose header is missing and whose footer starts where `within` ends.
-fn body_before(text: &[u8], within: Range<usize>) -> Vec<Range<usize>> {
+/// Where a key starts whose header is missing and whose footer comes right after `within`.
+fn headless_start(text: &[u8], within: Range<usize>) -> Option<usize> {
     let mut chunks = Vec::new();
     let mut at = within.start.max(within.end.saturating_sub(16 * 1024));
     while let Some(chunk) = next_chunk(&text[..within.end], at, within.end) {
@@ -123,7 +118,7 @@ fn body_before(text: &[u8], within: Range<usize>) -> Vec<Range<usize>> {
         }
         start = chunk.start;
     }
-    if start < within.end { body(text, start) } else { Vec::new() }
+    (start < within.end).then_some(start)
 }
 
 /// The next run of base64 that starts between `at` and `reach`.
@@ -172,8 +167,9 @@ fn opens_key(chunk: &[u8]) -> bool {
 }
 
 fn is_full_line(chunk: &[u8]) -> bool {
-    let is_hexadecimal_line = chunk.len() == 32 && chunk.iter().all(u8::is_ascii_hexdigit);
-    (is_hexadecimal_line || (chunk.len() >= FULL_LINE && has_both_cases(chunk))) && is_random(chunk)
+    let is_openvpn_line =
+        chunk.len() == 32 && chunk.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    (is_openvpn_line || (chunk.len() >= FULL_LINE && has_both_cases(chunk))) && is_random(chunk)
 }
 
 fn is_next_line(chunk: &[u8], width: usize) -> bool {

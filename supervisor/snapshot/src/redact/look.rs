@@ -33,23 +33,22 @@ const FOLLOWERS: [&str; 26] = [
 ];
 
 /// How many in a hundred of the neighbouring letters and digits could stand together in a word.
-/// Names and prose score about 90, random letters and digits about 25.
+/// Names and prose score about 90, random letters and digits about 15.
 pub(super) fn wordiness(text: &[u8]) -> usize {
     let (mut natural, mut pairs) = (0, 0);
-    for &[a, b] in text.array_windows() {
-        let both = |test: fn(&u8) -> bool| test(&a) && test(&b);
-        if both(u8::is_ascii_alphanumeric) {
+    for part in text.split(|byte| !byte.is_ascii_alphanumeric()) {
+        let is_capitals = !part.iter().any(u8::is_ascii_lowercase);
+        for &[a, b] in part.array_windows() {
             pairs += 1;
-            natural += usize::from(both(u8::is_ascii_alphabetic) && follows(a, b));
+            natural += usize::from((is_capitals || b.is_ascii_lowercase()) && follows(a, b));
         }
     }
     (natural * 100).checked_div(pairs).unwrap_or(100)
 }
 
 fn follows(a: u8, b: u8) -> bool {
-    let followers = FOLLOWERS[usize::from(a.to_ascii_lowercase() - b'a')].as_bytes();
-    !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
-        && followers.contains(&b.to_ascii_lowercase())
+    let followers = FOLLOWERS.get(usize::from(a.to_ascii_lowercase().wrapping_sub(b'a')));
+    followers.is_some_and(|followers| followers.as_bytes().contains(&b.to_ascii_lowercase()))
 }
 
 pub(super) fn is_random(text: &[u8]) -> bool {
@@ -66,7 +65,8 @@ pub(super) fn is_stand_in(token: &[u8]) -> bool {
     filler * 5 > token.len() * 3
         || (token.len() < 100
             && ["EXAMPLE", "xxxxxxxxxx", "XXXXXXXXXX"].iter().any(|word| token.contains_str(word)))
-        || wordiness(token) >= 80
+        || (token.iter().any(|byte| !matches!(byte, b'A'..=b'Z' | b'0'..=b'9'))
+            && wordiness(token) >= 80)
 }
 
 /// The length of the run at the start of `text` whose bytes pass the test.

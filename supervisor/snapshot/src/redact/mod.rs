@@ -14,9 +14,12 @@ mod look;
 mod mask;
 mod names;
 mod places;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tokens;
 mod values;
+mod words;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -138,8 +141,9 @@ fn search(text: &[u8], syntax: Syntax, depth: u8) -> Finds {
     let mut finds = Finds::default();
     keys::find(text, &mut finds);
     let mut decoded = 0;
-    for word in tokens::long_words(text) {
+    for word in words::candidates(text) {
         tokens::find(text, word.clone(), &mut finds);
+        tokens::find_unlisted(text, word.clone(), &mut finds);
         if depth < DEEPEST {
             escapes::find(text, word.clone(), depth, &mut finds);
             decoded = encoded::find(text, word.start.max(decoded)..word.end, depth, &mut finds);

@@ -28,7 +28,7 @@ const DESCRIPTIONS: &str = "id ids name names file path dir url uri endpoint typ
 
 /// Words that make a key or a token something else: a public half, an index or a cursor.
 const HARMLESS: &str = "public pub publishable site cache primary foreign sort partition row \
-    idempotency page next continuation sync cursor cancel cancellation object storage translation \
+    idempotency request change update page next continuation sync cursor cancel cancellation object storage translation \
     message host gpg pgp recaptcha websocket";
 
 /// Words that make a key a credential.
@@ -78,6 +78,12 @@ impl<'a> Name<'a> {
         Self { text: &text[span.clone()], span }
     }
 
+    /// Whether it means a password only where it is plainly given a value: "pass" is also a verb.
+    pub(super) fn is_ambiguous(&self) -> bool {
+        words(self.text).last().is_some_and(|word| listed("pass pw", word))
+            && !self.text.ends_with(b"_PASS")
+    }
+
     /// What the name promises, and the rule under which such a value is masked.
     pub(super) fn meaning(&self) -> Option<(Kind, Rule)> {
         let mut words = words(self.text);
@@ -92,9 +98,7 @@ impl<'a> Name<'a> {
             Some((Kind::Secret, Rule::guess("secret")))
         } else if listed("authorization auth", last) {
             Some((Kind::Token, Rule::guess("authorization")))
-        } else if listed(DESCRIPTIONS, last)
-            || earlier.iter().rev().take(2).any(|word| listed(HARMLESS, word))
-        {
+        } else if listed(DESCRIPTIONS, last) || follows(HARMLESS) {
             None
         } else if ends_in(&TOKEN_ENDINGS)
             || listed("creds", last)

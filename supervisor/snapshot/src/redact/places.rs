@@ -1,5 +1,6 @@
 //! Finds the secrets that have no shape of their own and are known by where they stand.
 
+use std::collections::BTreeSet;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -14,7 +15,7 @@ use super::{assignments, built_in, kubernetes};
 /// A way of writing a secret that involves no name.
 struct Idiom {
     rule: Rule,
-    /// The pattern is run over a text that holds one of these.
+    /// The pattern is run over a text that holds one of these, in any letter case.
     cues: &'static [&'static str],
     /// Its group is the secret.
     pattern: &'static str,
@@ -32,7 +33,7 @@ const IDIOMS: &[Idiom] = &[
         pattern: r":\\?/\\?/([\w-]{20,})(?::|:x-oauth-basic)?@",
     },
     Idiom {
-        rule: Rule::guess("url-signature"), cues: &["sig=", "ure="], kind: Kind::Token,
+        rule: Rule::guess("url-signature"), cues: &["sig=", "-signature="], kind: Kind::Token,
         pattern: r"[?&;](?:sig|X-Amz-Signature|X-Goog-Signature)=([\w%+/-]{40,}=?)",
     },
     Idiom {
@@ -40,11 +41,11 @@ const IDIOMS: &[Idiom] = &[
         pattern: r#"(?:\w:|:thin:\w+/)([^\s"'`:/]+)@(?:tcp\(|unix\(|//|[\w.-]+:\d)"#,
     },
     Idiom {
-        rule: Rule::guess("authorization"), cues: &["earer "], kind: Kind::Token,
+        rule: Rule::guess("authorization"), cues: &["bearer "], kind: Kind::Token,
         pattern: r"[Bb]earer +([\w.~+/-]*[\w/+]=*)",
     },
     Idiom {
-        rule: Rule::guess("session-cookie"), cues: &["ookie:"], kind: Kind::Token,
+        rule: Rule::guess("session-cookie"), cues: &["cookie:"], kind: Kind::Token,
         pattern: r"ookie: (?:[^\s;]+; ){0,20}?[\w.-]*(?i:sess|sid)[\w.-]*=([\w%.+/-]{16,}=*)",
     },
     Idiom {
@@ -56,7 +57,7 @@ const IDIOMS: &[Idiom] = &[
         pattern: r#"(?:mysql\w* (?:\S+ ){0,8}?-p|sshpass -p ?|(?:docker|podman|az) login (?:\S+ ){0,6}?-p )["']?([^\s"'`;|&<>()\\]+)"#,
     },
     Idiom {
-        rule: Rule::guess("password"), cues: &["IDENTIFIED", "identified by"], kind: Kind::Password,
+        rule: Rule::guess("password"), cues: &["identified by", "identified with"], kind: Kind::Password,
         pattern: r#"(?i:identified (?:with \w+ )?by) ['"]([^\s'"]+)['"]"#,
     },
     Idiom {
@@ -64,48 +65,42 @@ const IDIOMS: &[Idiom] = &[
         pattern: r#"(?:["'{,\s](?:d|p|q|dp|dq|qi|k)\\?["']?) ?: ?\\?["']([\w+/-]{22,}=*)\\?["']"#,
     },
     Idiom {
-        rule: Rule::known("private-key"), cues: &["<RSAKeyValue"], kind: Kind::Unsure,
+        rule: Rule::known("private-key"), cues: &["<rsakeyvalue"], kind: Kind::Unsure,
         pattern: r"<(?:D|P|Q|DP|DQ|InverseQ)>([A-Za-z0-9+/]{40,}=*)<",
     },
 ];
 
 static PATTERNS: [OnceLock<Regex>; IDIOMS.len()] = [const { OnceLock::new() }; IDIOMS.len()];
 
-/// The idioms' cues, and the stems of names in the three ways that they are capitalised. Plain
-/// strings, and few of them, are what lets the search use vector instructions.
-static CUES: LazyLock<(AhoCorasick, Vec<String>)> = LazyLock::new(|| {
-    let mut cues: Vec<String> =
-        IDIOMS.iter().flat_map(|idiom| idiom.cues).map(|&cue| cue.into()).collect();
-    cues.sort();
-    cues.dedup();
-    for stem in STEMS {
-        cues.extend([stem.into(), stem.to_uppercase(), stem[..1].to_uppercase() + &stem[1..]]);
-    }
-    let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(&cues);
-    (searcher.expect("the cues are few and short"), cues)
-});
+/// Two searches with few strings each are quicker than one with all of them.
+static STEM_SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(STEMS));
+static CUE_SEARCH: LazyLock<AhoCorasick> =
+    LazyLock::new(|| searcher(IDIOMS.iter().flat_map(|idiom| idiom.cues)));
 
 pub(super) fn find(text: &[u8], syntax: Syntax, finds: &mut Finds) {
-    let (searcher, cues) = &*CUES;
-    let first_stem = cues.len() - 3 * STEMS.len();
-    let mut seen = Vec::new();
+    // A search that ignores letter case could not use vector instructions.
+    let lower = text.to_ascii_lowercase();
+    find_named(text, &lower, syntax, finds);
+    find_idioms(text, &lower, finds);
+}
+
+fn find_named(text: &[u8], lower: &[u8], syntax: Syntax, finds: &mut Finds) {
     let (mut done, mut manifest_done) = (0, 0);
-    for hit in searcher.find_iter(text) {
-        let cue = cues[hit.pattern()].as_str();
-        if hit.pattern().as_usize() < first_stem {
-            if !seen.contains(&cue) {
-                seen.push(cue);
-            }
-        } else if hit.start() >= done {
-            if cue == "Secret" && hit.start() >= manifest_done {
-                manifest_done = kubernetes::find(text, manifest_done, hit.range(), finds);
-            }
-            let name = Name::around(text, hit.range());
+    for stem in STEM_SEARCH.find_iter(lower).map(|hit| hit.range()) {
+        if stem.start >= manifest_done && &text[stem.clone()] == b"Secret" {
+            manifest_done = kubernetes::find(text, manifest_done, stem.clone(), finds);
+        }
+        if stem.start >= done {
+            let name = Name::around(text, stem);
             done = assignments::find(text, &name, syntax, finds).unwrap_or(name.span.end);
         }
     }
+}
+
+fn find_idioms(text: &[u8], lower: &[u8], finds: &mut Finds) {
+    let seen: BTreeSet<_> = CUE_SEARCH.find_iter(lower).map(|hit| &lower[hit.range()]).collect();
     for (idiom, pattern) in IDIOMS.iter().zip(&PATTERNS) {
-        if idiom.cues.iter().any(|cue| seen.contains(cue)) {
+        if idiom.cues.iter().any(|cue| seen.contains(cue.as_bytes())) {
             let matches = pattern.get_or_init(|| built_in(idiom.pattern)).captures_iter(text);
             for value in matches.filter_map(|groups| groups.get(1)) {
                 if idiom.kind.admits(value.as_bytes()) {
@@ -114,4 +109,9 @@ pub(super) fn find(text: &[u8], syntax: Syntax, finds: &mut Finds) {
             }
         }
     }
+}
+
+fn searcher(strings: impl IntoIterator<Item: AsRef<[u8]>>) -> AhoCorasick {
+    let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(strings);
+    searcher.expect("the strings are few and short")
 }

@@ -5,18 +5,17 @@ use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::built_in;
+use super::files::listed;
 use super::formats::FORMATS;
-use super::look::{Alphabet, is_stand_in, run, run_back};
+use super::look::{has_both_cases, is_stand_in, run_back, wordiness};
 use super::mask::{Finds, Rule};
 
-/// No token is shorter, and most words of a program are.
-pub(super) const SHORTEST: usize = 20;
-
-/// What tokens and their encodings are made of.
-static WORD: Alphabet = Alphabet::alphanumeric_and(br"_-+/=.~:$%\");
+/// Labels of things that are random and no secret.
+const PUBLIC_LABELS: &str = "pk pub public phc cs id msg req nonce hash sha1 sha256 sha384 sha512";
 
 /// Every format's anchors, and for each the row that it came from.
 static ANCHORS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
@@ -29,23 +28,6 @@ static ANCHORS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
 });
 
 static PATTERNS: [OnceLock<Regex>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
-
-/// The unbroken words that are long enough to hold a token.
-///
-/// It reads backwards from the earliest place where one could end, and so skips most of the text.
-pub(super) fn long_words(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let mut start = 0;
-    iter::from_fn(move || {
-        loop {
-            let length = run_back(text.get(start..start + SHORTEST)?, |byte| WORD.has(byte));
-            if length == SHORTEST {
-                let end = start + length + run(&text[start + length..], |byte| WORD.has(byte));
-                return Some(std::mem::replace(&mut start, end + 1)..end);
-            }
-            start += SHORTEST - length;
-        }
-    })
-}
 
 /// Finds the tokens in one word. Each format reads the word at most once.
 pub(super) fn find(text: &[u8], word: Range<usize>, finds: &mut Finds) {
@@ -67,6 +49,31 @@ pub(super) fn find(text: &[u8], word: Range<usize>, finds: &mut Finds) {
                 finds.add(Rule::known(format.name), in_text(secret.range()));
             }
         }
+    }
+}
+
+/// Guesses at the token of a vendor that has no row. Most are a short label and a long random part.
+pub(super) fn find_unlisted(text: &[u8], word: Range<usize>, finds: &mut Finds) {
+    let start = word.start + text[word.clone()].rfind_byteset(b"=:").map_or(0, |at| at + 1);
+    let token = &text[start..word.end];
+    let length = run_back(token, |byte| byte.is_ascii_alphanumeric());
+    let (label, random) = token.split_at(token.len() - length);
+    let parts = || label.split(|byte| b"_-".contains(byte));
+    let is_label = (4..=24).contains(&label.len())
+        && parts().next_back() == Some(b"")
+        && label[..2].iter().all(u8::is_ascii_lowercase)
+        && parts()
+            .all(|part| part.iter().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()));
+    if is_label
+        && (32..=128).contains(&length)
+        && !text[word.start..word.end - length]
+            .split(|byte| b"_-=:".contains(byte))
+            .any(|part| listed(PUBLIC_LABELS, part))
+        && has_both_cases(random)
+        && wordiness(random) < 45
+        && !is_stand_in(token)
+    {
+        finds.add(Rule::guess("token"), start..word.end);
     }
 }
 

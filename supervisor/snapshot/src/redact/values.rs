@@ -24,7 +24,7 @@ pub(super) enum Kind {
 }
 
 const PLACEHOLDER_PARTS: &str = "example changeme change_me change-me changeit changethis your \
-    placeholder dummy sample redacted replace insert todo fixme xxxx *** ... … notreal not-real";
+    placeholder dummy sample redacted replace insert fixme xxxxxx *** ... … notreal not-real";
 
 const STOCK_WORDS: &str = "password passwd pass pwd pw secret token key user username test foo bar \
     baz foobar xxx abc none null empty mypassword mypass mysecret postgres mysql root admin guest \
@@ -39,9 +39,13 @@ impl Kind {
         let fits = match self {
             Self::Login => value.len() >= 3 && !listed(STOCK_WORDS, value) && !is_constant(value),
             Self::Password => is_chosen(value) || is_drawn(value, 8) || is_phrase(value),
-            Self::Secret => (is_chosen(value) && !is_name(value)) || is_drawn(value, 12),
+            Self::Secret => {
+                (is_chosen(value) && !is_name(value) && !is_type(value)) || is_drawn(value, 12)
+            }
             Self::Token => is_drawn(value, 12) && is_token(value),
-            Self::Unsure => is_drawn(value, 20) && is_token(value) && !is_uuid(value),
+            Self::Unsure => {
+                is_drawn(value, 20) && is_token(value) && !is_uuid(value) && !is_alphabet(value)
+            }
         };
         fits && !is_placeholder(value) && !is_location(value) && !is_code(whole)
     }
@@ -56,6 +60,7 @@ fn is_chosen(value: &[u8]) -> bool {
         && (value.iter().any(u8::is_ascii_digit) || inner.iter().any(is_sign))
         && !is_constant(value)
         && !is_member(value)
+        && !is_version(value)
 }
 
 fn is_drawn(value: &[u8], shortest: usize) -> bool {
@@ -64,7 +69,7 @@ fn is_drawn(value: &[u8], shortest: usize) -> bool {
     let is_hexadecimal = value.iter().all(u8::is_ascii_hexdigit);
     value.len() >= shortest
         && value.is_ascii()
-        && letters > 0
+        && letters > if is_hexadecimal { 0 } else { value.len() / 8 }
         && (letters + digits) * 2 > value.len()
         && (is_hexadecimal || !is_name(value))
         && if digits > 0 {
@@ -106,9 +111,10 @@ fn is_name(value: &[u8]) -> bool {
     parts().count() > 1 && has_word && parts().all(is_plain)
 }
 
-/// The name of a variable, such as `DB_PASSWORD_2`.
+/// The name of a variable or a field, such as `DB_LOGIN_2` or `new_password2`.
 fn is_constant(value: &[u8]) -> bool {
-    value.contains(&b'_') && !value.iter().any(u8::is_ascii_lowercase) && is_name(value)
+    let is_capitals = !value.iter().any(u8::is_ascii_lowercase);
+    value.contains(&b'_') && (is_capitals || value.contains_str("_password")) && is_name(value)
 }
 
 /// A path through objects, such as `settings.db2.password`.
@@ -117,6 +123,25 @@ fn is_member(value: &[u8]) -> bool {
         .rsplit_once_str(".")
         .is_some_and(|(_, last)| last.first().is_some_and(u8::is_ascii_alphabetic))
         && is_name(value)
+}
+
+fn is_alphabet(value: &[u8]) -> bool {
+    value.array_windows().filter(|&&[a, b]| a.wrapping_add(1) == b).count() * 2 > value.len()
+}
+
+/// What a package whose name ends in `password` is pinned to.
+fn is_version(value: &[u8]) -> bool {
+    let number = &value[run(value, |byte| b"^~<>=v".contains(&byte))..];
+    let digits = run(number, |byte| byte.is_ascii_digit());
+    matches!(number[digits..], [b'.', b'0'..=b'9', ..] if digits > 0)
+}
+
+/// The name of a type, such as `V1SecretSource`.
+fn is_type(value: &[u8]) -> bool {
+    value.iter().all(u8::is_ascii_alphanumeric)
+        && value[0].is_ascii_uppercase()
+        && value.last().is_some_and(u8::is_ascii_lowercase)
+        && !is_random(value)
 }
 
 fn is_uuid(value: &[u8]) -> bool {
@@ -135,6 +160,7 @@ fn is_placeholder(value: &[u8]) -> bool {
             ("{", "}"),
             ("%", "%"),
             ("@", "@"),
+            ("**", "**"),
             ("__", "__"),
             ("&lt;", "&gt;"),
         ]
@@ -152,7 +178,13 @@ fn is_location(value: &[u8]) -> bool {
     starts.iter().any(|start| value.starts_with(start.as_bytes()))
         || value.contains_str("://")
         || value.contains_str(r":\")
-        || (value.starts_with(b"/") && !is_random(value))
+        || value.strip_prefix(b"/").is_some_and(|path| {
+            !is_random(path)
+                || listed(
+                    "run var etc usr tmp dev opt home",
+                    path.split_str("/").next().unwrap_or(path),
+                )
+        })
 }
 
 /// Whether a value refers to a variable, is a template, or could run.
@@ -184,15 +216,11 @@ fn is_code(value: &[u8]) -> bool {
                 at < brace
                     && (before.ends_with(b"$")
                         || before.ends_with(b"#")
-                        || b"{}".contains(&value[at + 1])
+                        || b"{}0".contains(&value[at + 1])
                         || is_word(word_at(at + 1)))
             }
             b'`' => at < backtick && (at == 0 || is_word(word_at(at + 1))),
-            b'%' => {
-                at == 0
-                    && value.len() < 16
-                    && value.get(1).is_some_and(|next| b"sdvq.0*".contains(next))
-            }
+            b'%' => matches!(word_at(at + 1), b"s" | b"d" | b"v" | b"u"),
             _ => byte.is_ascii_whitespace() || byte.is_ascii_control(),
         }
     })

@@ -1,0 +1,77 @@
+use base64::Engine;
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
+
+use super::super::{Redactor, as_text};
+use super::{MARKER, redacted, token};
+
+fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(bytes).collect()
+}
+
+#[test]
+fn utf16_is_read_in_both_orders_with_and_without_a_mark() {
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        for mark in ["", "\u{feff}"] {
+            let file = utf16(&format!("{mark}café\r\n{}\r\n", token()), order);
+            let result = Redactor::default().redact(&file);
+            assert_eq!(result.bytes, format!("café\r\n{MARKER}\r\n").as_bytes());
+            assert_eq!(result.marks[0].line, 2);
+        }
+    }
+}
+
+#[test]
+fn binary_data_is_no_text_but_latin_1_is() {
+    assert_eq!(as_text(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), None);
+    assert_eq!(as_text(b"\x91\x82\x73\0\x95\x86\x77\x68"), None);
+    assert_eq!(as_text(b"caf\xe9").as_deref(), Some(&b"caf\xe9"[..]));
+}
+
+#[test]
+fn base64_is_masked_once_twice_and_three_times_over() {
+    for engine in [BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD] {
+        for lead in ["", "a ", "ab ", "abc "] {
+            let mut text = format!("{lead}{}", token());
+            for _ in 0..3 {
+                text = engine.encode(text);
+                assert_eq!(redacted(&format!("x: '{text}'\n")), format!("x: '{MARKER}'\n"));
+            }
+        }
+    }
+}
+
+#[test]
+fn base64_of_utf16_is_masked() {
+    assert_eq!(redacted(&BASE64_STANDARD.encode(utf16(&token(), u16::to_le_bytes))), MARKER);
+}
+
+#[test]
+fn a_token_cannot_hide_the_encoded_script_around_it() {
+    let script = "rm -rf build && make all\n".repeat(6);
+    for padding in 0..60 {
+        let encoded =
+            BASE64_STANDARD.encode(format!("{script}{}{}\n{script}", " ".repeat(padding), token()));
+        let lines: Vec<_> =
+            encoded.as_bytes().chunks(76).map(|line| str::from_utf8(line).unwrap()).collect();
+        let result = redacted(&lines.join("\n  "));
+        assert_eq!(result.lines().count(), lines.len());
+        let (before, after) =
+            (result.split(MARKER).next().unwrap(), result.rsplit(MARKER).next().unwrap());
+        let size = |part: &str| part.split_whitespace().map(str::len).sum::<usize>();
+        assert_eq!(size(before), (script.len() + padding) * 4 / 3);
+        assert_eq!(encoded.len() - size(after), ((script.len() + padding + 40) * 4).div_ceil(3));
+    }
+}
+
+#[test]
+fn a_token_is_found_after_an_escape_and_with_one_inside() {
+    let token = token();
+    for escape in
+        [r"\n", r"\\n", r"\t", r"\u0022", r"\u201c", r"\x20", "%20", "%253D", "\x1b[1;31m"]
+    {
+        assert_eq!(redacted(&format!(r"a{escape}{token}\n")), format!(r"a{escape}{MARKER}\n"));
+    }
+    for underscore in [r"\_", r"\u005f", r"\x5F", "%5F"] {
+        assert_eq!(redacted(&token.replace('_', underscore)), MARKER);
+    }
+}

@@ -1,0 +1,30 @@
+//! Every secret here is drawn at run time, so that none is committed.
+
+mod encodings;
+mod formats;
+mod interface;
+mod keys;
+mod properties;
+
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+use super::Redactor;
+
+/// A string that matches the pattern, the same for the same seed.
+fn draw(pattern: &str, seed: u64) -> String {
+    let pattern = pattern.replace(r"\b", "");
+    let syntax = regex_syntax::ParserBuilder::new().unicode(false).build().parse(&pattern).unwrap();
+    let generator = rand_regex::Regex::with_hir(syntax, 8).unwrap();
+    StdRng::seed_from_u64(seed).sample(generator)
+}
+
+fn token() -> String {
+    draw("ghp_[A-Za-z0-9]{36}", 1)
+}
+
+fn redacted(text: &str) -> String {
+    Redactor::default().redact_str(text).into_owned()
+}
+
+const MARKER: &str = "[REDACTED:github-token]";
