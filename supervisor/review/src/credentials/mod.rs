@@ -1,1 +1,171 @@
-//! Where each agent's model traffic goes, and with which credential.
+//! How an agent reaches its model: which endpoint, with which credential, and who holds it.
+//!
+//! The choice is the one that the agent would make by itself, from the same variables and the same
+//! user's and organisation's settings. What cannot be honoured is refused, so that code never goes
+//! to an endpoint that the user did not choose. Nothing here reads the repository.
+
+mod claude;
+mod codex;
+mod error;
+mod outside;
+mod sources;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use oqx_gateway::{Config, Gateway};
+use oqx_policy::Attempt;
+use serde::{Deserialize, Serialize};
+
+pub use codex::CODEX_KEY_VARIABLE;
+pub use error::Error;
+
+/// A copy of oqx's environment.
+pub type Env = BTreeMap<OsString, OsString>;
+
+/// Whose agent it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vendor {
+    /// Anthropic's Claude Code.
+    Claude,
+    /// OpenAI's Codex.
+    Codex,
+}
+
+/// Who holds the credential.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Mode {
+    /// The gateway holds an API key or a company gateway's token.
+    Key,
+    /// The gateway holds the access token of a ChatGPT login.
+    ChatgptLogin,
+    /// Claude Code holds its own login, and the gateway is a tunnel to the API's host.
+    ClaudeLogin,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+/// What the agent needs inside the sandbox. It has no `Debug`, since `env` may hold a login.
+#[derive(Default)]
+pub struct Admission {
+    /// Variables to set.
+    pub env: Vec<(OsString, OsString)>,
+    /// What the agent's program has to read. Its tools have no business there.
+    pub read: Vec<PathBuf>,
+}
+
+impl Admission {
+    fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.env.push((name.into(), value.into()));
+    }
+
+    fn read_if_present(&mut self, path: impl Into<PathBuf>) {
+        self.read.extend(Some(path.into()).filter(|path| path.exists()));
+    }
+}
+
+/// One agent's way to its model.
+pub struct Access(Agent);
+
+enum Agent {
+    Claude(Box<claude::Access>),
+    Codex(Box<codex::Access>),
+}
+
+/// Finds the endpoint and the credential. It reads a few files, and starts no program.
+pub fn resolve(vendor: Vendor, env: &Env) -> Result<Access, Error> {
+    let managed = match vendor {
+        Vendor::Claude => claude::MANAGED_FOLDER,
+        Vendor::Codex => codex::MANAGED_FOLDER,
+    };
+    resolve_under(Path::new(managed), vendor, env)
+}
+
+/// `managed` is the folder of the organisation's settings, which no variable can move.
+fn resolve_under(managed: &Path, vendor: Vendor, env: &Env) -> Result<Access, Error> {
+    Ok(Access(match vendor {
+        Vendor::Claude => Agent::Claude(claude::Access::resolve(env, managed)?.into()),
+        Vendor::Codex => Agent::Codex(codex::Access::resolve(env, managed)?.into()),
+    }))
+}
+
+impl Access {
+    /// Who holds the credential.
+    pub fn mode(&self) -> Mode {
+        match &self.0 {
+            Agent::Claude(claude) => claude.mode(),
+            Agent::Codex(codex) => codex.mode(),
+        }
+    }
+
+    /// The base URL that the code will be sent to, without any secret.
+    pub fn endpoint(&self) -> String {
+        match &self.0 {
+            Agent::Claude(claude) => claude.upstream.endpoint(),
+            Agent::Codex(codex) => codex.upstream.endpoint(),
+        }
+    }
+
+    /// The model that Codex's settings pair with a provider of their own.
+    pub fn model(&self) -> Option<&str> {
+        match &self.0 {
+            Agent::Claude(_) => None,
+            Agent::Codex(codex) => codex.model.as_deref(),
+        }
+    }
+
+    /// Runs the user's key helper, or has `agent` renew a login that is about to expire.
+    pub async fn prepare(&mut self, agent: &Path) -> Result<(), Error> {
+        self.refresh(agent).await.map(drop)
+    }
+
+    /// After a failed run: whether the login has been replaced since, or could be renewed now, so
+    /// that another try may work.
+    pub async fn renew(&mut self, agent: &Path) -> Result<bool, Error> {
+        Ok(self.mode() != Mode::Key && self.refresh(agent).await?)
+    }
+
+    async fn refresh(&mut self, agent: &Path) -> Result<bool, Error> {
+        match &mut self.0 {
+            Agent::Claude(claude) => claude.refresh(agent).await,
+            Agent::Codex(codex) => codex.refresh(agent).await,
+        }
+    }
+
+    /// Opens the gateway to the model.
+    pub fn configure(&self, config: Config) -> Config {
+        match &self.0 {
+            Agent::Claude(claude) => claude.configure(config),
+            Agent::Codex(codex) => config.model(codex.upstream.clone()),
+        }
+    }
+
+    /// Points the agent at `gateway`. `folder` is its private `CLAUDE_CONFIG_DIR` or `CODEX_HOME`.
+    pub fn admit(&self, gateway: &Gateway, folder: &Path) -> Result<Admission, Error> {
+        match &self.0 {
+            Agent::Claude(claude) => claude.admit(gateway, folder),
+            Agent::Codex(codex) => Ok(codex.admit(gateway)),
+        }
+    }
+
+    /// Whether an honest agent makes this attempt by itself, and carries on when it is refused.
+    pub fn tolerates(&self, attempt: &Attempt) -> bool {
+        self.mode() == Mode::ClaudeLogin && claude::is_login_traffic(attempt)
+    }
+}
+
+impl fmt::Debug for Access {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} for {}", self.mode(), self.endpoint())
+    }
+}

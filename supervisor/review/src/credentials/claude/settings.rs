@@ -1,0 +1,157 @@
+//! What Claude Code's settings, the user's and the organisation's, say about reaching the model.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::credentials::sources::{self, variable};
+use crate::credentials::{Env, Error};
+
+/// Variables that the gateway cannot honour, and what each asks for.
+const UNSUPPORTED: [(&str, &str); 11] = [
+    ("CLAUDE_CODE_USE_BEDROCK", "Amazon Bedrock"),
+    ("CLAUDE_CODE_USE_MANTLE", "Amazon Bedrock"),
+    ("CLAUDE_CODE_USE_ANTHROPIC_AWS", "AWS"),
+    ("CLAUDE_CODE_USE_VERTEX", "Google Vertex AI"),
+    ("CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD", "Google Cloud"),
+    ("CLAUDE_CODE_USE_FOUNDRY", "Microsoft Foundry"),
+    ("CLAUDE_CODE_USE_GATEWAY", "a gateway with its own sign-in"),
+    ("CLAUDE_CODE_USE_GATEWAY_AUTH", "a gateway with its own sign-in"),
+    ("CLAUDE_CODE_CLIENT_CERT", "a client certificate"),
+    ("ANTHROPIC_UNIX_SOCKET", "an endpoint on a Unix socket"),
+    ("ANTHROPIC_PROFILE", "an Anthropic profile"),
+];
+const ONLY_MESSAGES: &str = "use another reviewer, or a gateway that speaks the Messages API \
+                             (ANTHROPIC_BASE_URL and ANTHROPIC_AUTH_TOKEN)";
+const KEYS: [&str; 2] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
+
+/// Hook events that cannot happen in a review, and those that happen only for a matching tool.
+const IDLE_EVENTS: [&str; 4] = ["Notification", "SubagentStart", "SubagentStop", "TaskCompleted"];
+const TOOL_EVENTS: [&str; 4] =
+    ["PermissionRequest", "PostToolUse", "PostToolUseFailure", "PreToolUse"];
+const REVIEW_TOOLS: [&str; 6] =
+    ["Glob", "Grep", "Read", "StructuredOutput", "WebFetch", "WebSearch"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct File {
+    env: BTreeMap<String, Value>,
+    api_key_helper: Option<String>,
+    hooks: BTreeMap<String, Value>,
+    disable_all_hooks: bool,
+    force_login_gateway_url: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Settings {
+    /// The variables that the files set. They take precedence over the environment's.
+    pub(super) env: Env,
+    pub(super) key_helper: Option<String>,
+    /// Whether the organisation's files, which also apply inside, would steer past the gateway.
+    pub(super) steer_inside: bool,
+}
+
+impl Settings {
+    /// `own` are the files that stay outside the sandbox, the weakest first.
+    pub(super) fn read(env: &Env, own: &[PathBuf], managed: &Path) -> Result<Self, Error> {
+        sources::refuse_profile(env, "com.anthropic.claudecode")?;
+        let mut settings = Self::default();
+        let mut origins = BTreeMap::new();
+        for path in own.iter().chain(&managed_files(managed)?) {
+            let Some(file) = sources::json::<File>(path)? else { continue };
+            file.check(path)?;
+            if path.starts_with(managed) {
+                file.check_managed(path)?;
+                settings.steer_inside |= !file.env.is_empty() || file.api_key_helper.is_some();
+            }
+            settings.key_helper = file.api_key_helper.or(settings.key_helper);
+            for (name, value) in file.env {
+                let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                origins.insert(name.clone(), path.display().to_string());
+                settings.env.insert(name.into(), value.into());
+            }
+        }
+        refuse_unsupported(&settings.over(env), &origins)?;
+        Ok(settings)
+    }
+
+    pub(super) fn over(&self, env: &Env) -> Env {
+        env.clone().into_iter().chain(self.env.clone()).collect()
+    }
+}
+
+fn managed_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let more = folder.join("managed-settings.d");
+    let mut files = Vec::new();
+    if more.exists() {
+        for entry in more.read_dir().map_err(Error::file(&more))? {
+            files.push(entry.map_err(Error::file(&more))?.path());
+        }
+    }
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+    files.sort();
+    files.insert(0, folder.join("managed-settings.json"));
+    Ok(files)
+}
+
+fn refuse_unsupported(env: &Env, origins: &BTreeMap<String, String>) -> Result<(), Error> {
+    let is_on = |value: String| !["0", "false", "no", "off"].contains(&&*value.to_lowercase());
+    let Some((name, asked)) =
+        UNSUPPORTED.iter().find(|(name, _)| variable(env, name).is_some_and(is_on))
+    else {
+        return Ok(());
+    };
+    let origin = origins.get(*name).map_or("the environment", String::as_str);
+    let what = format!("{name} in {origin} asks for {asked}, which oqx does not support");
+    Err(Error::Unsupported { what, cure: ONLY_MESSAGES })
+}
+
+impl File {
+    fn check(&self, path: &Path) -> Result<(), Error> {
+        if self.force_login_gateway_url.is_none() {
+            return Ok(());
+        }
+        let what =
+            format!("forceLoginGatewayUrl in {} asks for a gateway's sign-in", path.display());
+        Err(Error::Unsupported { what, cure: ONLY_MESSAGES })
+    }
+
+    /// The agent reads these files inside the sandbox, and no flag turns them off.
+    fn check_managed(&self, path: &Path) -> Result<(), Error> {
+        let path = path.display();
+        if let Some(key) = KEYS.iter().find(|key| self.env.contains_key(**key)) {
+            return Err(Error::Unsupported {
+                what: format!("{path} holds {key}, and the reviewer could read it there"),
+                cure: "ask your administrator to supply it through apiKeyHelper",
+            });
+        }
+        let mut hooks = self.hooks.iter().filter(|_| !self.disable_all_hooks);
+        match hooks.find(|(event, groups)| would_run(event, groups)) {
+            None => Ok(()),
+            Some((event, _)) => Err(Error::Unsupported {
+                what: format!(
+                    "{path} sets a managed {event} hook, and Claude Code may start no program \
+                     during a review"
+                ),
+                cure: "use `--reviewer codex`, or ask your administrator to limit managed hooks \
+                       to tools that a review does not use, such as Bash, Edit and Write",
+            }),
+        }
+    }
+}
+
+fn would_run(event: &str, groups: &Value) -> bool {
+    // A matcher is a list of names or a regular expression; one that is hard to tell counts.
+    let misses = |name: &str| {
+        let is_plain = !name.is_empty() && name.chars().all(char::is_alphanumeric);
+        name.starts_with("mcp__") || is_plain && !REVIEW_TOOLS.contains(&name)
+    };
+    let applies = |group: &Value| {
+        let matcher = group["matcher"].as_str().unwrap_or_default();
+        !(TOOL_EVENTS.contains(&event) && matcher.split('|').all(misses))
+    };
+    !IDLE_EVENTS.contains(&event)
+        && groups.as_array().is_some_and(|groups| groups.iter().any(applies))
+}

@@ -1,0 +1,112 @@
+//! What Codex's settings, the user's and the organisation's, say about reaching the model.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+use toml::{Table, Value};
+
+use crate::credentials::{Env, Error, sources};
+
+/// The organisation's files that outrank the settings which oqx gives the confined Codex.
+const BINDING: [&str; 2] = ["managed_config.toml", "requirements.toml"];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Settings {
+    pub(super) model: Option<String>,
+    pub(super) model_provider: Option<String>,
+    pub(super) model_providers: BTreeMap<String, Provider>,
+    pub(super) openai_base_url: Option<String>,
+    pub(super) chatgpt_base_url: Option<String>,
+    pub(super) cli_auth_credentials_store: Option<String>,
+    pub(super) forced_login_method: Option<String>,
+    pub(super) forced_chatgpt_workspace_id: Option<Value>,
+    pub(super) enforce_residency: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Provider {
+    pub(super) base_url: Option<String>,
+    pub(super) wire_api: Option<String>,
+    pub(super) requires_openai_auth: bool,
+    pub(super) env_key: Option<String>,
+    pub(super) experimental_bearer_token: Option<String>,
+    pub(super) auth: Option<AuthCommand>,
+    pub(super) aws: Option<Value>,
+    pub(super) http_headers: BTreeMap<String, String>,
+    pub(super) env_http_headers: BTreeMap<String, String>,
+    pub(super) query_params: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct AuthCommand {
+    pub(super) command: String,
+    #[serde(default)]
+    pub(super) args: Vec<String>,
+}
+
+impl Settings {
+    pub(super) fn read(env: &Env, own: Option<&Path>, managed: &Path) -> Result<Self, Error> {
+        sources::refuse_profile(env, "com.openai.codex")?;
+        let weakest = managed.join("config.toml");
+        let binding = BINDING.map(|name| managed.join(name));
+        let mut merged = Table::new();
+        for path in [&*weakest].into_iter().chain(own).chain(binding.iter().map(|path| &**path)) {
+            let Some(file) = sources::toml::<Table>(path)? else { continue };
+            if Some(path) != own {
+                check_managed(&file, path, path != weakest)?;
+            }
+            merge(&mut merged, file);
+        }
+        let profile = merged.get("profile").and_then(Value::as_str);
+        let profile = profile.and_then(|name| merged.get("profiles")?.get(name)?.as_table());
+        if let Some(profile) = profile.cloned() {
+            merge(&mut merged, profile);
+        }
+        // The parser's own message could quote a key.
+        let unclear = "a setting about the provider or the login has the wrong type";
+        merged.try_into().map_err(|_| Error::invalid("Codex's config.toml")(unclear))
+    }
+}
+
+fn merge(under: &mut Table, over: Table) {
+    for (key, value) in over {
+        match (under.get_mut(&key), value) {
+            (Some(Value::Table(under)), Value::Table(over)) => merge(under, over),
+            (_, value) => drop(under.insert(key, value)),
+        }
+    }
+}
+
+/// Codex reads these files inside the sandbox, and so can its commands.
+fn check_managed(file: &Table, path: &Path, is_binding: bool) -> Result<(), Error> {
+    let refuse = |what: &str, cure| {
+        Err(Error::Unsupported { what: format!("{} {what}", path.display()), cure })
+    };
+    let providers = file.get("model_providers").and_then(Value::as_table).into_iter().flatten();
+    if providers.into_iter().any(|(_, provider)| holds_key(provider)) {
+        let cure = "ask your administrator to supply it through env_key or an auth command";
+        return refuse("holds a key, and the reviewer's commands could read it there", cure);
+    }
+    if is_binding && file.contains_key("model_provider") {
+        let cure = "use `--reviewer claude`, or ask your administrator to move that setting to \
+                    config.toml in the same folder, where oqx honours it";
+        return refuse("forces a model_provider, which would take Codex past the gateway", cure);
+    }
+    if is_binding && file.contains_key("hooks") {
+        let cure = "use `--reviewer claude`, or ask your administrator to make the hooks optional";
+        return refuse("sets managed hooks, whose programs cannot run during a review", cure);
+    }
+    Ok(())
+}
+
+fn holds_key(provider: &Value) -> bool {
+    let is_secret = |name: &String| {
+        ["auth", "key", "secret", "token"].iter().any(|word| name.to_lowercase().contains(word))
+    };
+    let tables = ["http_headers", "query_params"].map(|name| provider.get(name)?.as_table());
+    provider.get("experimental_bearer_token").is_some()
+        || tables.into_iter().flatten().flat_map(Table::keys).any(is_secret)
+}

@@ -1,0 +1,136 @@
+//! The two things that run outside the sandbox: the user's key helper, and an agent's own renewal.
+//!
+//! Both start in `/`, so that no repository can lend them settings or programs.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use tokio::process::Command;
+use tokio::time::timeout;
+
+use super::{Env, Error};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+/// The agents renew a login only when it has less than this left.
+const RENEWAL_WINDOW: SignedDuration = SignedDuration::from_mins(5);
+
+/// What an agent needs to find its login and the way to its token host.
+const RENEWAL_VARIABLES: [&str; 15] = [
+    "ALL_PROXY",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_CA_CERTIFICATE",
+    "CODEX_HOME",
+    "CODEX_REFRESH_TOKEN_URL_OVERRIDE",
+    "HOME",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NODE_EXTRA_CA_CERTS",
+    "NO_PROXY",
+    "PATH",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
+    "TMPDIR",
+    "USER",
+];
+
+/// A command from the agent's settings that prints a key.
+pub(super) struct Helper {
+    pub(super) setting: String,
+    pub(super) program: String,
+    pub(super) args: Vec<String>,
+}
+
+impl Helper {
+    pub(super) async fn key(&self, env: &Env) -> Result<String, Error> {
+        let failed = Error::invalid::<String>(&self.setting);
+        let mut command = Command::new(&self.program);
+        command.args(&self.args).env_clear().envs(env).current_dir("/").kill_on_drop(true);
+        let output = timeout(PATIENCE, command.stdin(Stdio::null()).output())
+            .await
+            .map_err(|_| failed(format!("it gave no key in {} seconds", PATIENCE.as_secs())))?
+            .map_err(|error| failed(format!("it did not start: {error}")))?;
+        if !output.status.success() {
+            return Err(failed(format!(
+                "it failed ({}); run it yourself to see why",
+                output.status
+            )));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+}
+
+/// A login file that only its own agent may renew: a refresh token works once.
+pub(super) struct Renewal<'a> {
+    pub(super) file: &'a Path,
+    pub(super) agent: &'a Path,
+    /// A command that renews the login and calls no model.
+    pub(super) args: &'a [&'a str],
+    pub(super) env: &'a Env,
+    pub(super) cure: &'static str,
+}
+
+pub(super) trait Expiring {
+    fn expiry(&self) -> Option<Timestamp>;
+
+    fn ends_within(&self, time: SignedDuration) -> bool {
+        self.expiry().is_some_and(|expiry| expiry.duration_since(Timestamp::now()) < time)
+    }
+}
+
+impl Renewal<'_> {
+    /// The login that `read` finds, after a renewal if one is due.
+    pub(super) async fn fresh<L: Expiring>(
+        &self,
+        read: impl Fn() -> Result<L, Error>,
+    ) -> Result<L, Error> {
+        let mut login = read()?;
+        if login.ends_within(RENEWAL_WINDOW) {
+            let lock = self.lock().await?;
+            // Another review may have renewed it while this one waited.
+            if read()?.ends_within(RENEWAL_WINDOW) {
+                self.run(lock).await?;
+            }
+            login = read()?;
+        }
+        if login.ends_within(SignedDuration::ZERO) {
+            return Err(Error::Expired { file: self.file.to_owned(), cure: self.cure });
+        }
+        Ok(login)
+    }
+
+    /// Locks the login's folder: the file gets replaced, and oqx adds none of its own there.
+    async fn lock(&self) -> Result<File, Error> {
+        let folder = self.file.parent().unwrap_or(self.file);
+        let lock = File::open(folder).map_err(Error::file(folder))?;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(lock),
+                Err(std::fs::TryLockError::Error(error)) => return Err(Error::file(folder)(error)),
+                Err(_held) => tokio::time::sleep(Duration::from_millis(50)).await,
+            }
+        }
+    }
+
+    /// To stop the agent between spending the token and saving the next would log the user out. So
+    /// it is out of Ctrl-C's reach, outlives oqx if need be, and holds the lock itself.
+    async fn run(&self, lock: File) -> Result<(), Error> {
+        let needed = self.env.iter().filter(|(name, _)| {
+            RENEWAL_VARIABLES.iter().any(|known| name.eq_ignore_ascii_case(known))
+        });
+        let mut command = Command::new(self.agent);
+        command.args(self.args).env_clear().envs(needed).current_dir("/").process_group(0);
+        command
+            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+            .env("DISABLE_AUTOUPDATER", "1");
+        command.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut child = command.spawn().map_err(Error::file(self.agent))?;
+        // Its exit status says nothing about the renewal; the file does.
+        if timeout(PATIENCE, child.wait()).await.is_err() {
+            child.kill().await.map_err(Error::file(self.agent))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! Reading the agents' variables and files.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::de::DeserializeOwned;
+
+use super::{Env, Error};
+
+/// Where macOS keeps what a device manager installs.
+const PROFILES: &str = "/Library/Managed Preferences";
+
+/// An empty variable counts as unset, as it does for the agents.
+pub(super) fn variable(env: &Env, name: &str) -> Option<String> {
+    let value = env.get(OsStr::new(name))?.to_string_lossy();
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// The path in the variable `name`, or else `usual` in the home folder.
+pub(super) fn user_path(env: &Env, name: &str, usual: &str) -> Result<Option<PathBuf>, Error> {
+    let set = |name: &str| env.get(OsStr::new(name)).filter(|value| !value.is_empty());
+    let in_home = || Some(("HOME", Path::new(set("HOME")?).join(usual)));
+    match set(name).map(|path| (name, PathBuf::from(path))).or_else(in_home) {
+        // It would be looked up in the repository, which could then choose the endpoint.
+        Some((name, path)) if path.is_relative() => {
+            Err(Error::invalid(name)("it must be an absolute path"))
+        }
+        found => Ok(found.map(|(_, path)| path)),
+    }
+}
+
+/// `None` if there is no such file. Any other failure is an error: it might name an endpoint.
+pub(super) fn text(file: &Path) -> Result<Option<String>, Error> {
+    match fs::read_to_string(file) {
+        Ok(text) => Ok(Some(text.trim_start_matches('\u{feff}').to_owned())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Error::file(file)(error)),
+    }
+}
+
+// A parser's own message may quote the file, and with it a key, so only the line is kept.
+pub(super) fn json<T: DeserializeOwned>(file: &Path) -> Result<Option<T>, Error> {
+    let text = text(file)?.filter(|text| !text.trim().is_empty());
+    let parsed = text.map(|text| serde_json::from_str(&text)).transpose();
+    parsed.map_err(|error| Error::Malformed { file: file.to_owned(), line: error.line() })
+}
+
+pub(super) fn toml<T: DeserializeOwned>(file: &Path) -> Result<Option<T>, Error> {
+    let Some(text) = text(file)? else { return Ok(None) };
+    toml::from_str(&text).map(Some).map_err(|error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        let line = before.filter(|&byte| byte == b'\n').count() + 1;
+        Error::Malformed { file: file.to_owned(), line }
+    })
+}
+
+/// A macOS configuration profile for the agent could name an endpoint, and oqx cannot read one.
+pub(super) fn refuse_profile(env: &Env, domain: &str) -> Result<(), Error> {
+    let folders = [String::new(), variable(env, "USER").unwrap_or_default()];
+    let mut files = folders.iter().map(|user| format!("{PROFILES}/{user}/{domain}.plist"));
+    match files.find(|file| Path::new(file).exists()) {
+        None => Ok(()),
+        Some(file) => Err(Error::Unsupported {
+            what: format!("{file} manages this agent, and oqx cannot read configuration profiles"),
+            cure: "use another reviewer, or ask for the same settings as a managed file",
+        }),
+    }
+}
