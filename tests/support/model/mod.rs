@@ -55,6 +55,15 @@ impl Model {
         format!("http://{}", self.address())
     }
 
+    /// Answers a request that came to another server, such as one that speaks TLS.
+    pub(crate) fn answer(
+        &self,
+        request: &Request,
+        client: &mut (impl Read + Write),
+    ) -> io::Result<()> {
+        self.script.answer(request, client)
+    }
+
     /// Every request so far, oldest first.
     pub(crate) fn requests(&self) -> Vec<Request> {
         self.script.requests.lock().unwrap().clone()
@@ -70,20 +79,22 @@ impl Script {
     fn serve(&self, client: impl Read + Write) -> io::Result<()> {
         let mut client = BufReader::new(client);
         loop {
-            let request = Request::read(&mut client)?;
-            let serial = self.record(&request);
-            let client = client.get_mut();
-            match request.path() {
-                _ if !request.target.starts_with('/') => respond(client, 403, &[], "{}")?,
-                path if path.ends_with("/messages/count_tokens") => {
-                    let count = json!({"input_tokens": request.body.len() / 4});
-                    respond(client, 200, &[], &count.to_string())?;
-                }
-                path if path.ends_with("/messages") || path.ends_with("/responses") => {
-                    play(&self.next_turn(), &request, serial, client)?;
-                }
-                _ => respond(client, 404, &[], &error("no such route"))?,
+            self.answer(&Request::read(&mut client)?, client.get_mut())?;
+        }
+    }
+
+    fn answer(&self, request: &Request, client: &mut (impl Read + Write)) -> io::Result<()> {
+        let serial = self.record(request);
+        match request.path() {
+            _ if !request.target.starts_with('/') => respond(client, 403, &[], "{}"),
+            path if path.ends_with("/messages/count_tokens") => {
+                let count = json!({"input_tokens": request.body.len() / 4});
+                respond(client, 200, &[], &count.to_string())
             }
+            path if path.ends_with("/messages") || path.ends_with("/responses") => {
+                play(&self.next_turn(), request, serial, client)
+            }
+            _ => respond(client, 404, &[], &error("no such route")),
         }
     }
 

@@ -75,8 +75,10 @@ impl Admission {
 }
 
 /// One agent's way to its model.
+#[derive(Clone)]
 pub struct Access(Agent);
 
+#[derive(Clone)]
 enum Agent {
     Claude(Box<claude::Access>),
     Codex(Box<codex::Access>),

@@ -37,6 +37,7 @@ const RENEWAL_VARIABLES: [&str; 15] = [
 ];
 
 /// A command from the agent's settings that prints a key.
+#[derive(Clone)]
 pub(super) struct Helper {
     pub(super) setting: String,
     pub(super) program: String,

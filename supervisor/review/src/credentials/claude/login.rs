@@ -23,7 +23,7 @@ struct Tokens {
     expires_at: Option<i64>,
 }
 
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Login {
     pub(super) file: PathBuf,
     expiry: Option<Timestamp>,

@@ -47,6 +47,7 @@ const SYSTEM_CAS: [&str; 4] = [
     "/etc/ssl/certs",
 ];
 
+#[derive(Clone)]
 pub(super) struct Access {
     pub(super) upstream: Upstream,
     source: Source,
@@ -58,6 +59,7 @@ pub(super) struct Access {
     steered_inside: bool,
 }
 
+#[derive(Clone)]
 enum Source {
     Key,
     Helper(Helper),

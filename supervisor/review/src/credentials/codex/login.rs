@@ -33,7 +33,7 @@ pub(super) enum Saved {
     Login(Login),
 }
 
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Login {
     file: PathBuf,
     pub(super) token: String,

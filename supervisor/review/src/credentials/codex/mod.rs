@@ -26,6 +26,7 @@ const RESIDENCY: &str = "x-openai-internal-codex-residency";
 const ONLY_RESPONSES: &str = "use another reviewer, or define a provider that has a base_url, \
                               speaks the Responses API and takes a token";
 
+#[derive(Clone)]
 pub(super) struct Access {
     pub(super) upstream: Upstream,
     pub(super) model: Option<String>,
@@ -35,6 +36,7 @@ pub(super) struct Access {
     managed: PathBuf,
 }
 
+#[derive(Clone)]
 enum Source {
     /// A local server may want no key at all.
     Key(Option<String>),
@@ -43,6 +45,7 @@ enum Source {
 }
 
 /// Where requests go, apart from the credential.
+#[derive(Clone)]
 struct Route {
     base_url: Option<String>,
     chatgpt_url: Option<String>,
