@@ -1,0 +1,154 @@
+//! A change whose two sides are known, and whose content has not been read yet.
+
+use std::path::Path;
+use std::thread;
+
+use crate::base::{self, After};
+use crate::build::{self, Keep};
+use crate::globs::Globs;
+use crate::listing::{Listing, Pair};
+use crate::redact::Redactor;
+use crate::remote::Mirror;
+use crate::team::{self, Place, Rules};
+use crate::{Base, ContentId, Error, Manifest, Options, Progress, Repository, Scope, Snapshot};
+use crate::{Team, work};
+
+/// Two sides, each pinned to the ids of its files.
+#[derive(Debug)]
+pub struct Change {
+    pub(crate) repository: Repository,
+    pub(crate) before: Listing,
+    pub(crate) after: Listing,
+    pub(crate) rules: Rules,
+    /// The new side is the whole work tree.
+    pub(crate) is_work_tree: bool,
+    base: Base,
+    head: Option<String>,
+    contents: (ContentId, ContentId),
+    team: Team,
+    paths: Vec<String>,
+    narrowing: Globs,
+    _mirror: Option<Mirror>,
+}
+
+impl Change {
+    pub(crate) fn find(
+        mut repository: Repository,
+        scope: &Scope,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let narrowing = Globs::new(&options.paths).map_err(Error::Paths)?;
+        let sides = base::sides(&repository, scope, options)?;
+        if let Some(mirror) = &sides.mirror {
+            repository.git = mirror.git.clone();
+        }
+        let team = repository.team_of(sides.settings.as_deref())?;
+        let base = sides.base.commit.as_deref();
+        let (before, after) = thread::scope(|threads| {
+            let before = threads.spawn(|| Listing::of_tree(&repository.git, base));
+            let after = match &sides.after {
+                After::WorkTree => work::everything(&repository),
+                After::Index(steps) => work::staged(&repository, steps),
+                After::Commit(commit) => Listing::of_tree(&repository.git, Some(commit)),
+            };
+            (before.join().expect("listing does not panic"), after)
+        });
+        let (before, after) = (before?, after?);
+        let newer = [
+            repository.team_in(after.get(team::FILE.as_bytes()), Place::Change)?,
+            repository.team_on_disk()?,
+        ];
+        let change = Self {
+            rules: Rules::new(&team, &newer).map_err(|cause| Place::Change.error(cause))?,
+            contents: (before.content_id(), after.content_id()),
+            is_work_tree: matches!(sides.after, After::WorkTree),
+            head: if let After::Commit(commit) = sides.after { Some(commit) } else { None },
+            paths: options.paths.clone(),
+            base: sides.base,
+            _mirror: sides.mirror,
+            repository,
+            before,
+            after,
+            team,
+            narrowing,
+        };
+        change.check_paths()?;
+        match sides.last_resort {
+            Some(cause) if change.is_empty() => Err(Error::NoBase(cause)),
+            _ => Ok(change),
+        }
+    }
+
+    /// What the change is measured from, and why.
+    pub fn base(&self) -> &Base {
+        &self.base
+    }
+
+    /// The commit on the new side, unless that is uncommitted work.
+    pub fn head(&self) -> Option<&str> {
+        self.head.as_deref()
+    }
+
+    /// The globs that narrow it.
+    pub fn paths(&self) -> &[String] {
+        &self.paths
+    }
+
+    /// Whether no path differs, among those that it is narrowed to.
+    pub fn is_empty(&self) -> bool {
+        !self.before.pairs(&self.after).any(|pair| self.includes(&pair))
+    }
+
+    /// The whole content before and after, however it is narrowed.
+    pub fn contents(&self) -> (ContentId, ContentId) {
+        self.contents
+    }
+
+    /// The base's settings. The change itself can only hide more.
+    pub fn team(&self) -> &Team {
+        &self.team
+    }
+
+    /// The built-in rules with the team's patterns, old and new.
+    pub fn redactor(&self) -> &Redactor {
+        &self.rules.redactor
+    }
+
+    /// Writes `tree/`, `change.diff` and `manifest.json` into `out`, which is made if need be.
+    /// Nothing is overwritten, and on failure nothing is left. Otherwise the caller removes them.
+    pub fn snapshot(&self, out: &Path, progress: &dyn Fn(Progress)) -> Result<Snapshot, Error> {
+        Snapshot::write(self, out, Keep::All, progress)
+    }
+
+    /// The same as [`Self::snapshot`] on disk, but no hunks stay in memory, so the limit on the
+    /// size of a change does not apply.
+    pub fn export(&self, out: &Path, progress: &dyn Fn(Progress)) -> Result<Snapshot, Error> {
+        Snapshot::write(self, out, Keep::None, progress)
+    }
+
+    /// Reads and redacts the changed files alone, and writes nothing. Hunks are kept only for
+    /// files with a secret on a changed line, and only while they are within the limit.
+    pub fn scan(&self, progress: &dyn Fn(Progress)) -> Result<Manifest, Error> {
+        build::run(self, None, Keep::WithSecrets, progress)
+    }
+
+    /// Whether a file differs, and has a name that the change is narrowed to.
+    pub(crate) fn includes(&self, pair: &Pair<'_>) -> bool {
+        let mut names = pair.old.iter().chain(&pair.new).map(|item| &item.path);
+        pair.differs()
+            && (self.narrowing.is_empty() || names.any(|name| self.narrowing.matches(name)))
+    }
+
+    /// A mistyped path must not read as "nothing changed".
+    fn check_paths(&self) -> Result<(), Error> {
+        for pattern in &self.paths {
+            let glob = Globs::new(std::slice::from_ref(pattern)).map_err(Error::Paths)?;
+            if !self.before.pairs(&self.after).any(|pair| glob.matches(pair.path)) {
+                let cause =
+                    format!("{pattern:?} matches no file, counted from the repository's root");
+                return Err(Error::Paths(cause));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,234 @@
+//! One changed file, as a reviewer gets it.
+
+use std::fmt;
+
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+
+use crate::RepoPath;
+use crate::redact::Certainty;
+
+/// One changed file. It displays as its part of the diff.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FileChange {
+    /// Its path after the change; for a deleted file, before it.
+    pub path: RepoPath,
+    /// Its path before a rename.
+    pub old_path: Option<RepoPath>,
+    /// What happened to it.
+    pub status: Status,
+    /// Its mode before, unless it was added.
+    pub old_mode: Option<Mode>,
+    /// Its mode after, unless it was deleted.
+    pub new_mode: Option<Mode>,
+    /// Lines added, sent or not; 0 where they cannot be counted.
+    pub added: u32,
+    /// Lines removed.
+    pub removed: u32,
+    /// Why it is listed and not sent. `None` means that every changed line is in `hunks`.
+    pub unsent: Option<Unsent>,
+    /// The redacted lines. Empty when it is unsent, but for [`Unsent::NewPattern`].
+    #[serde(skip)]
+    pub hunks: Vec<Hunk>,
+}
+
+impl FileChange {
+    /// Whether a review of the hunks alone can be complete.
+    pub fn leaves_complete(&self) -> bool {
+        self.unsent.is_none_or(Unsent::leaves_complete)
+    }
+}
+
+/// What happened to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    /// It is new.
+    Added,
+    /// Its content or mode differs.
+    Modified,
+    /// It is gone.
+    Deleted,
+    /// It moved, and may have been edited too.
+    Renamed,
+}
+
+/// What kind of thing a path is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    /// A plain file.
+    File,
+    /// A file that can be run.
+    Executable,
+    /// A symbolic link. Its content is its target.
+    Link,
+    /// Another repository.
+    Submodule,
+}
+
+impl Mode {
+    /// The number that git writes.
+    pub fn octal(self) -> &'static str {
+        match self {
+            Self::File => "100644",
+            Self::Executable => "100755",
+            Self::Link => "120000",
+            Self::Submodule => "160000",
+        }
+    }
+}
+
+/// Why a changed file's lines are not put before the reviewer. It displays as a short phrase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Unsent {
+    /// Under the base's `withhold`.
+    Withheld,
+    /// Under the base's `skip`. The file is in the tree.
+    Skipped,
+    /// Moved, with the same content.
+    PureRename,
+    /// Not text.
+    Binary,
+    /// Another repository.
+    Submodule,
+    /// A well-known credential file.
+    CredentialFile,
+    /// Under a `withhold` that the base does not have.
+    NewlyWithheld,
+    /// A secret pattern that the base does not have masks a changed line.
+    NewPattern,
+    /// Looks like code, yet is binary or has a credential file's name.
+    Disguised,
+    /// Moved to or from a withheld name, and edited or given the name of code.
+    WithheldRename,
+    /// Under an encrypting filter.
+    Encrypted,
+    /// Over the limit for one file.
+    TooLarge,
+    /// Not in this partial clone.
+    Missing,
+    /// Not a regular file, or not readable by this user.
+    Unreadable,
+}
+
+impl Unsent {
+    /// Whether a review can be complete without this file.
+    pub fn leaves_complete(self) -> bool {
+        use Unsent::{Binary, CredentialFile, PureRename, Skipped, Submodule, Withheld};
+        matches!(self, Withheld | Skipped | PureRename | Binary | Submodule | CredentialFile)
+    }
+}
+
+impl fmt::Display for Unsent {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Withheld => "withheld by .oqx.toml",
+            Self::Skipped => "skipped by .oqx.toml",
+            Self::PureRename => "renamed without edits",
+            Self::Binary => "binary",
+            Self::Submodule => "submodule, not reviewed",
+            Self::CredentialFile => "credential file",
+            Self::NewlyWithheld => "withheld by a rule that the base does not have",
+            Self::NewPattern => "masked by a secret pattern that the base does not have",
+            Self::Disguised => "looks like code, but is binary or named as a credential file",
+            Self::WithheldRename => "moved to or from a withheld name",
+            Self::Encrypted => "under an encrypting filter",
+            Self::TooLarge => "over the size limit for one file",
+            Self::Missing => "not in this partial clone",
+            Self::Unreadable => "not a readable regular file",
+        })
+    }
+}
+
+/// Changed lines with up to three lines of context. It displays as in a unified diff.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hunk {
+    /// Its first line in the old file; with no old lines, the line before it.
+    pub old_start: u32,
+    /// How many old lines it has.
+    pub old_lines: u32,
+    /// Its first line in the new file; with no new lines, the line before it.
+    pub new_start: u32,
+    /// How many new lines it has.
+    pub new_lines: u32,
+    /// The lines.
+    pub lines: Vec<Line>,
+}
+
+/// One line of a hunk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Line {
+    /// Which sides have it.
+    pub kind: LineKind,
+    /// Its number in the old file, unless it was added.
+    pub old: Option<u32>,
+    /// Its number in the new file, unless it was removed.
+    pub new: Option<u32>,
+    /// Its redacted bytes, with the line ending if it has one.
+    pub bytes: BString,
+}
+
+impl Line {
+    /// The line as text, without its line feed.
+    pub fn text(&self) -> std::borrow::Cow<'_, str> {
+        self.bytes.strip_suffix(b"\n").unwrap_or(&self.bytes).to_str_lossy()
+    }
+}
+
+/// Which sides of a change have a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineKind {
+    /// Both.
+    Context,
+    /// The new side.
+    Added,
+    /// The old side.
+    Removed,
+}
+
+impl LineKind {
+    /// What a diff puts before the line.
+    pub fn sign(self) -> char {
+        match self {
+            Self::Context => ' ',
+            Self::Added => '+',
+            Self::Removed => '-',
+        }
+    }
+}
+
+/// One side of a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Side {
+    /// Before.
+    Old,
+    /// After.
+    New,
+}
+
+/// One secret that was masked. On the old side, only those on removed lines are listed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Redaction {
+    /// The file, by its name on that side.
+    pub path: RepoPath,
+    /// Which version of the file.
+    pub side: Side,
+    /// The secret's first line.
+    pub line: u32,
+    /// Its last line.
+    pub end_line: u32,
+    /// The rule that found it.
+    pub rule: String,
+    /// A known format, or a guess from its place.
+    pub certainty: Certainty,
+    /// The change adds or removes one of its lines. This is also set in files that are not sent.
+    pub changed: bool,
+}

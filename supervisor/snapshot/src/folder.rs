@@ -1,0 +1,112 @@
+//! Reaches files under a folder without ever following a link.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
+
+use bstr::ByteSlice;
+use nix::errno::Errno;
+use nix::fcntl::{AtFlags, OFlag, open, openat, readlinkat};
+use nix::sys::stat::{FileStat, Mode, fstatat, mkdirat};
+
+use crate::RepoPath;
+
+const FOLDER: OFlag = OFlag::O_RDONLY.union(OFlag::O_DIRECTORY).union(OFlag::O_CLOEXEC);
+
+/// A folder, and the subfolder that was last used: paths come in order, so the next is often there.
+pub(crate) struct Folder<'a> {
+    root: &'a Path,
+    last: Option<(Vec<u8>, OwnedFd)>,
+}
+
+impl<'a> Folder<'a> {
+    pub(crate) fn new(root: &'a Path) -> Self {
+        Self { root, last: None }
+    }
+
+    pub(crate) fn stat(&mut self, path: &RepoPath) -> nix::Result<FileStat> {
+        fstatat(self.parent(path, None)?, path.split().1, AtFlags::AT_SYMLINK_NOFOLLOW)
+    }
+
+    pub(crate) fn link_target(&mut self, path: &RepoPath) -> io::Result<Vec<u8>> {
+        Ok(readlinkat(self.parent(path, None)?, path.split().1)?.into_encoded_bytes())
+    }
+
+    /// Opens a regular file and gives its size. A FIFO that took its place is not waited on.
+    pub(crate) fn open(&mut self, path: &RepoPath) -> io::Result<(File, u64)> {
+        let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_NOCTTY | OFlag::O_CLOEXEC;
+        let file = openat(self.parent(path, None)?, path.split().1, flags, Mode::empty())?;
+        let file = File::from(file);
+        match file.metadata()? {
+            facts if facts.is_file() => Ok((file, facts.len())),
+            _ => Err(io::Error::other("it is not a regular file")),
+        }
+    }
+
+    /// Reads a regular file, provided that it has this size.
+    pub(crate) fn read(&mut self, path: &RepoPath, size: u64) -> Option<Vec<u8>> {
+        let (file, _) = self.open(path).ok().filter(|(_, found)| *found == size)?;
+        read_start(&file, size).ok()
+    }
+
+    /// Makes a new file that only this user can read, adding the folders that it makes to `made`.
+    pub(crate) fn create(
+        &mut self,
+        path: &RepoPath,
+        executable: bool,
+        made: &mut usize,
+    ) -> nix::Result<File> {
+        let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_EXCL | OFlag::O_CLOEXEC;
+        let mode = if executable { Mode::S_IRWXU } else { Mode::S_IRUSR | Mode::S_IWUSR };
+        openat(self.parent(path, Some(made))?, path.split().1, flags, mode).map(File::from)
+    }
+
+    fn parent(
+        &mut self,
+        path: &RepoPath,
+        mut made: Option<&mut usize>,
+    ) -> nix::Result<BorrowedFd<'_>> {
+        if !path.stays_inside() {
+            return Err(Errno::EINVAL);
+        }
+        let wanted = path.split().0;
+        let last = match self.last.take() {
+            Some(last) if last.0 == wanted => last,
+            _ => {
+                let mut folder = open(self.root, FOLDER, Mode::empty())?;
+                for name in wanted.split_str("/").filter(|name| !name.is_empty()) {
+                    folder = enter(&folder, name, made.as_deref_mut())?;
+                }
+                (wanted.into(), folder)
+            }
+        };
+        Ok(self.last.insert(last).1.as_fd())
+    }
+}
+
+fn enter(parent: &OwnedFd, name: &[u8], made: Option<&mut usize>) -> nix::Result<OwnedFd> {
+    let open = || openat(parent, name, FOLDER | OFlag::O_NOFOLLOW, Mode::empty());
+    match (open(), made) {
+        (Err(Errno::ENOENT), Some(made)) => {
+            match mkdirat(parent, name, Mode::S_IRWXU) {
+                Ok(()) => *made += 1,
+                // Another worker came first.
+                Err(Errno::EEXIST) => {}
+                Err(errno) => return Err(errno),
+            }
+            open()
+        }
+        (opened, _) => opened,
+    }
+}
+
+/// The first `length` bytes of a file that has at least so many.
+pub(crate) fn read_start(file: &File, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length as usize);
+    if file.take(length).read_to_end(&mut bytes)? as u64 == length {
+        Ok(bytes)
+    } else {
+        Err(io::ErrorKind::UnexpectedEof.into())
+    }
+}

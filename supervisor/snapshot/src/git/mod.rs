@@ -1,0 +1,153 @@
+//! The one place where git is started.
+//!
+//! Callers use only commands that list or print stored data (`ls-tree`, `ls-files`, `cat-file`,
+//! `check-attr`, `rev-parse` and the like). Anything that compares or converts file content would
+//! run the filters that a repository's config names. What even the listing commands can start, a
+//! file-system monitor or a fetch of missing objects, is turned off here.
+
+mod config;
+mod objects;
+mod oid;
+mod process;
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use bstr::ByteSlice;
+
+pub(crate) use config::Config;
+pub(crate) use objects::{Blob, Blobs, sizes};
+pub(crate) use oid::{Algorithm, Oid, digest};
+pub(crate) use process::Process;
+
+use crate::{Cancel, Error};
+
+/// The variables through which a hook is told where the repository is.
+pub(crate) const LOCATION: [&str; 6] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+];
+
+/// Git's variables that are the user's own settings or credentials, by prefix. The rest, which
+/// redirect git or change what it prints, are dropped.
+const INHERITED: [&str; 11] = [
+    "GIT_CONFIG_",
+    "GIT_CEILING_DIRECTORIES",
+    "GIT_DISCOVERY_ACROSS_FILESYSTEM",
+    "GIT_ATTR_NOSYSTEM",
+    "GIT_EXEC_PATH",
+    "GIT_ASKPASS",
+    "GIT_TERMINAL_PROMPT",
+    "GIT_SSH",
+    "GIT_SSL_",
+    "GIT_HTTP_",
+    "GIT_PROXY_",
+];
+
+const FORCED: [(&str, &str); 6] = [
+    ("LC_ALL", "C"),
+    ("GIT_OPTIONAL_LOCKS", "0"),
+    // Replacements and grafts would show other content than a push sends.
+    ("GIT_NO_REPLACE_OBJECTS", "1"),
+    ("GIT_GRAFT_FILE", "/dev/null/none"),
+    // A partial clone fetches by itself, through its own `core.sshCommand`. A git too old for the
+    // first variable is stopped by the second.
+    ("GIT_NO_LAZY_FETCH", "1"),
+    ("GIT_ALLOW_PROTOCOL", "none"),
+];
+
+/// On the command line these beat every config file, and leave inherited settings in place.
+const SETTINGS: [&str; 4] = [
+    "core.fsmonitor=",
+    "core.hooksPath=/dev/null",
+    // Each worker has a git of its own, so each is kept small.
+    "core.deltaBaseCacheLimit=16m",
+    "core.packedGitLimit=32m",
+];
+
+/// Git, aimed at one repository.
+#[derive(Clone, Debug)]
+pub(crate) struct Git {
+    pub(crate) dir: PathBuf,
+    pub(crate) env: Vec<(&'static str, OsString)>,
+    pub(crate) cancel: Cancel,
+}
+
+impl Git {
+    pub(crate) fn new(dir: &Path) -> Self {
+        Self { dir: dir.into(), env: Vec::new(), cancel: Cancel::default() }
+    }
+
+    pub(crate) fn start(&self, args: &[impl AsRef<OsStr>]) -> Result<Process, Error> {
+        let mut command = program("git");
+        command.envs(FORCED).envs(self.env.iter().cloned());
+        command.arg("--no-pager").arg("-C").arg(&self.dir);
+        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
+        let mut words = args.iter().map(|word| word.as_ref().to_string_lossy());
+        let name = words.find(|word| !word.starts_with('-')).unwrap_or_default();
+        Process::start(command, name.into(), self.cancel.clone())
+    }
+
+    /// What git prints, or `None` if it exits with 1, its way to say "no such thing".
+    pub(crate) fn ask(&self, args: &[impl AsRef<OsStr>]) -> Result<Option<Vec<u8>>, Error> {
+        let mut process = self.start(args)?;
+        let output = process.rest()?;
+        Ok(process.found()?.then_some(output))
+    }
+
+    /// Like [`Self::ask`], for an answer that is text.
+    pub(crate) fn text(&self, args: &[&str]) -> Result<Option<String>, Error> {
+        Ok(self.ask(args)?.map(|output| output.trim_ascii_end().to_str_lossy().into_owned()))
+    }
+
+    /// The path that `rev-parse` prints for these options.
+    pub(crate) fn path(&self, options: &[&str]) -> Result<PathBuf, Error> {
+        let mut path = self.start(&[&["rev-parse"], options].concat())?.output()?;
+        path.pop();
+        Ok(self.dir.join(OsString::from_vec(path)))
+    }
+
+    /// The id of the object of this kind that a revision leads to.
+    pub(crate) fn resolve(&self, revision: &str, kind: &str) -> Result<Option<String>, Error> {
+        if revision.is_empty() || revision.starts_with(['-', '^']) {
+            return Ok(None);
+        }
+        // In two steps, because a suffix would become part of a search such as `:/fix`.
+        let verify = |name: &str| self.text(&["rev-parse", "--verify", "--quiet", name]);
+        match verify(revision) {
+            Ok(Some(id)) => verify(&format!("{id}^{{{kind}}}")),
+            // Git dies on `@{upstream}` where there is none, and on other well-formed names.
+            Ok(None) | Err(Error::Git { .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(crate) fn commit(&self, revision: &str) -> Result<String, Error> {
+        self.resolve(revision, "commit")?.ok_or_else(|| Error::UnknownRevision(revision.into()))
+    }
+}
+
+/// A command for git or for a program that starts git, with the user's environment made safe.
+pub(crate) fn program(name: &str) -> Command {
+    let mut command = Command::new(name);
+    for (variable, _) in env::vars_os() {
+        let has = |prefix: &str| variable.as_bytes().starts_with(prefix.as_bytes());
+        if has("GIT_") && !INHERITED.into_iter().any(has) {
+            command.env_remove(variable);
+        }
+    }
+    if let Some(path) = env::var_os("PATH") {
+        // A relative entry would find programs in the work tree, and so would an empty list.
+        let absolute = env::split_paths(&path).filter(|folder| folder.is_absolute());
+        let folders = absolute.chain(["/dev/null".into()]);
+        command.env("PATH", env::join_paths(folders).unwrap_or(path));
+    }
+    command
+}

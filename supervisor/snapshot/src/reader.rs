@@ -1,0 +1,95 @@
+//! Gets an item's content, and only that content.
+
+use crate::folder::Folder;
+use crate::git::{self, Blob, Blobs};
+use crate::limits::{FILE_BYTES, MIB, TOTAL_BYTES};
+use crate::listing::{Item, Source};
+use crate::work::strip_cr;
+use crate::{Error, Mode, Repository, State};
+
+/// An item, with about how many bytes reading it takes; `None` if a partial clone lacks it.
+#[derive(Clone, Copy)]
+pub(crate) struct Measured<'a> {
+    pub(crate) item: &'a Item,
+    pub(crate) size: Option<u64>,
+}
+
+impl Measured<'_> {
+    /// How much of it will be in memory.
+    pub(crate) fn weight(&self) -> u64 {
+        self.size.filter(|&size| size <= FILE_BYTES).unwrap_or(0)
+    }
+}
+
+/// Finds the sizes of these items, and refuses them if they are too much to read.
+pub(crate) fn measure<'a>(
+    repository: &Repository,
+    items: impl Iterator<Item = &'a Item>,
+) -> Result<Vec<Measured<'a>>, Error> {
+    let size = |item: &Item| match &item.source {
+        _ if item.mode == Mode::Submodule => Some(0),
+        Source::Stored { size } => *size,
+        Source::Work { size, .. } => Some(*size),
+        _ => Some(0),
+    };
+    let mut all: Vec<_> = items.map(|item| Measured { item, size: size(item) }).collect();
+    let unknown: Vec<_> = all.iter_mut().filter(|one| one.size.is_none()).collect();
+    let oids: Vec<_> = unknown.iter().map(|one| one.item.oid).collect();
+    let sizes = git::sizes(&repository.git, repository.config.is_partial_clone(), &oids)?;
+    unknown.into_iter().zip(sizes).for_each(|(one, size)| one.size = size);
+    check_total(all.iter().map(Measured::weight).sum())?;
+    Ok(all)
+}
+
+pub(crate) fn check_total(bytes: u64) -> Result<(), Error> {
+    if bytes > TOTAL_BYTES {
+        let (found, limit) = (bytes.div_ceil(MIB), TOTAL_BYTES / MIB);
+        return Err(Error::TooLarge(format!(
+            "there are {found} MiB to read, and the limit is {limit}; put bulky folders in \
+             .gitignore, or under `withhold` in .oqx.toml"
+        )));
+    }
+    Ok(())
+}
+
+/// One worker's way to the work tree and to git's objects.
+pub(crate) struct Reader<'a> {
+    work_tree: Folder<'a>,
+    blobs: Blobs<'a>,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(repository: &'a Repository) -> Self {
+        Self { work_tree: Folder::new(repository.root()), blobs: Blobs::new(&repository.git) }
+    }
+
+    /// The content that the item's id names, or why there is none to show.
+    pub(crate) fn read(&mut self, measured: Measured<'_>) -> Result<Result<Blob, State>, Error> {
+        let Measured { item, size: Some(size) } = measured else { return Ok(Err(State::Missing)) };
+        Ok(Ok(match &item.source {
+            _ if item.mode == Mode::Submodule => return Ok(Err(State::Submodule)),
+            // Reading and hashing a file takes a fraction of the time that inflating its blob does.
+            Source::Stored { .. } => match self.checked_out(item, size, false) {
+                Some(bytes) => Blob::Whole(bytes),
+                None => self.blobs.read(item.oid)?,
+            },
+            Source::Work { strip_cr, .. } => match self.checked_out(item, size, *strip_cr) {
+                Some(bytes) => Blob::Whole(bytes),
+                None => return Err(Error::Edited(item.path.clone())),
+            },
+            Source::Held(bytes) => Blob::Whole(bytes.to_vec()),
+            Source::Oversized(head) => Blob::Head(head.to_vec()),
+            Source::Encrypted => return Ok(Err(State::Encrypted)),
+            Source::Unreadable | Source::DirtySubmodule => return Ok(Err(State::Unreadable)),
+        }))
+    }
+
+    /// The work tree's file, if it hashes to the item's id.
+    fn checked_out(&mut self, item: &Item, size: u64, strip: bool) -> Option<Vec<u8>> {
+        if size > FILE_BYTES {
+            return None;
+        }
+        let bytes = self.work_tree.read(&item.path, size)?;
+        Some(if strip { strip_cr(&bytes) } else { bytes }).filter(|bytes| item.oid.names(bytes))
+    }
+}

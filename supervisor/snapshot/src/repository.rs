@@ -1,0 +1,137 @@
+//! Finding a repository, and asking it about stored content.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use crate::folder::{Folder, read_start};
+use crate::git::{Algorithm, Blob, Config, Git, LOCATION};
+use crate::limits::SETTINGS_BYTES;
+use crate::listing::{Item, Listing, ls_tree};
+use crate::reader::{Reader, measure};
+use crate::team::{self, Place};
+use crate::{Change, ContentId, Error, Mode, Options, RepoPath, Scope, State, Team};
+
+/// A git repository, which is only ever read.
+#[derive(Clone, Debug)]
+pub struct Repository {
+    pub(crate) git: Git,
+    pub(crate) config: Config,
+    pub(crate) algorithm: Algorithm,
+    pub(crate) is_shallow: bool,
+    pub(crate) is_bare: bool,
+    root: PathBuf,
+    git_dir: PathBuf,
+}
+
+impl Repository {
+    /// The repository that `dir` is in.
+    ///
+    /// Inside a git hook, `GIT_INDEX_FILE` and its kin are followed if they are about that
+    /// repository, and ignored if `dir` is in another.
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self, Error> {
+        let unusable = |cause: String| Error::NoRepository { dir: dir.as_ref().into(), cause };
+        let dir = fs::canonicalize(&dir).map_err(|cause| unusable(cause.to_string()))?;
+        let mut hook = Git::new(&env::current_dir().unwrap_or_else(|_| dir.clone()));
+        hook.env.extend(LOCATION.iter().filter_map(|&name| Some((name, env::var_os(name)?))));
+        if hook.dir == dir {
+            return Self::locate(hook);
+        }
+        let found = Self::locate(Git::new(&dir))?;
+        let hooked = if hook.env.is_empty() { None } else { Self::locate(hook).ok() };
+        Ok(hooked.filter(|hooked| hooked.git_dir == found.git_dir).unwrap_or(found))
+    }
+
+    pub(crate) fn locate(mut git: Git) -> Result<Self, Error> {
+        let dir = git.dir.clone();
+        let unusable = |error| match error {
+            Error::Git { cause, .. } => Error::NoRepository { dir: dir.clone(), cause },
+            other => other,
+        };
+        let git_dir = git.path(&["--absolute-git-dir"]).map_err(unusable)?;
+        let facts = ["--show-object-format", "--is-shallow-repository", "--is-bare-repository"];
+        let facts = git.text(&[&["rev-parse"], &facts[..]].concat())?.unwrap_or_default();
+        let fact = |index, value| facts.lines().nth(index) == Some(value);
+        let algorithm = if fact(0, "sha256") { Algorithm::Sha256 } else { Algorithm::Sha1 };
+        let (is_shallow, is_bare) = (fact(1, "true"), fact(2, "true"));
+        let root = match is_bare {
+            true => git_dir.clone(),
+            false => git.path(&["--show-toplevel"]).map_err(unusable)?,
+        };
+        git.env.push(("GIT_DIR", git_dir.clone().into()));
+        if !is_bare {
+            git.env.push(("GIT_WORK_TREE", root.clone().into()));
+        }
+        git.dir = root.clone();
+        let config = Config::read(&git)?;
+        Ok(Self { git, config, algorithm, is_shallow, is_bare, root, git_dir })
+    }
+
+    /// The top of the work tree, or the git folder of a bare repository.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Finds the base and lists both sides. Only files that the index calls changed are read.
+    pub fn change(&self, scope: &Scope, options: &Options) -> Result<Change, Error> {
+        let mut repository = self.clone();
+        repository.git.cancel = options.cancel.clone();
+        Change::find(repository, scope, options)
+    }
+
+    /// The content of a revision, or of the empty tree.
+    pub fn content_of(&self, revision: Option<&str>) -> Result<ContentId, Error> {
+        let tree = revision.map(|revision| self.tree(revision)).transpose()?;
+        Ok(Listing::of_tree(&self.git, tree.as_deref())?.content_id())
+    }
+
+    /// The team's settings in a revision, or in the empty tree.
+    pub fn team_of(&self, revision: Option<&str>) -> Result<Team, Error> {
+        let Some(revision) = revision else { return Ok(Team::default()) };
+        let items = ls_tree(&self.git, &[&self.tree(revision)?, team::FILE], b"")?;
+        self.team_in(items.first(), Place::Base)
+    }
+
+    /// Runs a git command that only reads, and gives its output without the last line's end.
+    /// `None` is exit status 1: no such revision, setting or merge base.
+    ///
+    /// The arguments must be the caller's own: an option such as `--format=%G?` runs a program.
+    #[doc(hidden)]
+    pub fn query(&self, args: &[&str]) -> Result<Option<String>, Error> {
+        let reads = |word: &&str| word.starts_with("--get") || *word == "--list";
+        match args {
+            ["rev-parse" | "rev-list" | "merge-base" | "for-each-ref", ..] => self.git.text(args),
+            ["config", rest @ ..] if rest.iter().any(reads) => self.git.text(args),
+            _ => Err(Error::Git { command: args.join(" "), cause: "it is not a query".into() }),
+        }
+    }
+
+    pub(crate) fn tree(&self, revision: &str) -> Result<String, Error> {
+        self.git.resolve(revision, "tree")?.ok_or_else(|| Error::UnknownRevision(revision.into()))
+    }
+
+    pub(crate) fn team_in(&self, item: Option<&Item>, place: Place) -> Result<Team, Error> {
+        let Some(item) = item else { return Ok(Team::default()) };
+        let measured = measure(self, [item].into_iter())?[0];
+        match Reader::new(self).read(measured)? {
+            Ok(Blob::Whole(bytes)) if item.mode != Mode::Link => Team::parse(&bytes),
+            Ok(Blob::Head(_)) => Err(team::too_large()),
+            Err(State::Missing) => Err(format!(
+                "this partial clone lacks it; `git cat-file -e {}` fetches it",
+                item.oid
+            )),
+            _ => Err("it is not a regular file that can be read".into()),
+        }
+        .map_err(|cause| place.error(cause))
+    }
+
+    /// The copy on disk, which may be ignored, unstaged, or newer than the commit under review.
+    pub(crate) fn team_on_disk(&self) -> Result<Team, Error> {
+        let opened = Folder::new(&self.root).open(&RepoPath::new(team::FILE));
+        match opened.and_then(|(file, size)| read_start(&file, size.min(SETTINGS_BYTES + 1))) {
+            Ok(bytes) => Team::parse(&bytes),
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(Team::default()),
+            Err(cause) => Err(format!("it is not a regular file that can be read: {cause}")),
+        }
+        .map_err(|cause| Place::WorkTree.error(cause))
+    }
+}

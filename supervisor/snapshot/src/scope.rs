@@ -1,0 +1,118 @@
+//! What a caller can ask for.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::Error;
+
+/// Which change to look at. Untracked files count as uncommitted work.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scope {
+    /// Unpushed commits and uncommitted work.
+    #[default]
+    Default,
+    /// Commits since the merge base with this revision, and uncommitted work.
+    Base(String),
+    /// The work tree against `HEAD`.
+    Uncommitted,
+    /// The index against `HEAD`.
+    Staged,
+    /// One commit against its first parent.
+    Commit(String),
+    /// The whole work tree, as a change from nothing.
+    All,
+    /// A branch, or any revision, since its merge base. A name unknown here is fetched.
+    Branch {
+        /// The branch or revision.
+        name: String,
+        /// What it would be merged into; the default branch if not given.
+        base: Option<String>,
+    },
+    /// A pull request, fetched from the remote.
+    PullRequest {
+        /// Its number.
+        number: u64,
+        /// What it would be merged into; `gh` is asked if not given.
+        base: Option<String>,
+    },
+    /// Exactly these two revisions, with no search for a merge base.
+    Between {
+        /// The old side; the empty tree if not given.
+        base: Option<String>,
+        /// The new side.
+        head: String,
+    },
+    /// What a commit would hold that has not been made yet.
+    Pending {
+        /// What is done to the index first, in order.
+        steps: Vec<Step>,
+        /// The commit replaces `HEAD`, so the old side is `HEAD`'s parent.
+        amend: bool,
+    },
+}
+
+/// One thing that a coming command does to the index.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// What is done to the matching paths.
+    pub staging: Staging,
+    /// The folder that the command runs in.
+    pub dir: PathBuf,
+    /// Git pathspecs, relative to `dir`. None at all means the whole repository.
+    pub pathspecs: Vec<OsString>,
+}
+
+/// The ways to stage a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Staging {
+    /// `git add -u`, `git commit -a`, `git commit --include`: tracked files.
+    Update,
+    /// `git add`: untracked files too.
+    Add,
+    /// `git add --force`: ignored files too.
+    ForceAdd,
+    /// `git rm`.
+    Remove,
+    /// `git commit PATH`: these tracked files from the work tree, the rest as in `HEAD`.
+    Only,
+}
+
+/// What goes with any [`Scope`].
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Globs, as in `.gitignore`, that narrow the change. The tree stays whole, as context.
+    pub paths: Vec<String>,
+    /// Where a remote branch is fetched to; the system's temporary folder if not given.
+    pub state_dir: Option<PathBuf>,
+    /// Stops the work from another thread.
+    pub cancel: Cancel,
+}
+
+/// A flag that ends work in progress with [`Error::Cancelled`]. Clones share it.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// Asks the work to stop.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.0.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+/// How far a snapshot or a scan has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Files done.
+    pub files: u64,
+    /// Files in all.
+    pub total_files: u64,
+}

@@ -1,0 +1,101 @@
+//! A finished snapshot, and the check that it is still what was written.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::build::{self, Keep, Output, Seal};
+use crate::redact::Redactor;
+use crate::{Change, Error, FileChange, Manifest, Progress, Redaction};
+
+pub(crate) const TREE: &str = "tree";
+pub(crate) const DIFF: &str = "change.diff";
+pub(crate) const MANIFEST: &str = "manifest.json";
+
+/// A change on disk: redacted, and made of nothing but folders and regular files with one link.
+#[derive(Debug)]
+pub struct Snapshot {
+    tree: PathBuf,
+    diff: PathBuf,
+    manifest: Manifest,
+    redactor: Redactor,
+    seal: Seal,
+}
+
+impl Snapshot {
+    pub(crate) fn write(
+        change: &Change,
+        out: &Path,
+        keep: Keep,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Self, Error> {
+        let mut output = Output::create(out)?;
+        let manifest = build::run(change, Some(&mut output), keep, progress)?;
+        let (root, seal) = output.finish(&manifest)?;
+        let redactor = change.redactor().clone();
+        Ok(Self { tree: root.join(TREE), diff: root.join(DIFF), manifest, redactor, seal })
+    }
+
+    /// The folder with the files after the change. The path is absolute and goes through no link.
+    pub fn tree(&self) -> &Path {
+        &self.tree
+    }
+
+    /// The file with the diff.
+    pub fn diff(&self) -> &Path {
+        &self.diff
+    }
+
+    /// Every path with its state.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// The changed files, by path.
+    pub fn files(&self) -> &[FileChange] {
+        &self.manifest.changes
+    }
+
+    /// The secrets that were masked.
+    pub fn redactions(&self) -> &[Redaction] {
+        &self.manifest.redactions
+    }
+
+    /// The redactor that was used, for reports and logs.
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    /// Checks that the tree has the names, sizes and change times that it was written with.
+    pub fn verify(&self) -> Result<(), Error> {
+        let written =
+            self.manifest.files.iter().filter_map(|entry| Some((entry, entry.name.as_ref()?)));
+        for ((entry, name), &time) in written.zip(&self.seal.times) {
+            let is_intact = |file: fs::Metadata| {
+                file.is_file() && file.len() == entry.size && Seal::time(&file) == time
+            };
+            if !self.tree.join(name.as_path()).symlink_metadata().is_ok_and(is_intact) {
+                return Err(Error::Altered(format!("{name} was changed or removed")));
+            }
+        }
+        // Names are counted, not compared: a file system may spell them differently when it lists.
+        match count_names(&self.tree) {
+            Ok(names) if names == self.seal.times.len() + self.seal.folders => Ok(()),
+            Ok(_) => Err(Error::Altered("a file or folder was added".into())),
+            Err(cause) => Err(Error::Altered(format!("it cannot be listed: {cause}"))),
+        }
+    }
+}
+
+fn count_names(root: &Path) -> io::Result<usize> {
+    let (mut names, mut folders) = (0, vec![root.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            names += 1;
+            if entry.file_type()?.is_dir() {
+                folders.push(entry.path());
+            }
+        }
+    }
+    Ok(names)
+}

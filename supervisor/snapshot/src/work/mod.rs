@@ -1,0 +1,147 @@
+//! Uncommitted work as a listing: the index, with files from the work tree laid over it.
+
+mod files;
+mod filters;
+mod hashing;
+mod index;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::thread;
+
+use bstr::ByteSlice;
+
+pub(crate) use files::special_files;
+pub(crate) use filters::strip_cr;
+use index::Tracked;
+
+use crate::git::Git;
+use crate::listing::{Item, Listing, check_count};
+use crate::{Error, RepoPath, Repository, Staging, Step};
+
+const UNTRACKED: [&str; 2] = ["--others", "--exclude-standard"];
+
+/// A path to look for in the work tree.
+struct Wanted<'a> {
+    path: &'a RepoPath,
+    tracked: Option<&'a Tracked>,
+}
+
+/// What `git add --all` would leave in the index.
+pub(crate) fn everything(repo: &Repository) -> Result<Listing, Error> {
+    everything_at(repo, 0)
+}
+
+/// `depth` counts the submodules that this repository is inside.
+fn everything_at(repo: &Repository, depth: u8) -> Result<Listing, Error> {
+    require_work_tree(repo)?;
+    let (index, untracked) = thread::scope(|threads| {
+        let untracked = threads.spawn(|| names(&repo.git, &index::ls_files(repo, &UNTRACKED)));
+        (index::read(repo), untracked.join().expect("listing does not panic"))
+    });
+    let (index, untracked) = (index?, untracked?);
+    let tracked = index.iter().map(|entry| Wanted { path: &entry.item.path, tracked: Some(entry) });
+    // A file that was staged between the two listings is in both.
+    let untracked = untracked.iter().filter(|path| find(&index, path).is_none());
+    let wanted = tracked.chain(untracked.map(|path| Wanted { path, tracked: None }));
+    Listing::new(files::read(repo, &wanted.collect::<Vec<_>>(), Some(depth))?)
+}
+
+/// What a commit would hold after these steps.
+pub(crate) fn staged(repo: &Repository, steps: &[Step]) -> Result<Listing, Error> {
+    require_work_tree(repo)?;
+    let index = index::read(repo)?;
+    let mut known: BTreeMap<_, _> =
+        index.iter().map(|entry| (entry.item.path.clone(), Version::Index(entry))).collect();
+    for step in steps {
+        take_step(repo, step, &mut known)?;
+    }
+    let (mut items, mut wanted) = (Vec::new(), Vec::new());
+    for (path, version) in &known {
+        match version {
+            Version::Index(entry) if entry.is_unmerged() => {
+                return Err(Error::Unmerged(path.clone()));
+            }
+            Version::Index(entry) if entry.is_only_intended() => {}
+            Version::Index(entry) => items.push(entry.item.clone()),
+            Version::Head(item) => items.push(item.clone()),
+            Version::WorkTree => wanted.push(Wanted { path, tracked: find(&index, path) }),
+        }
+    }
+    let added = files::read(repo, &wanted, None)?;
+    // Adding `a/b` replaces a file named `a`.
+    let folders: BTreeSet<_> = added.iter().flat_map(|item| item.path.folders()).collect();
+    items.retain(|item| !folders.contains(item.path.as_bytes()));
+    items.extend(added);
+    Listing::new(items)
+}
+
+/// Which version of a path would be committed.
+enum Version<'a> {
+    Index(&'a Tracked),
+    Head(Item),
+    WorkTree,
+}
+
+fn take_step(
+    repo: &Repository,
+    step: &Step,
+    known: &mut BTreeMap<RepoPath, Version<'_>>,
+) -> Result<(), Error> {
+    let mut git = repo.git.clone();
+    if !step.pathspecs.is_empty() {
+        git.dir = git.dir.join(&step.dir);
+    }
+    let matching = |options: &[&str]| {
+        let options = index::ls_files(repo, options).into_iter().chain(["--cached", "--"]);
+        let pathspecs = step.pathspecs.iter().map(AsRef::as_ref);
+        names(&git, &options.map(OsStr::new).chain(pathspecs).collect::<Vec<_>>())
+    };
+    let from_work_tree = |path| (path, Version::WorkTree);
+    match step.staging {
+        Staging::Update => {
+            let tracked = matching(&[])?.into_iter().filter(|path| known.contains_key(path));
+            let tracked: Vec<_> = tracked.map(from_work_tree).collect();
+            known.extend(tracked);
+        }
+        Staging::Add => known.extend(matching(&UNTRACKED)?.into_iter().map(from_work_tree)),
+        Staging::ForceAdd => known.extend(matching(&["--others"])?.into_iter().map(from_work_tree)),
+        Staging::Remove => matching(&[])?.iter().for_each(|path| _ = known.remove(path)),
+        Staging::Only => {
+            let head = git.resolve("HEAD", "commit")?;
+            let with_head = head.as_ref().map(|head| format!("--with-tree={head}"));
+            let mut chosen = matching(with_head.as_deref().as_slice())?;
+            // An earlier step may have added a file that the index does not have yet.
+            let others = matching(&["--others"])?.into_iter();
+            chosen.extend(others.filter(|path| known.contains_key(path)));
+            let head = Listing::of_tree(&git, head.as_deref())?;
+            let items = head.items().iter();
+            *known = items.map(|item| (item.path.clone(), Version::Head(item.clone()))).collect();
+            known.extend(chosen.into_iter().map(from_work_tree));
+        }
+    }
+    Ok(())
+}
+
+/// The paths that git lists. A repository inside this one comes with a `/`, which is dropped.
+fn names(git: &Git, args: &[impl AsRef<OsStr>]) -> Result<Vec<RepoPath>, Error> {
+    let mut process = git.start(args)?;
+    let (mut paths, mut record) = (Vec::new(), Vec::new());
+    while process.record(0, &mut record)? {
+        paths.push(RepoPath::new(record.trim_end_with(|end| end == '/')));
+        check_count(paths.len())?;
+    }
+    process.output().map(|_| paths)
+}
+
+fn find<'a>(index: &'a [Tracked], path: &RepoPath) -> Option<&'a Tracked> {
+    index.binary_search_by(|entry| entry.item.path.cmp(path)).ok().map(|at| &index[at])
+}
+
+fn require_work_tree(repo: &Repository) -> Result<(), Error> {
+    if repo.is_bare {
+        let cause = "it is bare, so it has no uncommitted work; name a branch or use --commit";
+        return Err(Error::NoRepository { dir: repo.root().into(), cause: cause.into() });
+    }
+    Ok(())
+}
