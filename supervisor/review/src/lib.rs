@@ -6,5 +6,11 @@
 pub mod credentials;
 pub mod events;
 pub mod gates;
+pub mod receipts;
 pub mod render;
+pub mod report;
+mod request;
 pub mod runs;
+pub mod settings;
+
+pub use request::{Progress, Request, Watcher};

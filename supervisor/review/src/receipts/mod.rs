@@ -1,0 +1,1 @@
+//! Receipts: what stands for a complete review once it is over.

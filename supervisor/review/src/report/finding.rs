@@ -1,0 +1,67 @@
+//! One defect, as a report gives it.
+
+use std::fmt;
+
+use oqx_snapshot::{RepoPath, Severity, Side};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The same for the same kind of defect on the same code, wherever its lines move.
+    pub id: String,
+    pub source: Source,
+    pub severity: Severity,
+    pub category: Category,
+    pub file: RepoPath,
+    /// Which version of the file the lines count in: the old one only if the file was deleted.
+    pub side: Side,
+    pub line: u32,
+    pub end_line: u32,
+    pub title: String,
+    pub problem: String,
+    pub consequence: String,
+    pub fix: String,
+    /// It touches a changed line, or one next to a deletion. Only such a finding can block.
+    pub in_change: bool,
+    /// The team's `ignore` list has its id.
+    pub ignored: bool,
+    /// The redacted code at its lines, with a little context.
+    pub excerpt: Vec<ExcerptLine>,
+}
+
+impl Finding {
+    pub fn blocks(&self, block_on: Option<Severity>) -> bool {
+        self.in_change && !self.ignored && block_on.is_some_and(|least| self.severity >= least)
+    }
+}
+
+/// Who raised a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    Reviewer,
+    /// oqx itself, for a secret on an added line.
+    SecretScan,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Category {
+    Bug,
+    Security,
+    Performance,
+    Maintainability,
+    Style,
+}
+
+impl fmt::Display for Category {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExcerptLine {
+    pub line: u32,
+    pub text: String,
+}

@@ -1,0 +1,60 @@
+//! What a caller asks of a review, and what it hears while it waits.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use oqx_snapshot::{Scope, Severity};
+
+/// Whatever is not given comes from the settings.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// A folder in the repository.
+    pub dir: PathBuf,
+    pub scope: Scope,
+    pub paths: Vec<String>,
+    /// `auto`, `claude`, `codex` or a custom reviewer's name.
+    pub reviewer: Option<String>,
+    /// The agent that asks, `claude` or `codex`, where its variables do not say. `auto` prefers
+    /// the other one.
+    pub caller: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub focus: Option<String>,
+    /// The text, not a file's name.
+    pub instructions: Option<String>,
+    /// Overrides the team's and the user's.
+    pub block_on: Option<Severity>,
+    /// Applies if nothing else sets one.
+    pub fallback_block_on: Option<Severity>,
+    /// For the whole review.
+    pub timeout: Option<Duration>,
+    pub web: bool,
+    pub no_cache: bool,
+    pub keep_requests: bool,
+}
+
+/// How far a review has come. Its text is redacted but not escaped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Snapshot {
+        files: u64,
+        total_files: u64,
+    },
+    Proving,
+    /// An agent has started on one part, counted from 1.
+    Reviewing {
+        reviewer: String,
+        part: usize,
+        parts: usize,
+    },
+    Call {
+        tool: String,
+        target: String,
+    },
+    /// A faulty answer went back to the reviewer.
+    Correcting,
+}
+
+/// Hears of progress, from any thread.
+pub type Watcher = Arc<dyn Fn(Progress) + Send + Sync>;

@@ -1,0 +1,100 @@
+//! The user's `config.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use oqx_policy::Host;
+use oqx_sandbox::Guarantee;
+use oqx_snapshot::Severity;
+use serde::{Deserialize, Serialize};
+
+use super::file::{self, FormatVersion};
+use crate::report::Reason;
+
+const RUNS_KEPT: usize = 20;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct User {
+    #[serde(skip_serializing, rename = "version")]
+    _version: FormatVersion,
+    pub reviewer: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub block_on: Option<Severity>,
+    pub waive: Vec<Guarantee>,
+    pub grants: Grants,
+    /// Never written out, as it may hold a password.
+    #[serde(skip_serializing)]
+    pub proxy: Option<String>,
+    pub no_proxy: Vec<String>,
+    pub ca_file: Option<PathBuf>,
+    pub keep_runs: Option<usize>,
+    pub keep_requests: bool,
+    pub gate: Gate,
+    pub reviewers: BTreeMap<String, CustomReviewer>,
+}
+
+/// What every reviewer is given beyond its own needs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Grants {
+    /// To read and execute.
+    pub read: Vec<PathBuf>,
+    pub hosts: Vec<Host>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gate {
+    #[serde(deserialize_with = "file::some_keyword")]
+    pub on_failure: Option<OnFailure>,
+}
+
+/// The stricter compares as greater.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnFailure {
+    #[default]
+    Warn,
+    Block,
+}
+
+/// Any program that takes a brief on standard input and answers on standard output.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CustomReviewer {
+    /// The program and its arguments.
+    pub command: Vec<String>,
+    /// The names of the variables that it inherits.
+    #[serde(default)]
+    pub env: Vec<String>,
+    #[serde(default)]
+    pub hosts: Vec<Host>,
+    /// What it may read and execute beside its own install.
+    #[serde(default)]
+    pub read: Vec<PathBuf>,
+}
+
+impl User {
+    pub(super) fn load(path: &Path) -> Result<Self, Reason> {
+        let user: Self = file::read_toml(path)?;
+        for (name, reviewer) in &user.reviewers {
+            if ["auto", "claude", "codex"].contains(&name.to_lowercase().as_str()) {
+                return Err(file::fault(
+                    path,
+                    format!("[reviewers.{name}]: that name is built in"),
+                ));
+            }
+            if reviewer.command.is_empty() {
+                return Err(file::fault(path, format!("[reviewers.{name}]: `command` is empty")));
+            }
+        }
+        Ok(user)
+    }
+
+    /// How many runs keep their evidence.
+    pub fn runs_kept(&self) -> usize {
+        self.keep_runs.unwrap_or(RUNS_KEPT)
+    }
+}
