@@ -16,9 +16,11 @@ const READABLE: &[&str] = &[
     "/lib32",
     "/lib64",
     "/sbin",
+    "/selinux",
     "/sys",
     "/usr/bin",
     "/usr/games",
+    "/usr/gnu/include",
     "/usr/include",
     "/usr/lib",
     "/usr/lib32",
@@ -57,7 +59,8 @@ const PRIVATE: &[&str] = &[
 const DEVICES: &[&str] =
     &["full", "null", "ptmx", "random", "stderr", "stdin", "stdout", "tty", "urandom", "zero"];
 
-/// What git, ripgrep and Python look for in every folder above the one they start in.
+/// What git, ripgrep, Node and Python look for in every folder above the one they start in, and what
+/// Codex tells its model to look for there.
 const SOUGHT_ABOVE: &[&str] = &[
     ".git",
     ".git/HEAD",
@@ -66,7 +69,10 @@ const SOUGHT_ABOVE: &[&str] = &[
     ".ignore",
     ".jj",
     ".rgignore",
+    "AGENTS.md",
     "HEAD",
+    "node_modules",
+    "package.json",
     "pyvenv.cfg",
 ];
 
