@@ -1,0 +1,136 @@
+//! Others' text, made fit to show, and the few phrases that every format shares.
+
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
+
+use serde::Serialize;
+
+/// Others' text on one line, safe for a terminal: whatever could move the cursor, reorder the text
+/// or hide in it is spelled out, as in `\u{1b}`.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(misleads) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::new();
+    for character in text.chars() {
+        if misleads(character) {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// Controls, line separators, direction marks, and characters with no width that can carry a
+/// hidden message. The two joiners stay, since Persian and emoji need them.
+fn misleads(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{61c}'
+                | '\u{200b}'
+                | '\u{200e}'..='\u{200f}'
+                | '\u{2028}'..='\u{202e}'
+                | '\u{2060}'..='\u{206f}'
+                | '\u{feff}'
+                | '\u{e0000}'..='\u{e007f}'
+        )
+}
+
+/// One line of code or prose, with its tabs as spaces and no line ending.
+pub(super) fn line(text: &str) -> String {
+    printable(&text.strip_suffix('\r').unwrap_or(text).replace('\t', "    ")).into_owned()
+}
+
+/// The lines of a text that may have several.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = String> {
+    text.trim().lines().map(line)
+}
+
+/// A stretch of a line: plain, or `quoted` as code.
+pub(super) struct Span<'a> {
+    pub(super) text: &'a str,
+    pub(super) is_code: bool,
+}
+
+/// Splits a line at its pairs of backticks. A backtick with no partner stays in the text.
+pub(super) fn spans(mut line: &str) -> Vec<Span<'_>> {
+    let mut spans = Vec::new();
+    while let Some((before, rest)) = line.split_once('`')
+        && let Some((code, after)) = rest.split_once('`')
+        && !code.trim().is_empty()
+    {
+        spans.extend([Span { text: before, is_code: false }, Span { text: code, is_code: true }]);
+        line = after;
+    }
+    spans.push(Span { text: line, is_code: false });
+    spans.retain(|span| !span.text.is_empty());
+    spans
+}
+
+/// Indented JSON that is safe to print: it escapes more characters than JSON has to.
+pub fn json(value: &impl Serialize) -> String {
+    let json =
+        serde_json::to_string_pretty(value).expect("every map that oqx writes has text keys");
+    let mut safe = String::with_capacity(json.len() + 1);
+    for character in json.chars() {
+        if character != '\n' && misleads(character) {
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                _ = write!(safe, "\\u{unit:04x}");
+            }
+        } else {
+            safe.push(character);
+        }
+    }
+    safe + "\n"
+}
+
+/// A number with a regular noun: `1 file`, `2,048 files`.
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = grouped(number);
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// A whole number with commas between its thousands.
+pub(super) fn grouped(number: impl Display) -> String {
+    let mut digits = number.to_string();
+    for place in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(place, ',');
+    }
+    digits
+}
+
+pub(super) fn joined(items: impl IntoIterator<Item = impl Display>, between: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(between)
+}
+
+/// `path:3`, or `path:3-5`.
+pub(super) fn place(path: impl Display, line: u32, end_line: u32) -> String {
+    if end_line > line { format!("{path}:{line}-{end_line}") } else { format!("{path}:{line}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_terminal_would_act_on_is_spelled_out() {
+        assert_eq!(printable("a\x1b[2J\r\n\u{9b}\u{202e}"), r"a\u{1b}[2J\r\n\u{9b}\u{202e}");
+        assert_eq!(printable(r#"café "日本" C:\new"#), r#"café "日本" C:\new"#);
+    }
+
+    #[test]
+    fn json_holds_no_raw_control_and_means_the_same() {
+        let text = "\x1b\x7f\u{9b}\u{202e}\u{e0041}\n\\";
+        let json = json(&text);
+        assert!(json.trim_end().chars().all(|one| one.is_ascii_graphic()), "{json}");
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
+    }
+
+    #[test]
+    fn numbers_are_grouped_and_nouns_agree() {
+        let counted = [1, 0, 999, 1_000, 1_234_567].map(|number| count(number, "line"));
+        assert_eq!(counted, ["1 line", "0 lines", "999 lines", "1,000 lines", "1,234,567 lines"]);
+    }
+}

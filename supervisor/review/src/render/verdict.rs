@@ -1,0 +1,68 @@
+//! The words that a report leads with.
+
+use super::Tone;
+use super::text::{count, grouped, joined};
+use crate::report::{Kind, Report, Verdict};
+
+pub(super) struct Headline {
+    pub(super) tone: Tone,
+    pub(super) verdict: Verdict,
+    /// What the verdict means for this change.
+    pub(super) meaning: String,
+    /// Why there is no complete review.
+    pub(super) reasons: Vec<String>,
+}
+
+impl Headline {
+    pub(super) fn of(report: &Report) -> Self {
+        let tone = Tone::of(report.verdict);
+        let clauses = [caveat(report).map(str::to_owned), tally(report), omissions(report)];
+        let meaning = joined(clauses.into_iter().flatten(), "; ");
+        Self { tone, verdict: report.verdict, meaning, reasons: reasons(report) }
+    }
+}
+
+fn caveat(report: &Report) -> Option<&'static str> {
+    Some(match (report.kind, report.verdict) {
+        (Kind::Review, Verdict::Passed | Verdict::Blocked) => return None,
+        (Kind::Review, Verdict::Empty) => "nothing changed, so there is nothing to review",
+        (Kind::Review, Verdict::Incomplete) => "the change was not fully reviewed",
+        (Kind::Review, Verdict::Unavailable) => "no reviewer started, so this is not a review",
+        (Kind::Scan, Verdict::Passed | Verdict::Blocked) => "a secret scan, not a review",
+        (Kind::Scan, Verdict::Empty) => "a secret scan, not a review; nothing changed",
+        (Kind::Scan, Verdict::Incomplete) => {
+            "a secret scan, not a review; some lines went unchecked"
+        }
+        (Kind::Scan, Verdict::Unavailable) => "a secret scan, not a review; it could not run",
+    })
+}
+
+fn tally(report: &Report) -> Option<String> {
+    let all = report.findings.iter().filter(|one| one.in_change && !one.ignored).count();
+    let secrets_only = report.kind == Kind::Scan || report.verdict == Verdict::Unavailable;
+    let found = count(all, if secrets_only { "secret finding" } else { "finding" });
+    Some(match (all, report.blocking().count(), report.block_on) {
+        // Having found nothing says nothing unless the whole change was looked at.
+        (0, ..) if !report.verdict.is_complete() => return None,
+        (0, ..) if secrets_only => "no secret findings".to_owned(),
+        (0, ..) => "no findings in the change".to_owned(),
+        (_, _, None) => format!("{found}, and no severity is set to block"),
+        (_, 0, Some(least)) => format!("{found}, none at {least} or above"),
+        (_, blocking, Some(least)) => format!("{found}, {} at {least} or above", grouped(blocking)),
+    })
+}
+
+fn omissions(report: &Report) -> Option<String> {
+    let listed = report.coverage.listed.len();
+    let left = if report.kind == Kind::Scan { "not scanned" } else { "not sent" };
+    (listed > 0).then(|| format!("{} listed, {left}", count(listed, "changed file")))
+}
+
+fn reasons(report: &Report) -> Vec<String> {
+    let stated = report.reasons.iter().map(|one| format!("{} [{}]", one.message, one.code));
+    let unstated =
+        report.alarm.trips.iter().filter(|trip| {
+            !report.reasons.iter().any(|reason| reason.message.contains(&trip.message))
+        });
+    stated.chain(unstated.map(ToString::to_string)).collect()
+}
