@@ -1,12 +1,181 @@
-//! `oqx runs`.
+//! `oqx runs`: past runs, and one run's evidence for an auditor.
 
+use std::fs::{self, OpenOptions};
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-/// Not built yet
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use anstyle::Style;
+use jiff::tz::TimeZone;
+use oqx_review::render::{Format, Page, Tone, count, json, printable};
+use oqx_review::report::{Kind, Reason};
+use oqx_review::runs::{self, Run, Store};
+use oqx_review::settings::Folders;
 
-pub(crate) fn run(_: Args) -> ExitCode {
-    eprintln!("oqx runs is not built yet");
-    ExitCode::from(2)
+/// List past runs, show one, or export its evidence
+///
+/// Each review keeps what the model was given and what it did, redacted and readable by you alone.
+/// The setting `keep_runs` says how many stay.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// [default: list]
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the stored runs, newest first
+    List {
+        /// How to print the list
+        #[arg(long, default_value = "terminal")]
+        format: ListFormat,
+    },
+    /// Print a run's report
+    Show {
+        /// The run's id, or its start or end [default: the newest run]
+        id: Option<String>,
+        /// terminal, json, markdown, sarif or html
+        #[arg(long, default_value_t)]
+        format: Format,
+    },
+    /// Write all of a run's evidence as a tar archive, with checksums
+    Export {
+        /// The run's id, or its start or end [default: the newest run]
+        id: Option<String>,
+        /// A new file, or - for standard output [default: oqx-run-ID.tar]
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ListFormat {
+    Terminal,
+    Json,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Settings(#[from] Reason),
+    #[error(transparent)]
+    Runs(#[from] runs::Error),
+    #[error("cannot write {0:?}: {1}")]
+    Write(PathBuf, io::Error),
+    #[error("an archive is not for a terminal; redirect the output, or name a file")]
+    Terminal,
+    #[error("cannot print: {0}")]
+    Print(#[from] io::Error),
+}
+
+pub(crate) fn run(args: Args) -> ExitCode {
+    match act(args.action.unwrap_or(Action::List { format: ListFormat::Terminal })) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Error::Print(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            complain(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn complain(error: &impl ToString) {
+    eprintln!("oqx runs: {}", printable(&error.to_string()));
+}
+
+/// Nothing is printed while the store is open: a pager would keep every review waiting.
+fn act(action: Action) -> Result<(), Error> {
+    let store = Store::open(&Folders::of(&std::env::vars_os().collect())?)?;
+    let text = match action {
+        Action::List { format } => list(store, format)?,
+        Action::Show { id, format } => show(store, id.as_deref(), format)?,
+        Action::Export { id, output } => return export(store, id.as_deref(), output),
+    };
+    Ok(anstream::stdout().write_all(text.as_bytes())?)
+}
+
+fn list(store: Store, format: ListFormat) -> Result<String, Error> {
+    let read: Vec<_> = store.ids()?.iter().map(|id| store.read(id)).collect();
+    drop(store);
+    let runs: Vec<Run> =
+        read.into_iter().filter_map(|run| run.inspect_err(complain).ok()).collect();
+    Ok(match format {
+        ListFormat::Terminal if runs.is_empty() => "No run is stored.\n".to_owned(),
+        ListFormat::Terminal => table(&runs),
+        ListFormat::Json => {
+            let runs: Vec<_> = runs.iter().map(entry).collect();
+            json(&serde_json::json!({"version": 1, "runs": runs}))
+        }
+    })
+}
+
+fn entry(Run { record, report, folder }: &Run) -> serde_json::Value {
+    serde_json::json!({
+        "id": record.id,
+        "ended": record.ended,
+        "kind": report.kind,
+        "verdict": report.verdict,
+        "findings": report.findings.len(),
+        "reviewer": report.reviewer.name,
+        "repository": report.change.repository,
+        "folder": folder.to_string_lossy(),
+    })
+}
+
+fn table(runs: &[Run]) -> String {
+    let line = |[id, ended, verdict, findings, by, repository]: [&str; 6], style: Style| {
+        let verdict = format!("{style}{verdict:<11}{style:#}");
+        format!("{id:<23}  {ended:<16}  {verdict}  {findings:>8}  {by:<8}  {repository}\n")
+    };
+    let mut table =
+        line(["RUN", "ENDED", "VERDICT", "FINDINGS", "REVIEWER", "REPOSITORY"], Style::new());
+    for Run { record, report, .. } in runs {
+        let reviewer = report.reviewer.name.as_deref().unwrap_or("-");
+        let cells: [&str; 6] = [
+            &record.id,
+            &record.ended.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string(),
+            &report.verdict.to_string(),
+            &report.findings.len().to_string(),
+            &printable(if report.kind == Kind::Scan { "(scan)" } else { reviewer }),
+            &printable(report.change.repository.as_deref().unwrap_or("-")),
+        ];
+        table += &line(cells, Tone::of(report.verdict).style());
+    }
+    table
+}
+
+fn show(store: Store, id: Option<&str>, format: Format) -> Result<String, Error> {
+    let run = store.find(id)?;
+    let report = run.report_as(format)?;
+    if format != Format::Terminal {
+        return Ok(report);
+    }
+    let (mut page, folder) = (Page::for_stdout(), run.folder.display());
+    let stored = format!("{} in {folder}", count(run.files()?.len(), "file"));
+    page.row((Tone::Quiet.style(), "Stored     "), (Style::new(), &stored));
+    Ok(format!("{report}{page}"))
+}
+
+fn export(store: Store, id: Option<&str>, output: Option<PathBuf>) -> Result<(), Error> {
+    let run = store.find(id)?;
+    let archive = run.archive()?;
+    drop(store);
+    let path = output.unwrap_or_else(|| format!("{}.tar", run.archive_name()).into());
+    if path != Path::new("-") {
+        write_new(&path, &archive).map_err(|error| Error::Write(path.clone(), error))?;
+        return Ok(writeln!(io::stdout(), "{}", printable(&path.to_string_lossy()))?);
+    }
+    let mut out = io::stdout();
+    if out.is_terminal() {
+        return Err(Error::Terminal);
+    }
+    Ok(out.write_all(&archive).and_then(|()| out.flush())?)
+}
+
+/// Overwrites nothing, and leaves no part of an archive to be taken for the whole.
+fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+    file.write_all(bytes).inspect_err(|_| _ = fs::remove_file(path))
 }
