@@ -35,7 +35,7 @@ pub(super) fn text(value: &RawValue) -> Option<String> {
 
 /// Go's parser ignores case, and takes the long s for an `s`; protocol buffers take `fileId` for
 /// `file_id`.
-pub(super) fn fold(key: &str) -> String {
+fn fold(key: &str) -> String {
     key.to_uppercase().to_lowercase().replace('_', "")
 }
 

@@ -21,7 +21,7 @@ use tokio::sync::{OnceCell, Semaphore};
 
 use crate::check::{self, Route, Rules};
 use crate::event::Reporter;
-use crate::network::{Destination, Dialer};
+use crate::network::{Destination, Dialer, Scheme};
 use crate::reply::{self, Reply};
 use crate::{Event, UpstreamError};
 use chatgpt::Backend;
@@ -169,7 +169,7 @@ impl Relay {
         if head.status.is_success() {
             return Ok(response);
         }
-        Err(self.failure(at.host.clone(), response).await)
+        Err(self.failure(at, response).await)
     }
 
     fn harmless(&self, headers: &HeaderMap) -> HeaderMap {
@@ -181,12 +181,18 @@ impl Relay {
         kept
     }
 
-    async fn failure(&self, host: Host, response: Response<Incoming>) -> Trouble {
+    async fn failure(&self, at: &Destination, response: Response<Incoming>) -> Trouble {
         let (mut head, body) = response.into_parts();
         let mut note = read_note(body).await;
         self.error_mask.apply(&mut note);
         let (status, message) = (head.status.as_u16(), self.quote(&note));
+        let host = at.host.clone();
         let error = match status {
+            403 if at.scheme == Scheme::Http && self.dialer.is_proxied(at) => {
+                let what = "answered 403 through the proxy, which may be blocking it: check the \
+                            key, and have the host allowed or list it in NO_PROXY";
+                UpstreamError::Unusable { host, what }
+            }
             401 | 403 => UpstreamError::Rejected { host, status, message },
             _ => UpstreamError::Status { host, status, message },
         };
