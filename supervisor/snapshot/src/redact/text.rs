@@ -4,17 +4,16 @@ use std::borrow::Cow;
 
 /// The bytes as text that can be searched, or `None` for binary data.
 ///
-/// UTF-16 becomes UTF-8. Anything else without a NUL is text as it stands, whatever its encoding.
+/// UTF-16 becomes UTF-8. Anything without a NUL is text as it stands, whatever its encoding, so a
+/// false byte-order mark cannot turn a script into noise.
 pub fn as_text(bytes: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let Some(first_nul) = memchr::memchr(0, bytes) else { return Some(Cow::Borrowed(bytes)) };
     let decoded = match bytes {
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
         // Without a byte-order mark, the first NUL is the high half of an ASCII character.
-        _ => match memchr::memchr(0, bytes) {
-            None => return Some(Cow::Borrowed(bytes)),
-            Some(at) if at % 2 == 1 => utf16(bytes, u16::from_le_bytes).filter(mostly_ascii),
-            Some(_) => utf16(bytes, u16::from_be_bytes).filter(mostly_ascii),
-        },
+        _ if first_nul % 2 == 1 => utf16(bytes, u16::from_le_bytes).filter(mostly_ascii),
+        _ => utf16(bytes, u16::from_be_bytes).filter(mostly_ascii),
     };
     decoded.map(|text| Cow::Owned(text.into_bytes()))
 }

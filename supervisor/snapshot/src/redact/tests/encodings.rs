@@ -24,7 +24,9 @@ fn utf16_is_read_in_both_orders_with_and_without_a_mark() {
 fn binary_data_is_no_text_but_latin_1_is() {
     assert_eq!(as_text(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), None);
     assert_eq!(as_text(b"\x91\x82\x73\0\x95\x86\x77\x68"), None);
-    assert_eq!(as_text(b"caf\xe9").as_deref(), Some(&b"caf\xe9"[..]));
+    for text in [&b"caf\xe9"[..], b"\xff\xfe\nreboot\n"] {
+        assert_eq!(as_text(text).as_deref(), Some(text));
+    }
 }
 
 #[test]
