@@ -25,7 +25,12 @@ pub(super) fn find(text: &[u8], word: Range<usize>, depth: u8, finds: &mut Finds
         if first.len() >= SHORTEST && has_both_cases(&text[first.clone()]) {
             let lines = lines(text, first);
             at = lines.last().map_or(at, |last| last.end + 1);
-            find_in(text, &lines, depth, finds);
+            find_in(text, &lines, depth, Some(WRAPPING), finds);
+            // What looks wrapped may as well be a list of separate values.
+            for line in lines.chunks(1).filter(|line| lines.len() > 1 && line[0].len() >= SHORTEST)
+            {
+                find_in(text, line, depth, None, finds);
+            }
         }
     }
     at
@@ -53,7 +58,13 @@ fn lines(text: &[u8], first: Range<usize>) -> Vec<Range<usize>> {
     lines
 }
 
-fn find_in(text: &[u8], lines: &[Range<usize>], depth: u8, finds: &mut Finds) {
+fn find_in(
+    text: &[u8],
+    lines: &[Range<usize>],
+    depth: u8,
+    wrapping: Option<usize>,
+    finds: &mut Finds,
+) {
     let digits: Vec<u8> =
         lines.iter().flat_map(|line| &text[line.clone()]).map(|&byte| digit(byte)).collect();
     if digits.len() >= 60 && keys::is_binary_key(&decode(&digits[..48])) {
@@ -62,7 +73,8 @@ fn find_in(text: &[u8], lines: &[Range<usize>], depth: u8, finds: &mut Finds) {
     // What stands before the base64, such as a URL's path, may shift it by up to three characters.
     for shift in 0..4 {
         for stretch in stretches(&digits[shift..]) {
-            for (rule, span) in secrets(&digits, shift + stretch.start..shift + stretch.end, depth)
+            for (rule, span) in
+                secrets(&digits, shift + stretch.start..shift + stretch.end, depth, wrapping)
             {
                 finds.add_pieces(rule, locate(text, lines, span));
             }
@@ -71,7 +83,12 @@ fn find_in(text: &[u8], lines: &[Range<usize>], depth: u8, finds: &mut Finds) {
 }
 
 /// The digits to mask for the secrets that one stretch encodes.
-fn secrets(digits: &[u8], stretch: Range<usize>, depth: u8) -> Vec<(Rule, Range<usize>)> {
+fn secrets(
+    digits: &[u8],
+    stretch: Range<usize>,
+    depth: u8,
+    wrapping: Option<usize>,
+) -> Vec<(Rule, Range<usize>)> {
     let bytes = decode(&digits[stretch.clone()]);
     // Without its NULs, UTF-16 reads as ASCII.
     let plain: Vec<u8> = bytes.iter().copied().filter(|&byte| byte != 0).collect();
@@ -79,7 +96,7 @@ fn secrets(digits: &[u8], stretch: Range<usize>, depth: u8) -> Vec<(Rule, Range<
     let hidden: usize = pieces.iter().map(|piece| piece.span.len()).sum();
     let others = (digits.len() - stretch.len()) + (plain.len() - hidden);
     if let Some(main) = pieces.iter().max_by_key(|piece| piece.span.len())
-        && others <= WRAPPING + hidden / 8
+        && wrapping.is_some_and(|wrapping| others <= wrapping + hidden / 8)
     {
         return vec![(main.rule, 0..digits.len())];
     }

@@ -2,7 +2,7 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 
 use super::super::{Redactor, as_text};
-use super::{MARKER, redacted, token};
+use super::{MARKER, draw, redacted, token};
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(bytes).collect()
@@ -40,6 +40,13 @@ fn base64_is_masked_once_twice_and_three_times_over() {
             }
         }
     }
+}
+
+#[test]
+fn a_list_of_encoded_tokens_is_not_taken_for_one_wrapped_value() {
+    let line = BASE64_STANDARD.encode(draw("oy2[a-z0-9]{43}", 1));
+    let other = draw("[A-Za-z0-9]{64}", 1);
+    assert_eq!(redacted(&format!("{other}\n{line}\n")), format!("{other}\n[REDACTED:nuget-key]\n"));
 }
 
 #[test]
