@@ -93,7 +93,12 @@ impl Site<'_> {
         let is_sure = match loose {
             None => true,
             Some(_) if self.name.is_ambiguous() || quote.as_bytes() == b"`" => return None,
-            // `define("PASSWORD", "…")`, as against a list of names.
+            // `define("PASSWORD", "…")`, as against a list of names such as `"pwd1", "pwd2"`.
+            Some(b',')
+                if value.starts_with(self.name.text.trim_end_with(|c| c.is_ascii_digit())) =>
+            {
+                false
+            }
             Some(b',') => self.lead.ends_with(b"(\"") || self.lead.ends_with(b"('"),
             Some(b'(') => self.name.text.contains_str("set") || self.name.text.contains_str("with"),
             Some(_) => self.is_directive() || self.name.text == b"PASSWORD",

@@ -15,7 +15,8 @@ use super::look::{has_both_cases, is_stand_in, run_back, wordiness};
 use super::mask::{Finds, Rule};
 
 /// Labels of things that are random and no secret.
-const PUBLIC_LABELS: &str = "pk pub public phc cs id msg req nonce hash sha1 sha256 sha384 sha512";
+const PUBLIC_LABELS: &str =
+    "pk pub public phc cs id msg req nonce hash diff sha1 sha256 sha384 sha512";
 
 /// Every format's anchors, and for each the row that it came from.
 static ANCHORS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {

@@ -220,7 +220,9 @@ fn is_code(value: &[u8]) -> bool {
                         || is_word(word_at(at + 1)))
             }
             b'`' => at < backtick && (at == 0 || is_word(word_at(at + 1))),
-            b'%' => matches!(word_at(at + 1), b"s" | b"d" | b"v" | b"u"),
+            b'%' => {
+                matches!(word_at(at + 1), [b's' | b'd' | b'v' | b'u'] | [b's' | b'd', b'_', ..])
+            }
             _ => byte.is_ascii_whitespace() || byte.is_ascii_control(),
         }
     })
