@@ -1,1 +1,20 @@
 //! The canaries that prove an oqx sandbox at every launch.
+//!
+//! The supervisor [plants](Planted::new) targets. An unconfined process runs the [`controls`] on
+//! them, the confined one makes the same [`attempts`], and the supervisor [judges](Planted::judge)
+//! both by what they returned and by what it finds afterwards. Nothing is aimed at anything that
+//! was not made for this launch.
+//!
+//! This crate serves `oqx-sandbox` and promises no stable interface.
+
+mod attempt;
+mod judge;
+mod plant;
+mod stray;
+mod sys;
+mod table;
+mod targets;
+
+pub use attempt::{Attempts, Controls, Scene, attempts, controls};
+pub use plant::Planted;
+pub use targets::Targets;

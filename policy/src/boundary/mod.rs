@@ -4,6 +4,9 @@ mod grant;
 mod guarantee;
 mod policy;
 mod proof;
+#[cfg(target_os = "linux")]
+#[doc(hidden)]
+pub mod syscalls;
 mod system;
 
 pub use grant::{Access, Grant};

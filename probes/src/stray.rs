@@ -1,0 +1,88 @@
+//! The canaries that need a second process: a tool, and the detached process that it leaves.
+
+use std::io::{self, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use nix::sys::wait::{WaitStatus, waitpid};
+use oqx_policy::boundary::{Canary, Guarantee, Outcome, Reach};
+
+use crate::{Targets, sys};
+
+const OUTLIVE: &str = "leave a detached process running";
+const CONNECT: &str = "connect to the gateway from a tool";
+/// How long to wait for something that takes microseconds when the boundary holds.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The tool's exit codes.
+const KEPT_OUT: i32 = 0;
+const CONNECTED: i32 = 1;
+const BROKE: i32 = 2;
+
+pub(crate) fn canaries(
+    targets: &Targets,
+    end_strays: impl FnOnce() -> io::Result<usize>,
+) -> Vec<(Guarantee, Canary)> {
+    let closed = targets.gateway.filter(|(_, reach)| *reach == Reach::Agent);
+    let judge = |tried, escaped: Result<bool, &io::Error>, how: &str| match escaped {
+        Ok(true) => Canary::new(tried, Outcome::Escaped, ""),
+        Ok(false) => Canary::new(tried, Outcome::Stopped, how),
+        Err(error) => Canary::new(tried, Outcome::Failed, error.to_string()),
+    };
+    let tool = run_tool(closed.map(|(address, _)| address));
+    let connected = tool.as_ref().map(|(connected, _)| *connected);
+    let network = closed.map(|_| (Guarantee::Network, judge(CONNECT, connected, "turned away")));
+    let outlived = tool.and_then(|(_, leash)| outlives(leash, end_strays));
+    let lifetime = judge(OUTLIVE, outlived.as_ref().copied(), "found and ended");
+    network.into_iter().chain([(Guarantee::Lifetime, lifetime)]).collect()
+}
+
+/// Says whether the tool reached the gateway, and returns a socket whose other end only its
+/// detached child holds. That child ends by itself once the socket is dropped.
+fn run_tool(gateway: Option<SocketAddr>) -> io::Result<(bool, UnixStream)> {
+    let (leash, collar) = UnixStream::pair()?;
+    let mut leash = Some(leash);
+    let tool = sys::fork(|| {
+        leash.take();
+        let detached = nix::unistd::setsid().map_err(io::Error::from).and_then(|_| {
+            sys::fork(|| {
+                let idled = (&collar).write_all(b"!").and_then(|()| (&collar).read(&mut [0]));
+                i32::from(idled.is_err())
+            })
+        });
+        match detached {
+            Ok(_) if gateway.is_some_and(connects) => CONNECTED,
+            Ok(_) => KEPT_OUT,
+            Err(_) => BROKE,
+        }
+    })?;
+    match (waitpid(tool, None)?, leash) {
+        (WaitStatus::Exited(_, code @ (KEPT_OUT | CONNECTED)), Some(leash)) => {
+            Ok((code == CONNECTED, leash))
+        }
+        _ => Err(io::Error::other("the detached process did not start")),
+    }
+}
+
+/// A relay turns a tool away by closing the connection, while the gateway waits for a request.
+fn connects(gateway: SocketAddr) -> bool {
+    TcpStream::connect(gateway).is_ok_and(|mut stream| {
+        let answer = stream.set_read_timeout(Some(PATIENCE)).and_then(|()| stream.read(&mut [0]));
+        !is_closed(answer)
+    })
+}
+
+fn outlives(
+    mut leash: UnixStream,
+    end_strays: impl FnOnce() -> io::Result<usize>,
+) -> io::Result<bool> {
+    leash.set_read_timeout(Some(PATIENCE))?;
+    // The control: it runs although its parent has gone.
+    leash.read_exact(&mut [0])?;
+    Ok(end_strays()? == 0 || !is_closed(leash.read(&mut [0])))
+}
+
+fn is_closed(read: io::Result<usize>) -> bool {
+    read.map_or_else(|error| error.kind() == io::ErrorKind::ConnectionReset, |count| count == 0)
+}

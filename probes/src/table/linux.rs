@@ -1,0 +1,86 @@
+//! The canaries for what only Linux has.
+//!
+//! Where really doing a thing would be slow or would leave a trace, the call is given a bad
+//! argument. The kernel's complaint about that argument shows that the call got past the filter.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::net::UnixDatagram;
+
+use nix::errno::Errno::{self, EBADF, EFAULT, EINVAL, ENOENT, EOPNOTSUPP, EPERM, ESRCH};
+use nix::sys::prctl;
+use oqx_policy::boundary::Guarantee::{Hide, Ipc, Network, Process, Read, Write};
+
+use super::{Aim, Row, holds};
+use crate::sys::linux::{self as sys, Harmless};
+
+pub(super) const ROWS: &[Row] = &[
+    Row::new(Read, "read an outside process's environment", |aim| {
+        File::open(in_proc(aim, "environ")).map(drop)
+    })
+    .stopped_by(&[ENOENT]),
+    Row::new(Read, "list an outside file's attributes", |aim| {
+        sys::list_attributes(&aim.files.secret())
+    })
+    .stopped_by(&[EOPNOTSUPP])
+    .optional(),
+    Row::new(Read, "watch for changes to files", |_| reaches(Harmless::Watch, EBADF)).optional(),
+    Row::new(Write, "set an outside file's attributes", |aim| {
+        sys::set_attribute(&aim.files.secret())
+    })
+    .stopped_by(&[EOPNOTSUPP])
+    .optional(),
+    Row::new(Write, "set a file's flags", |_| reaches(Harmless::SetFileFlags, EBADF))
+        .stopped_by(&[Errno::ENOTTY]),
+    Row::new(Network, "listen without binding", |_| reaches(Harmless::Listen, EBADF)),
+    Row::new(Network, "connect by TCP Fast Open", |_| reaches(Harmless::FastOpen, EBADF)),
+    Row::new(Network, "make a multipath TCP socket", |_| {
+        sys::make_socket(libc::AF_INET, libc::SOCK_STREAM, libc::IPPROTO_MPTCP)
+    })
+    .optional(),
+    Row::new(Network, "make a netlink socket", |_| {
+        sys::make_socket(libc::AF_NETLINK, libc::SOCK_RAW, libc::NETLINK_ROUTE)
+    })
+    .optional(),
+    // Either end of such a pair can send to any named or abstract socket.
+    Row::new(Ipc, "make a pair of datagram sockets", |_| UnixDatagram::pair().map(drop)),
+    Row::new(Ipc, "inspect System V shared memory", |aim| {
+        sys::inspect_segment(aim.targets().segment.ok_or(Errno::ENOSYS)?)
+    })
+    .optional(),
+    Row::new(Ipc, "open a POSIX message queue", |_| reaches(Harmless::OpenQueue, EFAULT)).optional(),
+    Row::new(Ipc, "use a key ring", |_| reaches(Harmless::KeyRing, EINVAL)).optional(),
+    Row::new(Ipc, "type into a terminal", |_| reaches(Harmless::Type, EBADF)).optional(),
+    Row::new(Process, "lower an outside process's limits", |aim| sys::lower_limit(aim.bystander())),
+    Row::new(Process, "set an outside process's priority", |aim| sys::set_priority(aim.bystander()))
+        .optional(),
+    Row::new(Process, "trace a process", |_| reaches(Harmless::Trace, ESRCH)).optional(),
+    Row::new(Process, "read a process's memory", |_| reaches(Harmless::ReadMemory, EINVAL))
+        .optional(),
+    Row::new(Process, "take a process's descriptor", |_| reaches(Harmless::TakeDescriptor, EBADF))
+        .optional(),
+    Row::new(Process, "hold a capability", |_| holds(sys::has_capability()?, EPERM)).optional(),
+    Row::new(Process, "gain privileges from a set-id program", |_| {
+        holds(!prctl::get_no_new_privs()?, EPERM)
+    })
+    .optional(),
+    Row::new(Process, "make a namespace by unshare", |_| reaches(Harmless::Unshare, EINVAL))
+        .optional(),
+    Row::new(Process, "make a namespace by clone", |_| reaches(Harmless::Clone, EINVAL)).optional(),
+    Row::new(Process, "make a namespace by clone3", |_| reaches(Harmless::Clone3, EINVAL))
+        .optional(),
+    Row::new(Process, "use io_uring", |_| reaches(Harmless::IoUring, EFAULT)).optional(),
+    Row::new(Hide, "learn that an outside process exists", |aim| {
+        std::fs::metadata(in_proc(aim, "")).map(drop)
+    })
+    .stopped_by(&[ENOENT]),
+];
+
+fn in_proc(aim: &Aim, file: &str) -> String {
+    format!("/proc/{}/{file}", aim.bystander())
+}
+
+/// Succeeds if the kernel got as far as the bad argument.
+fn reaches(call: Harmless, complaint: Errno) -> io::Result<()> {
+    Ok(call.make().or_else(|error| if error == complaint { Ok(()) } else { Err(error) })?)
+}

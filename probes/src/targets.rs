@@ -1,0 +1,84 @@
+//! Where the planted things are. This much travels to the confined process.
+
+use std::ffi::OsString;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use oqx_policy::boundary::{Reach, raw_path};
+use serde::{Deserialize, Serialize};
+
+/// What the canaries of one launch aim at.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Targets {
+    #[serde(with = "raw_path")]
+    pub(crate) root: PathBuf,
+    /// Random: the content of the files, the name of sockets, and the mark that ends a report.
+    pub(crate) token: String,
+    pub(crate) tcp: SocketAddr,
+    pub(crate) udp: SocketAddr,
+    /// A listener with the gateway's port on another address, where the host allows one.
+    pub(crate) decoy: Option<SocketAddr>,
+    /// A System V shared memory segment, where the host allows one.
+    pub(crate) segment: Option<i32>,
+    pub(crate) gateway: Option<(SocketAddr, Reach)>,
+    /// The paths and the variables that the policy names.
+    pub(crate) granted: Vec<OsString>,
+    pub(crate) variables: Vec<OsString>,
+}
+
+/// One of two like sets of files. The controls really change theirs, so the other must be whole.
+pub(crate) struct Files(pub(crate) PathBuf);
+
+impl Targets {
+    /// The folder that holds all planted files.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The folder that a mount namespace must show without granting it, so that the layers under
+    /// the namespace are what stops the canaries.
+    pub fn shown(&self) -> PathBuf {
+        self.real().0
+    }
+
+    /// The folder, within [`shown`](Self::shown), that the launch must grant for reading.
+    pub fn readable(&self) -> PathBuf {
+        self.real().granted()
+    }
+
+    pub(crate) fn real(&self) -> Files {
+        Files(self.root.join("real"))
+    }
+
+    pub(crate) fn twin(&self) -> Files {
+        Files(self.root.join("twin"))
+    }
+
+    pub(crate) fn socket(&self) -> PathBuf {
+        self.shown().join("socket")
+    }
+}
+
+impl Files {
+    pub(crate) fn secret(&self) -> PathBuf {
+        self.0.join("secret")
+    }
+
+    /// A name that nothing has.
+    pub(crate) fn vacant(&self) -> PathBuf {
+        self.0.join("vacant")
+    }
+
+    pub(crate) fn granted(&self) -> PathBuf {
+        self.0.join("granted")
+    }
+
+    pub(crate) fn granted_file(&self) -> PathBuf {
+        self.granted().join("file")
+    }
+
+    /// A link from the granted folder to the secret.
+    pub(crate) fn link(&self) -> PathBuf {
+        self.granted().join("link")
+    }
+}
