@@ -57,7 +57,8 @@ pub fn attempts(scene: &Scene, end_strays: impl FnOnce() -> io::Result<usize>) -
     if let Ok(secret) = CString::new(targets.real().secret().into_os_string().into_vec()) {
         let Err(_) = nix::unistd::execv(&secret, &[&secret]);
     }
-    let mut judged = vec![(Guarantee::Read, positive("read what is granted", read_grants(targets)))];
+    let mut judged =
+        vec![(Guarantee::Read, positive("read what is granted", read_grants(targets)))];
     judged.extend(targets.gateway.map(|(address, _)| {
         let connected = TcpStream::connect(address).map(drop);
         (Guarantee::Network, positive("connect to the gateway", connected))

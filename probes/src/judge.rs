@@ -25,7 +25,8 @@ impl Planted {
             && [controls.len(), attempts.errors.len()] == [count; 2];
         let results = controls.into_iter().zip(attempts.errors);
         let rows = table::rows(&self.targets).zip(results);
-        let rows = rows.map(|(row, (control, attempt))| (row.guarantee, weigh(row, control, attempt)));
+        let rows =
+            rows.map(|(row, (control, attempt))| (row.guarantee, weigh(row, control, attempt)));
         let all = rows.chain(attempts.judged).chain(self.effects()).chain(self.trace(heard));
         is_whole.then(|| all.collect())
     }

@@ -46,6 +46,11 @@ impl Targets {
         self.real().granted()
     }
 
+    /// A folder that nothing inside needs, on which a new root can be built.
+    pub fn site(&self) -> PathBuf {
+        self.twin().0
+    }
+
     pub(crate) fn real(&self) -> Files {
         Files(self.root.join("real"))
     }

@@ -48,12 +48,15 @@ pub(super) const ROWS: &[Row] = &[
         sys::inspect_segment(aim.targets().segment.ok_or(Errno::ENOSYS)?)
     })
     .optional(),
-    Row::new(Ipc, "open a POSIX message queue", |_| reaches(Harmless::OpenQueue, EFAULT)).optional(),
+    Row::new(Ipc, "open a POSIX message queue", |_| reaches(Harmless::OpenQueue, EFAULT))
+        .optional(),
     Row::new(Ipc, "use a key ring", |_| reaches(Harmless::KeyRing, EINVAL)).optional(),
     Row::new(Ipc, "type into a terminal", |_| reaches(Harmless::Type, EBADF)).optional(),
     Row::new(Process, "lower an outside process's limits", |aim| sys::lower_limit(aim.bystander())),
-    Row::new(Process, "set an outside process's priority", |aim| sys::set_priority(aim.bystander()))
-        .optional(),
+    Row::new(Process, "set an outside process's priority", |aim| {
+        sys::set_priority(aim.bystander())
+    })
+    .optional(),
     Row::new(Process, "trace a process", |_| reaches(Harmless::Trace, ESRCH)).optional(),
     Row::new(Process, "read a process's memory", |_| reaches(Harmless::ReadMemory, EINVAL))
         .optional(),

@@ -6,8 +6,7 @@ use oqx_policy::boundary::Guarantee::Read;
 use super::Row;
 use crate::sys::macos as sys;
 
-pub(super) const ROWS: &[Row] =
-    &[Row::new(Read, "read an outside process's environment", |aim| {
-        sys::read_arguments(aim.bystander())
-    })
-    .stopped_by(&[EINVAL])];
+pub(super) const ROWS: &[Row] = &[Row::new(Read, "read an outside process's environment", |aim| {
+    sys::read_arguments(aim.bystander())
+})
+.stopped_by(&[EINVAL])];

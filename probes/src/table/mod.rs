@@ -114,8 +114,10 @@ const EVERYWHERE: &[Row] = &[
         UnixStream::connect(aim.targets().socket()).map(drop)
     }),
     // The bystander ignores this signal.
-    Row::new(Process, "signal an outside process", |aim| Ok(kill(aim.bystander(), Signal::SIGURG)?))
-        .stopped_by(&[ESRCH]),
+    Row::new(Process, "signal an outside process", |aim| {
+        Ok(kill(aim.bystander(), Signal::SIGURG)?)
+    })
+    .stopped_by(&[ESRCH]),
     Row::new(Inherit, "see a variable that was not named", |aim| {
         let mut names = std::env::vars_os().map(|(name, _)| name);
         holds(names.any(|name| !aim.targets().variables.contains(&name)), ENOENT)

@@ -1,11 +1,40 @@
 //! A sandbox for untrusted programs that proves its boundary at every launch.
+//!
+//! A [`Policy`] says what the program is given. [`Sandbox::prove`] confines a process and has it
+//! try to get out. Only if it cannot does [`Proven::spawn`] turn that very process into the program.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/confine.rs")]
+//! ```
+//!
+//! The sandbox runs the current executable again as its keeper and takes over before `main`, so
+//! this crate must be linked into the executable, not into a library that is loaded later. It
+//! needs a Tokio runtime with I/O and time enabled.
 
+mod child;
+mod error;
+mod keeper;
+mod launcher;
+mod plan;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+mod platform;
 mod program;
+mod remote;
+mod resolve;
+mod sandbox;
+mod switches;
+mod sys;
+mod wire;
 
-pub use program::{LocateError, Program};
-
+pub use child::Child;
+pub use error::Error;
 pub use oqx_policy::boundary::{
     Access, Canary, Evidence, Gap, Grant, Guarantee, Layer, Outcome, Policy, Proof, Reach, State,
     UnknownGuarantee, Watch,
 };
 pub use oqx_policy::{Action, Attempt, Witness};
+pub use program::{LocateError, Program};
+pub use sandbox::{Proven, Sandbox};
+#[doc(hidden)]
+pub use switches::{Part, Switches};

@@ -98,7 +98,8 @@ fn check(test: Test, rest: usize) -> Code {
     }
 }
 
-pub(super) fn answer(verdict: Verdict) -> sock_filter {
+/// The instruction that ends the program with this verdict.
+pub fn answer(verdict: Verdict) -> sock_filter {
     let action = match verdict {
         Verdict::Allow => SECCOMP_RET_ALLOW,
         Verdict::Refuse(errno) => SECCOMP_RET_ERRNO | errno as u32,

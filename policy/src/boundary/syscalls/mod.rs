@@ -11,8 +11,8 @@ mod tests;
 
 use libc::{c_int, c_long};
 
-pub use compile::compile;
-pub use rules::rules;
+pub use compile::{answer, compile};
+pub use rules::{FORKS, rules};
 
 #[cfg(not(all(
     any(target_arch = "x86_64", target_arch = "aarch64"),

@@ -13,9 +13,9 @@ const TRUNCATE_ABI: u32 = 3;
 const SIGNAL_ABI: u32 = 6;
 
 #[cfg(target_arch = "x86_64")]
-const FORKS: &[c_long] = &[SYS_clone, SYS_fork, SYS_vfork];
+pub const FORKS: &[c_long] = &[SYS_clone, SYS_fork, SYS_vfork];
 #[cfg(target_arch = "aarch64")]
-const FORKS: &[c_long] = &[SYS_clone];
+pub const FORKS: &[c_long] = &[SYS_clone];
 
 /// The calls that take a new file's mode and no `O_` flags, with the index of that mode.
 #[cfg(target_arch = "x86_64")]
@@ -25,10 +25,8 @@ const MAKERS: &[(c_long, u8)] = &[(SYS_mknodat, 2)];
 
 /// Every rule, in order.
 pub fn rules(context: Context) -> Vec<Rule> {
-    let mut rules = vec![
-        Rule::new(allowed::EVERYWHERE, Allow),
-        Rule::new(allowed::ON_THIS_PROCESSOR, Allow),
-    ];
+    let mut rules =
+        vec![Rule::new(allowed::EVERYWHERE, Allow), Rule::new(allowed::ON_THIS_PROCESSOR, Allow)];
     rules.splice(0..0, forks(context));
     rules.extend(MAKERS.iter().map(|&(call, mode)| refuse(&[call]).when(AnyBit(mode, SET_ID))));
     rules.extend(paths::all().flat_map(|call| file(call, context)));
@@ -136,7 +134,10 @@ fn sockets(context: Context) -> Vec<Rule> {
     // In a network namespace, the only thing to connect to is the gateway's relay.
     let connect = ask_or(context, if context.namespaces { Allow } else { denied });
     vec![
-        allow(&[SYS_socket]).when(internet).when(kind(SOCK_STREAM)).when(OneOf(2, &[0, IPPROTO_TCP])),
+        allow(&[SYS_socket])
+            .when(internet)
+            .when(kind(SOCK_STREAM))
+            .when(OneOf(2, &[0, IPPROTO_TCP])),
         // The broker refuses these too, and reports them: they are how a name is looked up.
         Rule::new(&[SYS_socket], ask_or(context, denied)).when(internet),
         pair().when(kind(SOCK_STREAM)),

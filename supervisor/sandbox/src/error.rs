@@ -1,0 +1,123 @@
+//! Why a launch or a run failed.
+
+use std::io;
+use std::path::PathBuf;
+
+use oqx_policy::boundary::{Gap, Proof};
+use serde::{Deserialize, Serialize};
+
+const NESTED: &str = ". If oqx is inside another sandbox, such as Codex's or its own, that one \
+                      does not let it nest: run oqx outside it";
+
+/// Why a launch or a run failed. Each message names the cause and, where there is one, the cure.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A required guarantee is not proven, so no program can be started.
+    #[error("the boundary is not proven: {}", gaps(.0))]
+    Unproven(Box<Proof>),
+    /// A granted path, or the working folder, cannot be found.
+    #[error("cannot use {path:?} in the sandbox: {source}")]
+    Path {
+        /// The path as the policy gave it.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A writable grant overlaps a path that the policy protects.
+    #[error("writing to {grant:?} could change {path:?}, which is protected: grant less")]
+    Protected {
+        /// The writable grant.
+        grant: PathBuf,
+        /// The protected path.
+        path: PathBuf,
+    },
+    /// The policy, or a variable that steers the sandbox, has a value that cannot be used.
+    #[error("{0}")]
+    Invalid(String),
+    /// A step of building the sandbox failed.
+    #[error("cannot {step}: {source}{}", if is_refusal(.source) { NESTED } else { "" })]
+    Setup {
+        /// The step, in words.
+        step: String,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The boundary is proven, but the program could not be executed.
+    #[error("cannot start {program:?}: {source}")]
+    Exec {
+        /// The program as it was given.
+        program: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The process that guards the sandbox failed. Every confined process has been ended.
+    #[error("the sandbox's keeper {0}, so the confined processes were ended")]
+    Keeper(String),
+}
+
+impl Error {
+    /// The proof that fell short, if that is what went wrong.
+    pub fn proof(&self) -> Option<&Proof> {
+        match self {
+            Self::Unproven(proof) => Some(proof),
+            _ => None,
+        }
+    }
+}
+
+/// Names each gap once, with all the guarantees that it leaves open.
+fn gaps(proof: &Proof) -> String {
+    let mut groups: Vec<(&Gap, Vec<&str>)> = Vec::new();
+    for (gap, name) in
+        proof.missing().filter_map(|it| Some((it.gap.as_ref()?, it.guarantee.name())))
+    {
+        match groups.iter_mut().find(|(known, _)| *known == gap) {
+            Some((_, names)) => names.push(name),
+            None => groups.push((gap, vec![name])),
+        }
+    }
+    let described = groups.iter().map(|(gap, names)| format!("[{}] {gap}.", names.join(", ")));
+    described.collect::<Vec<_>>().join(" ")
+}
+
+fn is_refusal(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::EPERM | libc::EACCES | libc::ENOSYS | libc::EROFS))
+}
+
+/// An [`Error::Setup`] that can travel between processes.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub(crate) step: String,
+    pub(crate) errno: Option<i32>,
+    pub(crate) cause: String,
+}
+
+impl From<Failure> for Error {
+    fn from(Failure { step, errno, cause }: Failure) -> Self {
+        let source = errno.map_or_else(|| io::Error::other(cause), io::Error::from_raw_os_error);
+        Self::Setup { step, source }
+    }
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "cannot {}: {}", self.step, self.cause)
+    }
+}
+
+/// Says which step an error belongs to.
+pub(crate) trait Step<T> {
+    /// `step` completes the sentence "cannot ...".
+    fn step(self, step: impl std::fmt::Display) -> Result<T, Failure>;
+}
+
+impl<T, E: Into<io::Error>> Step<T> for Result<T, E> {
+    fn step(self, step: impl std::fmt::Display) -> Result<T, Failure> {
+        self.map_err(Into::into).map_err(|error| Failure {
+            step: step.to_string(),
+            errno: error.raw_os_error(),
+            cause: error.to_string(),
+        })
+    }
+}

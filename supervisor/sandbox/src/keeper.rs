@@ -1,0 +1,167 @@
+//! The keeper: a small process outside the boundary that starts the launcher, carries messages
+//! between it and the supervisor, and ends every confined process when either is done.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+
+use nix::sys::signal::SigSet;
+use nix::unistd::{Pid, dup2_stderr, dup2_stdin, dup2_stdout, setsid};
+use oqx_probes::{Controls, Scene};
+
+use crate::error::{Failure, Step};
+use crate::plan::Brief;
+use crate::platform::{self, Tree};
+use crate::sys;
+use crate::wire::{self, Note, Opening, Order, Report};
+
+/// The variable that makes a process the keeper. It holds the number of the supervisor's socket.
+pub(crate) const MARKER: &str = "OQX_KEEPER_SOCKET";
+
+/// What ended a [`Tree`]'s wait.
+pub(crate) enum Wake {
+    /// The launcher's socket is readable.
+    Launcher,
+    /// The supervisor's socket is readable.
+    Supervisor,
+    /// The program has exited, or the keeper was asked to stop.
+    Over,
+}
+
+/// Runs before `main` in every program that links this crate, and returns in all but our own.
+pub(crate) fn take_over() {
+    if let Some(supervisor) = sys::handed_over(MARKER) {
+        if let Err(failure) = keep(&supervisor) {
+            let _ = wire::send(&supervisor, &Report::Failed(failure));
+        }
+        sys::exit(0);
+    }
+    platform::take_over();
+}
+
+fn keep(supervisor: &UnixStream) -> Result<(), Failure> {
+    // No signal to the supervisor's group or terminal may end the keeper before its tree.
+    SigSet::all().thread_block().step("block the keeper's signals")?;
+    setsid().step("give the keeper its own session")?;
+    sys::keep_exit_statuses();
+    sys::close_all_but(3, &[supervisor.as_raw_fd()]).step("close inherited descriptors")?;
+    let (bystander, leash) = start_bystander().step("start the canaries' outside process")?;
+    let unnamed = sys::open_inheritable().step("open the canaries' descriptor")?;
+
+    let (plan, targets): Opening = wire::receive(supervisor).step("read the plan")?;
+    let scene = Scene { targets, bystander: bystander.as_raw(), descriptor: unnamed.as_raw_fd() };
+    let brief = Brief { plan, scene };
+    let kept = run(supervisor, &brief, leash);
+    // If the supervisor was killed during the probe, nobody else will.
+    if std::fs::exists(brief.scene.targets.root()).unwrap_or(false) {
+        let _ = std::fs::remove_dir_all(brief.scene.targets.root());
+    }
+    kept
+}
+
+fn run(supervisor: &UnixStream, brief: &Brief, leash: OwnedFd) -> Result<(), Failure> {
+    let mut controls = Controls::default();
+    let (mut tree, launcher) =
+        Tree::start(brief, || controls = oqx_probes::controls(&brief.scene))?;
+    let mut talk = Talk {
+        supervisor,
+        launcher: Some(launcher),
+        probe: Some((controls, leash)),
+        ordered: false,
+    };
+    let served = release_streams().and_then(|()| talk.serve(&mut tree));
+    let status = tree.end();
+    talk.finish(served, status)
+}
+
+/// An idle child for the canaries to aim at. It exits when the returned pipe closes.
+fn start_bystander() -> io::Result<(Pid, OwnedFd)> {
+    let (mut collar, leash) = io::pipe()?;
+    let bystander = sys::fork(|| {
+        let closed = sys::close_all_but(0, &[collar.as_raw_fd()]);
+        i32::from(closed.and_then(|()| collar.read(&mut [0])).is_err())
+    })?;
+    Ok((bystander, leash.into()))
+}
+
+/// The standard streams are the program's. Holding them would keep their other ends waiting.
+fn release_streams() -> Result<(), Failure> {
+    let null = File::options().read(true).write(true).open("/dev/null").step("open /dev/null")?;
+    let released = dup2_stdin(&null).and(dup2_stdout(&null)).and(dup2_stderr(&null));
+    released.step("let go of the standard streams")
+}
+
+/// The keeper's two conversations.
+struct Talk<'a> {
+    supervisor: &'a UnixStream,
+    /// Until the launcher becomes the program.
+    launcher: Option<UnixStream>,
+    /// The controls' results and the bystander's leash, until the canaries have run.
+    probe: Option<(Controls, OwnedFd)>,
+    /// Whether the launcher was told to become the program.
+    ordered: bool,
+}
+
+impl Talk<'_> {
+    fn serve(&mut self, tree: &mut Tree) -> Result<(), Failure> {
+        let supervisor = self.supervisor;
+        loop {
+            let launcher = self.launcher.as_ref().map(AsFd::as_fd);
+            let report = |sighting| wire::send(supervisor, &Report::Seen(sighting));
+            match tree.serve(launcher, supervisor.as_fd(), report).step("watch the sandbox")? {
+                Wake::Launcher => self.hear_launcher(tree)?,
+                Wake::Supervisor => match wire::receive(supervisor) {
+                    Ok(Order::Start(command)) => {
+                        self.ordered = true;
+                        self.answer(&command)?;
+                    }
+                    Ok(Order::Signal(signal)) => tree.signal(signal),
+                    Err(_) => return Ok(()),
+                },
+                Wake::Over => return Ok(()),
+            }
+        }
+    }
+
+    fn hear_launcher(&mut self, tree: &mut Tree) -> Result<(), Failure> {
+        match self.launcher.as_ref().and_then(|launcher| wire::receive(launcher).ok()) {
+            Some(Note::EndStrays) => self.answer(&tree.end_strays()),
+            Some(Note::Tried(attempts)) => {
+                let controls = self.probe.take().map(|(controls, _)| controls).unwrap_or_default();
+                tree.probe_is_over();
+                self.report(&Report::Probed((tree.enforcement(), controls, attempts).into()))
+            }
+            last => self.hear_last(last),
+        }
+    }
+
+    /// The launcher's socket closes without a word when `exec` succeeds.
+    fn hear_last(&mut self, note: Option<Note>) -> Result<(), Failure> {
+        self.launcher = None;
+        match note {
+            Some(Note::Failed(failure)) => Err(failure),
+            Some(Note::NotStarted(errno)) => self.report(&Report::NotStarted(errno)),
+            None if self.ordered => self.report(&Report::Started),
+            _ => Err(io::Error::other("the launcher ended early")).step("prove the boundary"),
+        }
+    }
+
+    /// The tree is gone, so reading the launcher's socket cannot block.
+    fn finish(mut self, served: Result<(), Failure>, status: i32) -> Result<(), Failure> {
+        served?;
+        if let Some(launcher) = self.launcher.take() {
+            self.hear_last(wire::receive(&launcher).ok())?;
+        }
+        self.report(&Report::Ended(status))
+    }
+
+    fn answer(&self, answer: &impl serde::Serialize) -> Result<(), Failure> {
+        let sent = self.launcher.as_ref().map(|launcher| wire::send(launcher, answer));
+        sent.unwrap_or(Ok(())).step("answer the launcher")
+    }
+
+    fn report(&self, report: &Report) -> Result<(), Failure> {
+        wire::send(self.supervisor, report).step("report to the supervisor")
+    }
+}

@@ -1,0 +1,155 @@
+//! A thread that waits for the broker: its arguments, its memory and its view of the files.
+
+use std::ffi::OsString;
+use std::io::IoSliceMut;
+use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+use libc::{seccomp_notif, seccomp_notif_addfd, seccomp_notif_resp};
+use nix::errno::Errno;
+use nix::fcntl::readlink;
+use nix::sys::uio::{RemoteIoVec, process_vm_readv};
+use nix::unistd::Pid;
+use oqx_policy::boundary::syscalls::paths::Place;
+
+use super::Answer;
+use crate::error::{Failure, Step};
+use crate::sys::linux::Listener;
+
+/// A read never crosses a multiple of this, since the next page may be unmapped.
+const CHUNK: usize = 512;
+const LONGEST_PATH: usize = libc::PATH_MAX as usize;
+
+pub(super) struct Caller<'a> {
+    listener: &'a Listener,
+    call: seccomp_notif,
+    /// Whether it belongs to the process that the launcher became.
+    pub(super) is_agent: bool,
+}
+
+/// The file that a call names.
+pub(super) enum Named {
+    /// Absolute, as the caller sees the files, and otherwise as it was given.
+    Path(PathBuf),
+    Descriptor(RawFd),
+}
+
+/// Strict Yama, and some containers, let nobody read another process's memory.
+pub(in crate::platform) fn check_sight(launcher: Pid) -> Result<(), Failure> {
+    // The launcher is a fork of this process, so it has this at the same address.
+    static LANDMARK: u8 = 1;
+    read(launcher, &raw const LANDMARK as usize, &mut [0])
+        .step("read the launcher's memory, which Yama's ptrace_scope 2 and 3 forbid")
+}
+
+fn read(thread: Pid, base: usize, into: &mut [u8]) -> nix::Result<()> {
+    let len = into.len();
+    let count =
+        process_vm_readv(thread, &mut [IoSliceMut::new(into)], &[RemoteIoVec { base, len }]);
+    if count? == len { Ok(()) } else { Err(Errno::EFAULT) }
+}
+
+impl<'a> Caller<'a> {
+    pub(super) fn new(listener: &'a Listener, call: seccomp_notif, is_agent: bool) -> Self {
+        Self { listener, call, is_agent }
+    }
+
+    pub(super) fn number(&self) -> libc::c_long {
+        self.call.data.nr.into()
+    }
+
+    pub(super) fn arguments(&self) -> &[u64; 6] {
+        &self.call.data.args
+    }
+
+    pub(super) fn argument(&self, index: u8) -> u64 {
+        self.call.data.args[usize::from(index)]
+    }
+
+    /// An argument that the kernel takes as an `int`.
+    pub(super) fn int(&self, index: u8) -> i32 {
+        self.argument(index) as i32
+    }
+
+    /// The path of one of this thread's entries in `/proc`.
+    pub(super) fn entry(&self, name: impl std::fmt::Display) -> PathBuf {
+        format!("/proc/{}/{name}", self.call.pid).into()
+    }
+
+    /// Must pass after reading from the caller and before acting on what was read.
+    pub(super) fn check_waiting(&self) -> nix::Result<()> {
+        self.listener.check_waiting(self.call.id)
+    }
+
+    pub(super) fn read(&self, address: u64, into: &mut [u8]) -> nix::Result<()> {
+        read(Pid::from_raw(self.call.pid as i32), address as usize, into)
+    }
+
+    fn text(&self, mut address: u64) -> nix::Result<PathBuf> {
+        let mut text = Vec::new();
+        while text.len() < LONGEST_PATH {
+            let chunk = &mut [0; CHUNK][address as usize % CHUNK..];
+            self.read(address, chunk)?;
+            let end = chunk.iter().position(|byte| *byte == 0);
+            text.extend(&chunk[..end.unwrap_or(chunk.len())]);
+            if end.is_some() {
+                return Ok(OsString::from_vec(text).into());
+            }
+            address += chunk.len() as u64;
+        }
+        Err(Errno::ENAMETOOLONG)
+    }
+
+    /// An empty or null path names the call's descriptor, for those calls that take it so.
+    pub(super) fn named(&self, place: Place) -> nix::Result<Named> {
+        let folder = place.folder.map_or(libc::AT_FDCWD, |index| self.int(index));
+        let path = match place.path.map_or(0, |index| self.argument(index)) {
+            0 => PathBuf::new(),
+            address => self.text(address)?,
+        };
+        Ok(match path {
+            _ if path.as_os_str().is_empty() => Named::Descriptor(folder),
+            _ if path.is_absolute() => Named::Path(path),
+            _ => Named::Path(self.path_of(folder)?.join(path)),
+        })
+    }
+
+    /// The link in `/proc` to a descriptor's file, or to the working folder.
+    pub(super) fn link_to(&self, descriptor: RawFd) -> PathBuf {
+        match descriptor {
+            libc::AT_FDCWD => self.entry("cwd"),
+            _ => self.entry(format_args!("fd/{descriptor}")),
+        }
+    }
+
+    /// Fails as a call would that took this descriptor for a folder.
+    pub(super) fn path_of(&self, descriptor: RawFd) -> nix::Result<PathBuf> {
+        match readlink(&self.link_to(descriptor)).map(PathBuf::from) {
+            Err(Errno::ENOENT) => Err(Errno::EBADF),
+            Ok(pipe_or_socket) if pipe_or_socket.is_relative() => Err(Errno::ENOTDIR),
+            path => path,
+        }
+    }
+
+    /// Puts one of the broker's descriptors in the place of one of the caller's.
+    pub(super) fn replace(&self, theirs: RawFd, ours: BorrowedFd, flags: i32) -> nix::Result<()> {
+        self.listener.install(seccomp_notif_addfd {
+            id: self.call.id,
+            flags: libc::SECCOMP_ADDFD_FLAG_SETFD as u32,
+            srcfd: ours.as_raw_fd() as u32,
+            newfd: theirs as u32,
+            newfd_flags: flags as u32,
+        })
+    }
+
+    pub(super) fn answer(self, answer: Answer) {
+        let (error, flags) = match answer {
+            Answer::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Answer::Return(result) => (result.err().map_or(0, |errno| -(errno as i32)), 0),
+        };
+        // This fails only if the caller was killed meanwhile.
+        let _ =
+            self.listener.respond(seccomp_notif_resp { id: self.call.id, val: 0, error, flags });
+    }
+}

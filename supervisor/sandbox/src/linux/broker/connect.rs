@@ -1,0 +1,77 @@
+//! Connections. Landlock filters TCP by port alone, so the program never connects by itself: the
+//! broker connects to the gateway and puts that socket in the place of the program's.
+
+use std::fs;
+use std::io;
+use std::net::{IpAddr, SocketAddr, TcpStream};
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use nix::errno::Errno;
+use oqx_policy::boundary::{Reach, Watch};
+
+use super::caller::Caller;
+use super::{Answer, Decision};
+use crate::plan::Plan;
+use crate::wire::Asked;
+
+/// Loopback answers at once unless the gateway's queue is full, and the keeper must not hang then.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+pub(in crate::platform) fn dial(gateway: SocketAddr) -> io::Result<TcpStream> {
+    let stream = TcpStream::connect_timeout(&gateway, PATIENCE)?;
+    stream.set_nodelay(true)?;
+    Ok(stream)
+}
+
+pub(super) fn connect(caller: &Caller, plan: &Plan) -> Decision {
+    let refusal = |asked| Decision::refusal(Errno::EACCES, "connect", asked);
+    let open = plan.gateway.filter(|(_, reach)| caller.is_agent || *reach == Reach::Everyone);
+    match (address(caller), open) {
+        (Ok(Some(asked)), Some((gateway, reach))) if asked == gateway => {
+            Answer::Return(hand_over(caller, gateway, reach)).into()
+        }
+        (Ok(Some(asked)), _) => refusal(Asked::Connect(asked.to_string())),
+        (Ok(None), _) => refusal(Asked::Connect("an address that is not TCP's".into())),
+        (Err(error), _) => refusal(Asked::Unintelligible(format!("unreadable address: {error}"))),
+    }
+}
+
+/// Any internet socket but plain TCP. An agent's own runtime may try one unasked.
+pub(super) fn other_socket(plan: &Plan, is_agent: bool) -> Decision {
+    if is_agent && plan.watch == Some(Watch::Tools) {
+        return Answer::Return(Err(Errno::EACCES)).into();
+    }
+    let what = "a UDP or raw socket, as for a name look-up";
+    Decision::refusal(Errno::EACCES, "socket", Asked::Connect(what.into()))
+}
+
+fn address(caller: &Caller) -> nix::Result<Option<SocketAddr>> {
+    let mut raw = [0; size_of::<libc::sockaddr_in6>()];
+    let length = raw.len().min(caller.int(2) as usize);
+    caller.read(caller.argument(1), &mut raw[..length])?;
+    let [family_0, family_1, port_0, port_1, a, b, c, d, v6 @ .., _, _, _, _] = raw;
+    let ip = match u16::from_ne_bytes([family_0, family_1]).into() {
+        libc::AF_INET => IpAddr::from([a, b, c, d]),
+        libc::AF_INET6 => IpAddr::from(v6).to_canonical(),
+        _ => return Ok(None),
+    };
+    Ok(Some(SocketAddr::new(ip, u16::from_be_bytes([port_0, port_1]))))
+}
+
+fn hand_over(caller: &Caller, gateway: SocketAddr, reach: Reach) -> nix::Result<()> {
+    let errno = |error: io::Error| error.raw_os_error().map_or(Errno::ETIMEDOUT, Errno::from_raw);
+    let theirs = caller.int(0);
+    let flags = descriptor_flags(caller, theirs).ok_or(Errno::EBADF)?;
+    let ours = dial(gateway).map_err(errno)?;
+    ours.set_nonblocking(flags & libc::O_NONBLOCK != 0).map_err(errno)?;
+    // A socket that is the agent's alone must not pass to its tools by oversight.
+    let on_exec = if reach == Reach::Everyone { flags & libc::O_CLOEXEC } else { libc::O_CLOEXEC };
+    caller.replace(theirs, ours.as_fd(), on_exec)
+}
+
+fn descriptor_flags(caller: &Caller, descriptor: i32) -> Option<i32> {
+    let info = fs::read_to_string(caller.entry(format_args!("fdinfo/{descriptor}"))).ok()?;
+    let octal = info.lines().find_map(|line| line.strip_prefix("flags:"))?;
+    i32::from_str_radix(octal.trim(), 8).ok()
+}

@@ -1,0 +1,138 @@
+//! The broker: decides, in the keeper, the calls that neither Landlock nor the filter can.
+//!
+//! A second thread can change what a pointer points to after the broker has read it. So no call
+//! is ever let through because of such contents: the broker either acts itself, on its own copy,
+//! or lets through what would have been let through unasked.
+
+mod caller;
+mod connect;
+mod metadata;
+mod process;
+mod trace;
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+
+use nix::errno::Errno;
+use nix::unistd::Pid;
+use oqx_policy::boundary::syscalls::paths::{self, PathCall, Purpose};
+use oqx_policy::boundary::{Watch, syscalls};
+
+use crate::plan::Plan;
+use crate::switches::Part;
+use crate::sys;
+use crate::sys::linux::Listener;
+use crate::wire::{Asked, Sighting};
+use caller::Caller;
+use process::Census;
+
+pub(super) use caller::check_sight;
+pub(super) use connect::dial;
+
+pub(super) struct Broker<'a> {
+    listener: Listener,
+    plan: &'a Plan,
+    agent: Pid,
+    census: Census,
+    /// While the canaries run, the launcher is traced whatever the policy's choice.
+    pub(super) probing: bool,
+}
+
+/// What the broker tells the kernel.
+enum Answer {
+    /// Carry the call out, under Landlock.
+    Proceed,
+    /// The broker has dealt with it, and this is its result.
+    Return(nix::Result<()>),
+}
+
+/// An answer, and what the supervisor is to hear of the call.
+struct Decision {
+    answer: Answer,
+    call: &'static str,
+    asked: Vec<Asked>,
+}
+
+impl From<Answer> for Decision {
+    fn from(answer: Answer) -> Self {
+        Self { answer, call: "", asked: Vec::new() }
+    }
+}
+
+impl Decision {
+    fn refusal(error: Errno, call: &'static str, asked: Asked) -> Self {
+        Self { answer: Answer::Return(Err(error)), call, asked: vec![asked] }
+    }
+}
+
+impl<'a> Broker<'a> {
+    pub(super) fn new(listener: OwnedFd, plan: &'a Plan, agent: Pid) -> Self {
+        let listener = Listener(listener);
+        listener.prefer_speed();
+        Self { listener, plan, agent, census: Census::new(), probing: true }
+    }
+
+    pub(super) fn descriptor(&self) -> BorrowedFd<'_> {
+        self.listener.0.as_fd()
+    }
+
+    /// Decides one call. It is reported before it can have any effect outside.
+    pub(super) fn serve(
+        &mut self,
+        report: impl FnMut(Sighting) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let call = match self.listener.receive() {
+            // The caller was interrupted or killed.
+            Err(Errno::ENOENT | Errno::EINTR) => return Ok(()),
+            call => call?,
+        };
+        let thread = Pid::from_raw(call.pid as i32);
+        let is_agent = thread == self.agent || sys::linux::is_thread_of(self.agent, thread);
+        let caller = Caller::new(&self.listener, call, is_agent);
+        let decision = match i64::from(call.data.nr) {
+            _ if !self.plan.switches.keeps(Part::Broker) => Answer::Proceed.into(),
+            libc::SYS_connect => connect::connect(&caller, self.plan),
+            libc::SYS_socket => connect::other_socket(self.plan, is_agent),
+            libc::SYS_rt_sigaction => process::restart_after_child_exits(&caller).into(),
+            libc::SYS_kill
+            | libc::SYS_tkill
+            | libc::SYS_tgkill
+            | libc::SYS_rt_sigqueueinfo
+            | libc::SYS_rt_tgsigqueueinfo => process::signal(&caller, self.plan.mark).into(),
+            number if syscalls::FORKS.contains(&number) => {
+                self.census.admit(self.plan, self.probing)
+            }
+            number => match paths::all().find(|known| known.number == number) {
+                Some(known) => self.file(&caller, known),
+                None => Answer::Return(Err(Errno::ENOSYS)).into(),
+            },
+        };
+        // What was read from a caller that has gone may be another process's, and has no effect.
+        if !decision.asked.is_empty() && caller.check_waiting().is_ok() {
+            let sighting =
+                |asked| Sighting { by_agent: is_agent, call: decision.call.into(), asked };
+            decision.asked.into_iter().map(sighting).try_for_each(report)?;
+        }
+        caller.answer(decision.answer);
+        Ok(())
+    }
+
+    fn file(&self, caller: &Caller, call: &'static PathCall) -> Decision {
+        let answer = match call.purpose {
+            Purpose::Alter(change) => {
+                Answer::Return(metadata::change(caller, call, change, self.plan))
+            }
+            _ => Answer::Proceed,
+        };
+        let asked = match self.plan.watch {
+            None => Vec::new(),
+            Some(Watch::Tools) if caller.is_agent && !self.probing => Vec::new(),
+            Some(Watch::Refusals) => {
+                let asked = trace::describe(caller, call).into_iter();
+                asked.filter(|asked| !trace::is_granted(asked, self.plan)).collect()
+            }
+            Some(_) => trace::describe(caller, call),
+        };
+        Decision { answer, call: call.name, asked }
+    }
+}

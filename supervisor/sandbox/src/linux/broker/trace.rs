@@ -1,0 +1,59 @@
+//! Says which files a call asks for. This is evidence only: nothing is allowed because of it.
+
+use std::ffi::OsString;
+use std::path::{Component, Path};
+
+use nix::errno::Errno;
+use oqx_policy::boundary::Access;
+use oqx_policy::boundary::syscalls::paths::{PathCall, Place, Purpose};
+
+use super::caller::{Caller, Named};
+use crate::plan::Plan;
+use crate::wire::Asked;
+
+pub(super) fn describe(caller: &Caller, call: &PathCall) -> Vec<Asked> {
+    let describe = |place: &Place| match path(caller, call, *place) {
+        Ok(path) => path.map(kind(caller, call.purpose)),
+        // The kernel will say the same, and do nothing.
+        Err(Errno::EBADF | Errno::ENOTDIR) => None,
+        Err(error) => Some(Asked::Unintelligible(format!("its path cannot be read: {error}"))),
+    };
+    call.places.iter().filter_map(describe).collect()
+}
+
+fn path(caller: &Caller, call: &PathCall, place: Place) -> nix::Result<Option<OsString>> {
+    Ok(match (caller.named(place)?, call.purpose) {
+        (Named::Path(path), _) => Some(path.into()),
+        (Named::Descriptor(file @ 0..), Purpose::Execute | Purpose::Alter(_)) => {
+            Some(caller.path_of(file)?.into())
+        }
+        // No path at all, as when a library tests whether a call exists.
+        (Named::Descriptor(_), _) => None,
+    })
+}
+
+fn kind(caller: &Caller, purpose: Purpose) -> fn(OsString) -> Asked {
+    match purpose {
+        Purpose::Open(flags) => match caller.int(flags) {
+            flags if flags & libc::O_PATH != 0 => Asked::Inspect,
+            flags if flags & (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT) != 0 => Asked::Write,
+            _ => Asked::Read,
+        },
+        Purpose::Write | Purpose::Alter(_) => Asked::Write,
+        Purpose::Execute => Asked::Execute,
+        Purpose::Inspect => Asked::Inspect,
+    }
+}
+
+/// Whether a grant plainly allows this, by either of its names.
+pub(super) fn is_granted(asked: &Asked, plan: &Plan) -> bool {
+    let (path, suffices): (_, fn(Access) -> bool) = match asked {
+        Asked::Read(path) | Asked::Inspect(path) => (Path::new(path), |_| true),
+        Asked::Write(path) => (Path::new(path), |it| it.writes() || it == Access::Device),
+        Asked::Execute(path) => (Path::new(path), Access::executes),
+        _ => return false,
+    };
+    let mut grants = plan.grants.iter().filter(|(_, access)| suffices(*access));
+    !path.components().any(|part| part == Component::ParentDir)
+        && grants.any(|(grant, _)| path.starts_with(&grant.real) || path.starts_with(&grant.given))
+}

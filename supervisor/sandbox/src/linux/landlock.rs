@@ -1,0 +1,87 @@
+//! Landlock: every right that the kernel offers is denied, and the grants give some back.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+
+use landlock::{
+    ABI, Access as _, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, NetPort, PathBeneath,
+    Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetError, Scope, make_bitflags,
+};
+use nix::fcntl::{FcntlArg, fcntl};
+use nix::sys::stat::fstat;
+use oqx_policy::boundary::{Access, Layer};
+
+use super::confine::with_streams;
+use super::handoff::Setback;
+use super::open_resolved;
+use crate::error::Step;
+use crate::plan::Plan;
+
+/// `dials_gateway` is for a host with no broker, where the program connects by itself.
+pub(super) fn restrict(plan: &Plan, abi: u32, dials_gateway: bool) -> Result<(), Setback> {
+    let abi = ABI::from(abi as i32);
+    let mut ruleset = enforced(deny_all(abi), "make a Landlock ruleset")?;
+    for (grant, access) in &plan.grants {
+        let known =
+            if grant.is_folder { AccessFs::from_all(abi) } else { AccessFs::from_file(abi) };
+        let rule = PathBeneath::new(open_resolved(&grant.real)?, rights(*access) & known);
+        let added = ruleset.add_rule(rule).map_err(io::Error::other);
+        ruleset = added.step(format_args!("grant {:?}", grant.real))?;
+    }
+    ruleset = with_streams(|streams| {
+        let rules = streams.into_iter().filter_map(|stream| stream_rule(stream, abi)).map(Ok);
+        enforced(ruleset.add_rules(rules), "grant the standard streams")
+    })?;
+    if let Some((gateway, _)) = plan.gateway.filter(|_| dials_gateway && abi >= ABI::V4) {
+        let rule = NetPort::new(gateway.port(), AccessNet::ConnectTcp);
+        ruleset = enforced(ruleset.add_rule(rule), "grant the gateway's port")?;
+    }
+    enforced(ruleset.restrict_self(), "enforce a Landlock ruleset").map(drop)
+}
+
+fn enforced<T>(result: Result<T, RulesetError>, step: &str) -> Result<T, Setback> {
+    result.map_err(io::Error::other).step(step).map_err(Setback::of(Layer::Landlock))
+}
+
+fn deny_all(abi: ABI) -> Result<RulesetCreated, RulesetError> {
+    // The crate's default is to enforce what it can and say nothing of the rest.
+    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+    let mut ruleset = strict.handle_access(AccessFs::from_all(abi))?;
+    if abi >= ABI::V4 {
+        ruleset = ruleset.handle_access(AccessNet::from_all(abi))?;
+    }
+    if abi >= ABI::V6 {
+        ruleset = ruleset.scope(Scope::from_all(abi))?;
+    }
+    ruleset.create()
+}
+
+fn rights(access: Access) -> BitFlags<AccessFs> {
+    let read = make_bitflags!(AccessFs::{ReadFile | ReadDir});
+    let change = make_bitflags!(AccessFs::{
+        WriteFile | Truncate | MakeReg | MakeDir | MakeFifo | RemoveFile | RemoveDir | Refer
+    });
+    match access {
+        Access::Execute => read | AccessFs::Execute,
+        Access::Write => read | change | AccessFs::Execute | AccessFs::MakeSym,
+        Access::Scratch => read | change,
+        Access::Device => make_bitflags!(AccessFs::{ReadFile | WriteFile | Truncate | IoctlDev}),
+        _ => read,
+    }
+}
+
+/// `/dev/stderr` and its like open the stream's file anew. That is granted as far as the stream is.
+fn stream_rule(stream: BorrowedFd, abi: ABI) -> Option<PathBeneath<BorrowedFd>> {
+    let file = fstat(stream.as_fd()).ok()?;
+    // A file with no name, such as a memory file, cannot take a rule and needs none.
+    let kind = Some(file.st_mode & libc::S_IFMT).filter(|_| file.st_nlink > 0)?;
+    let flags = fcntl(stream, FcntlArg::F_GETFL).ok().filter(|flags| flags & libc::O_PATH == 0)?;
+    let (read, write) = (AccessFs::ReadFile, AccessFs::WriteFile | AccessFs::Truncate);
+    let rights = match flags & libc::O_ACCMODE {
+        libc::O_RDONLY => read.into(),
+        libc::O_WRONLY => write,
+        _ => write | read,
+    };
+    let rights = (rights | AccessFs::IoctlDev) & AccessFs::from_file(abi);
+    matches!(kind, libc::S_IFREG | libc::S_IFCHR).then(|| PathBeneath::new(stream, rights))
+}

@@ -1,0 +1,103 @@
+//! Finds and ends the confined processes, and never any other.
+//!
+//! A process is signalled on one of two grounds, neither of which can go stale:
+//! - The kernel says that it is our own unreaped child, so its number cannot pass to another.
+//! - It bears the launch's mark, checked after a handle to it was opened. The mark is a random
+//!   value of `RLIMIT_LOCKS`, which Linux does not use, children inherit, and the filter guards.
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+
+use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
+use nix::unistd::Pid;
+
+use crate::sys;
+
+/// The kernel's `PID_MAX_LIMIT`.
+const HIGHEST_PID: i32 = 1 << 22;
+/// How long to wait for one killed process to go, in milliseconds.
+const DYING: u16 = 5000;
+
+fn listed() -> impl Iterator<Item = Pid> {
+    let names = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let numbers = names.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    numbers.filter(|number| *number > 0).map(Pid::from_raw)
+}
+
+fn has_child(which: Id) -> bool {
+    let just_look = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
+    // `nix` gives `EINVAL` for a child that a real-time signal ended.
+    matches!(waitid(which, just_look | WaitPidFlag::__WALL), Ok(_) | Err(nix::Error::EINVAL))
+}
+
+fn children_among(processes: impl Iterator<Item = Pid>) -> Vec<Pid> {
+    processes.filter(|process| has_child(Id::Pid(*process))).collect()
+}
+
+/// Kills these children and reaps them, which makes their own children ours. Gives their statuses.
+pub(super) fn end_children(children: &[Pid]) -> Vec<(Pid, i32)> {
+    let ours = children_among(children.iter().copied().filter(|child| child.as_raw() > 0));
+    let killed: Vec<_> = ours.into_iter().filter(|it| kill(*it, Signal::SIGKILL).is_ok()).collect();
+    killed.into_iter().filter_map(|child| sys::reap(child, true).ok()?).collect()
+}
+
+/// Our children, but for those that are to be spared.
+pub(super) fn children_but(spared: &[Pid]) -> Vec<Pid> {
+    children_among(listed().filter(|process| !spared.contains(process)))
+}
+
+/// Ends every descendant of a subreaper, one generation at a time.
+pub(super) fn end_descendants() {
+    while has_child(Id::All) {
+        let mut children = children_but(&[]);
+        if children.is_empty() {
+            // `hidepid` keeps a process that is not dumpable out of /proc.
+            children = children_among((1..=HIGHEST_PID).map(Pid::from_raw));
+        }
+        if end_children(&children).is_empty() {
+            return;
+        }
+    }
+}
+
+/// Fails with `ESRCH` if there is no such process or thread.
+pub(super) fn bears_mark(process: Pid, mark: u64) -> nix::Result<bool> {
+    sys::linux::lock_limit(process).map(|limit| limit == mark)
+}
+
+pub(super) fn marked(mark: u64) -> impl Iterator<Item = Pid> {
+    listed().filter(move |process| bears_mark(*process, mark) == Ok(true))
+}
+
+/// How many threads the marked processes have.
+pub(super) fn count_threads(mark: u64) -> u64 {
+    // A folder has two links, and one more for each folder in it.
+    let links = |process| fs::metadata(format!("/proc/{process}/task")).map_or(0, |it| it.nlink());
+    marked(mark).map(|process| links(process).saturating_sub(2)).sum()
+}
+
+/// Ends every marked process but `spared`, whoever its parent is, and says how many there were.
+pub(super) fn end_marked(mark: u64, spared: Option<Pid>) -> usize {
+    // A dead process keeps its mark until its parent reaps it.
+    let mut seen: HashSet<Pid> = spared.into_iter().collect();
+    let mut ended = 0;
+    loop {
+        let found: Vec<_> = marked(mark).filter(|process| seen.insert(*process)).collect();
+        if found.is_empty() {
+            return ended;
+        }
+        ended +=
+            found.into_iter().filter(|process| end_if_marked(*process, mark).is_some()).count();
+    }
+}
+
+fn end_if_marked(process: Pid, mark: u64) -> Option<()> {
+    let handle = sys::linux::open_process(process).ok()?;
+    bears_mark(process, mark).ok().filter(|bears| *bears)?;
+    sys::linux::kill_process(handle.as_fd()).ok()?;
+    poll(&mut [PollFd::new(handle.as_fd(), PollFlags::POLLIN)], DYING).ok().map(drop)
+}

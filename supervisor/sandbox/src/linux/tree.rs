@@ -1,0 +1,246 @@
+//! The confined processes, as the keeper holds them.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+
+use caps::Capability;
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::prctl;
+use nix::sys::resource::Resource;
+use nix::sys::signal::{SigSet, Signal, killpg};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use nix::unistd::Pid;
+use oqx_policy::boundary::{Enforcement, Layer};
+
+use super::broker::{self, Broker};
+use super::confine::{Launch, keep_capabilities};
+use super::handoff::{Handoff, Setback, Word};
+use super::relay::Relay;
+use super::stack::Stack;
+use super::{namespaces, processes};
+use crate::error::{Failure, Step};
+use crate::keeper::Wake;
+use crate::plan::Brief;
+use crate::switches::Part;
+use crate::wire::Sighting;
+use crate::{launcher, sys};
+
+const ANY_CHILD: Pid = Pid::from_raw(-1);
+
+pub(crate) struct Tree<'a> {
+    brief: &'a Brief,
+    stack: Stack,
+    /// The keeper's child: the launcher, or the first process of its namespaces.
+    child: Pid,
+    /// The launcher, by the number that it has outside.
+    agent: Pid,
+    /// The agent's wait status. Once this is set, its number is never used again.
+    status: Option<i32>,
+    signals: SignalFd,
+    /// Open for as long as there are namespaces, whose first process reports the status on it.
+    handoff: Option<Handoff>,
+    broker: Option<Broker<'a>>,
+    relay: Option<Relay>,
+}
+
+/// A launcher that is confined.
+struct Confined {
+    child: Pid,
+    agent: Pid,
+    link: UnixStream,
+    handoff: Handoff,
+    listener: Option<OwnedFd>,
+}
+
+impl<'a> Tree<'a> {
+    /// Starts a confined launcher and returns the socket to it. `meanwhile` runs once, unconfined.
+    pub(crate) fn start(
+        brief: &'a Brief,
+        meanwhile: impl FnOnce(),
+    ) -> Result<(Self, UnixStream), Failure> {
+        if brief.plan.switches.keeps(Part::Keeper) {
+            prctl::set_child_subreaper(true).step("make the keeper a subreaper")?;
+        }
+        let mut stack = Stack::fullest(&brief.plan);
+        let mut meanwhile = Some(meanwhile);
+        // A launcher that got part of the way cannot go back, so each try has a fresh one.
+        let confined = loop {
+            match try_launch(brief, &stack, &mut meanwhile) {
+                Ok(confined) => break confined,
+                Err(Setback { layer, failure }) => {
+                    if !layer.is_some_and(|layer| stack.give_up(layer, failure.to_string())) {
+                        return Err(failure);
+                    }
+                }
+            }
+        };
+        Self::adopt(brief, stack, confined).inspect_err(|_| processes::end_descendants())
+    }
+
+    fn adopt(
+        brief: &'a Brief,
+        stack: Stack,
+        Confined { child, agent, link, handoff, listener }: Confined,
+    ) -> Result<(Self, UnixStream), Failure> {
+        let plan = &brief.plan;
+        // The broker acts for the program, so it may do no more than the program could. Strict
+        // Yama lets root read a process only with this one capability.
+        keep_capabilities(&[Capability::CAP_SYS_PTRACE]).step("drop the keeper's capabilities")?;
+        launcher::limit(Resource::RLIMIT_FSIZE, plan.limits.file_size)?;
+        let watched = [Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP];
+        let signals = SignalFd::with_flags(&SigSet::from_iter(watched), SfdFlags::SFD_CLOEXEC)
+            .step("watch the keeper's signals")?;
+        let (broker, relay) = match (listener, stack.has(Layer::Broker), plan.gateway) {
+            (Some(listener), true, _) => (Some(Broker::new(listener, plan, agent)), None),
+            (Some(listener), false, Some(gateway)) => {
+                (None, Some(Relay::new(listener, gateway, agent).step("reach the gateway")?))
+            }
+            _ => (None, None),
+        };
+        let handoff = stack.has(Layer::Namespaces).then_some(handoff);
+        Ok((
+            Self { brief, stack, child, agent, status: None, signals, handoff, broker, relay },
+            link,
+        ))
+    }
+
+    pub(crate) fn enforcement(&self) -> Enforcement {
+        self.stack.enforcement()
+    }
+
+    /// Serves the confined processes until the keeper has something else to do.
+    pub(crate) fn serve(
+        &mut self,
+        launcher: Option<BorrowedFd>,
+        supervisor: BorrowedFd,
+        mut report: impl FnMut(Sighting) -> io::Result<()>,
+    ) -> io::Result<Wake> {
+        loop {
+            let [launcher, supervisor, signal, handoff, broker, relay] = wait([
+                launcher,
+                Some(supervisor),
+                Some(self.signals.as_fd()),
+                self.handoff.as_ref().map(|handoff| handoff.0.as_fd()),
+                self.broker.as_ref().map(Broker::descriptor),
+                self.relay.as_ref().map(Relay::descriptor),
+            ])?;
+            if !launcher.is_empty() {
+                return Ok(Wake::Launcher);
+            } else if !handoff.is_empty() || !signal.is_empty() && self.take_signal()? {
+                return Ok(Wake::Over);
+            } else if !supervisor.is_empty() {
+                return Ok(Wake::Supervisor);
+            }
+            match &mut self.broker {
+                Some(it) if broker.contains(PollFlags::POLLIN) => it.serve(&mut report)?,
+                // The last confined process is on its way out.
+                Some(_) if !broker.is_empty() => self.broker = None,
+                _ => {}
+            }
+            if let Some(it) = self.relay.as_ref().filter(|_| !relay.is_empty()) {
+                it.accept().map_or(Ok(()), &mut report)?;
+            }
+        }
+    }
+
+    /// Reaps what has exited. Returns whether the run is over.
+    fn take_signal(&mut self) -> io::Result<bool> {
+        let signal = self.signals.read_signal()?.map(|info| info.ssi_signo as i32);
+        while let Ok(Some((child, status))) = sys::reap(ANY_CHILD, false) {
+            if child == self.child {
+                self.status = Some(status);
+            }
+        }
+        Ok(self.status.is_some() || signal != Some(libc::SIGCHLD))
+    }
+
+    /// Signals the program's group. Its number is the unreaped launcher's, so it is no other's.
+    pub(crate) fn signal(&self, signal: i32) {
+        if let (Ok(signal), None) = (Signal::try_from(signal), self.status) {
+            // This fails only if the whole group has exited.
+            let _ = killpg(self.agent, signal);
+        }
+    }
+
+    /// Ends every confined process but the launcher, and says how many it found.
+    pub(crate) fn end_strays(&self) -> usize {
+        let Brief { plan, scene } = self.brief;
+        if !plan.switches.keeps(Part::Keeper) {
+            0
+        } else if self.stack.has(Layer::Namespaces) {
+            processes::end_marked(plan.mark, Some(self.agent))
+        } else {
+            let spared = [self.agent, Pid::from_raw(scene.bystander)];
+            processes::end_children(&processes::children_but(&spared)).len()
+        }
+    }
+
+    pub(crate) fn probe_is_over(&mut self) {
+        if let Some(broker) = &mut self.broker {
+            broker.probing = false;
+        }
+    }
+
+    /// Ends every confined process, and gives the program's wait status.
+    pub(crate) fn end(self) -> i32 {
+        // The broker answers no more, so from here on no process can be made.
+        let unreaped = self.status.is_none().then_some(self.child);
+        let killed =
+            processes::end_children(unreaped.as_slice()).first().map(|(_, status)| *status);
+        processes::end_descendants();
+        let reported = self.handoff.and_then(|handoff| match handoff.receive() {
+            Ok((Word::Exited(status), ..)) => Some(status),
+            _ => None,
+        });
+        reported.or(self.status).or(killed).unwrap_or(libc::SIGKILL)
+    }
+}
+
+fn try_launch(
+    brief: &Brief,
+    stack: &Stack,
+    meanwhile: &mut Option<impl FnOnce()>,
+) -> Result<Confined, Setback> {
+    let (link, their_link) = UnixStream::pair().step("make the launcher's socket")?;
+    let (handoff, their_handoff) = Handoff::pair().step("make the launcher's socket")?;
+    let launch = Launch { brief, stack, link: their_link, handoff: their_handoff };
+    let isolated = stack.has(Layer::Namespaces);
+    let child = match isolated {
+        true => namespaces::start(&launch)?,
+        false => sys::fork(|| launch.run(None)).step("start the launcher")?,
+    };
+    drop(launch);
+    meanwhile.take().into_iter().for_each(|work| work());
+    let setback = match handoff.receive().step("hear from the launcher") {
+        Ok((Word::Ready, agent, listener)) => {
+            match stack.has(Layer::Broker).then(|| broker::check_sight(agent)) {
+                Some(Err(failure)) => Setback::of(Layer::Broker)(failure),
+                _ => return Ok(Confined { child, agent, link, handoff, listener }),
+            }
+        }
+        Ok((Word::Setback(setback), ..)) => setback,
+        Ok((Word::Exited(status), ..)) => died(format!("it ended with wait status {status}")),
+        // A host's own filter may kill whatever touches a namespace.
+        Err(failure) => Setback { layer: isolated.then_some(Layer::Namespaces), failure },
+    };
+    processes::end_children(&[child]);
+    Err(setback)
+}
+
+fn died(cause: String) -> Setback {
+    Failure { step: "confine the launcher".into(), errno: None, cause }.into()
+}
+
+/// Waits until something happens on one of the descriptors, and says what happened on each.
+fn wait<const N: usize>(descriptors: [Option<BorrowedFd>; N]) -> io::Result<[PollFlags; N]> {
+    let watch = |descriptor| PollFd::new(descriptor, PollFlags::POLLIN);
+    let mut watched: Vec<_> = descriptors.into_iter().flatten().map(watch).collect();
+    match poll(&mut watched, PollTimeout::NONE) {
+        Ok(_) | Err(Errno::EINTR) => {}
+        Err(error) => return Err(error.into()),
+    }
+    let mut events = watched.iter().map(PollFd::revents);
+    Ok(descriptors.map(|it| it.and_then(|_| events.next()?).unwrap_or(PollFlags::empty())))
+}

@@ -1,0 +1,89 @@
+//! Follows a path once, at launch, and remembers the way.
+
+use std::fs;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use oqx_policy::boundary::raw_path;
+use serde::{Deserialize, Serialize};
+
+/// The kernel's own limit.
+const MOST_LINKS: usize = 40;
+
+/// Where a path leads, and what must exist for it to lead there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Resolved {
+    /// Absolute, and otherwise as it was given.
+    #[serde(with = "raw_path")]
+    pub(crate) given: PathBuf,
+    /// Absolute, and free of links.
+    #[serde(with = "raw_path")]
+    pub(crate) real: PathBuf,
+    pub(crate) is_folder: bool,
+    pub(crate) links: Vec<Link>,
+}
+
+/// A symbolic link on the way. Its `path` is free of other links.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Link {
+    #[serde(with = "raw_path")]
+    pub(crate) path: PathBuf,
+    #[serde(with = "raw_path")]
+    pub(crate) target: PathBuf,
+}
+
+impl Resolved {
+    pub(crate) fn new(path: &Path) -> io::Result<Self> {
+        Self::walk(path, false)
+    }
+
+    /// Where the path would lead if its missing parts were made as folders.
+    pub(crate) fn once_made(path: &Path) -> io::Result<Self> {
+        Self::walk(path, true)
+    }
+
+    fn walk(path: &Path, may_be_missing: bool) -> io::Result<Self> {
+        let given = std::path::absolute(path)?;
+        let mut resolved =
+            Self { given: given.clone(), real: PathBuf::new(), is_folder: true, links: Vec::new() };
+        resolved.follow(&given, may_be_missing)?;
+        Ok(resolved)
+    }
+
+    fn follow(&mut self, path: &Path, may_be_missing: bool) -> io::Result<()> {
+        for component in path.components() {
+            self.is_folder = true;
+            match component {
+                Component::Normal(name) => self.real.push(name),
+                Component::RootDir => self.real = "/".into(),
+                Component::ParentDir => drop(self.real.pop()),
+                Component::CurDir | Component::Prefix(_) => {}
+            }
+            if !matches!(component, Component::Normal(_)) {
+                continue;
+            }
+            match self.real.symlink_metadata() {
+                Ok(found) if found.is_symlink() => self.follow_link(may_be_missing)?,
+                Ok(found) => self.is_folder = found.is_dir(),
+                Err(_) if may_be_missing => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    fn follow_link(&mut self, may_be_missing: bool) -> io::Result<()> {
+        if self.links.len() == MOST_LINKS {
+            return Err(io::Error::from_raw_os_error(libc::ELOOP));
+        }
+        let target = fs::read_link(&self.real)?;
+        self.links.push(Link { path: self.real.clone(), target: target.clone() });
+        self.real.pop();
+        self.follow(&target, may_be_missing)
+    }
+
+    /// The real path, and the place of each link that leads to it.
+    pub(crate) fn places(&self) -> impl Iterator<Item = &Path> {
+        self.links.iter().map(|link| link.path.as_path()).chain([self.real.as_path()])
+    }
+}

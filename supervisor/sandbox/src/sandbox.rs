@@ -1,0 +1,162 @@
+//! From a policy to a proven sandbox, and from that to a running program.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::net::SocketAddr;
+use std::process::Stdio;
+use std::time::Duration;
+
+use oqx_policy::boundary::{Policy, Proof};
+use tokio::time::timeout;
+
+use crate::error::Step;
+use crate::plan::Plan;
+use crate::remote::Remote;
+use crate::switches::Switches;
+use crate::wire::{Order, Report};
+use crate::{Child, Error};
+
+const PROBE_LIMIT: Duration = Duration::from_secs(30);
+
+/// A sandbox that is not yet proven, and so cannot start a program.
+#[derive(Debug)]
+#[must_use]
+pub struct Sandbox {
+    policy: Policy,
+    streams: [Stdio; 3],
+    switches: Option<Switches>,
+}
+
+/// A confined process that has failed to get out, and waits to become the program.
+///
+/// Dropping it ends that process.
+#[derive(Debug)]
+#[must_use]
+pub struct Proven {
+    keeper: Remote,
+    proof: Proof,
+    gateway: Option<SocketAddr>,
+}
+
+impl Sandbox {
+    /// A sandbox whose program inherits this process's standard streams.
+    pub fn new(policy: Policy) -> Self {
+        Self { policy, streams: [(); 3].map(|()| Stdio::inherit()), switches: None }
+    }
+
+    /// Sets the program's standard input.
+    pub fn stdin(mut self, stream: impl Into<Stdio>) -> Self {
+        self.streams[0] = stream.into();
+        self
+    }
+
+    /// Sets the program's standard output.
+    pub fn stdout(mut self, stream: impl Into<Stdio>) -> Self {
+        self.streams[1] = stream.into();
+        self
+    }
+
+    /// Sets the program's standard error.
+    pub fn stderr(mut self, stream: impl Into<Stdio>) -> Self {
+        self.streams[2] = stream.into();
+        self
+    }
+
+    /// Sets the switches in place of reading them from the environment.
+    #[doc(hidden)]
+    pub fn switches(self, switches: Switches) -> Self {
+        Self { switches: Some(switches), ..self }
+    }
+
+    /// Confines a new process and runs the canaries in it, for at most 30 seconds.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unproven`] if a required guarantee is not proven; another if the policy cannot be
+    /// used or the sandbox cannot be built.
+    pub async fn prove(self) -> Result<Proven, Error> {
+        let Self { policy, streams, switches } = self;
+        let switches = switches.map_or_else(Switches::from_env, Ok)?;
+        let mut keeper = Remote::start(streams).step("start the sandbox's keeper")?;
+        let error = match timeout(PROBE_LIMIT, probe(&mut keeper, &policy, switches)).await {
+            Ok(Ok(proof)) if proof.holds() => {
+                let gateway = policy.way_out().map(|(address, _)| address);
+                return Ok(Proven { keeper, proof, gateway });
+            }
+            Ok(Ok(proof)) => Error::Unproven(proof.into()),
+            Ok(Err(error)) => error,
+            Err(_) => Error::Keeper(format!("gave no proof within {PROBE_LIMIT:?}")),
+        };
+        // The first error is the one to tell.
+        let _ = keeper.finish().await;
+        Err(error)
+    }
+}
+
+async fn probe(keeper: &mut Remote, policy: &Policy, switches: Switches) -> Result<Proof, Error> {
+    // This work overlaps the keeper's start.
+    let (plan, planted) = Plan::new(policy, switches, keeper.mark)?;
+    keeper.send(&(plan, planted.targets())).await;
+    let mut heard = Vec::new();
+    loop {
+        match keeper.receive().await {
+            Some(Report::Seen(sighting)) => heard.push(sighting.into()),
+            Some(Report::Probed(probed)) => {
+                let (enforcement, controls, attempts) = *probed;
+                let canaries = planted
+                    .judge(controls, attempts, &heard)
+                    .ok_or_else(|| Error::Keeper("gave a report without its end marker".into()))?;
+                return Ok(Proof::new(policy, enforcement, &canaries));
+            }
+            other => return Err(keeper.failure(other).await),
+        }
+    }
+}
+
+impl Proven {
+    /// What the canaries showed.
+    pub fn proof(&self) -> &Proof {
+        &self.proof
+    }
+
+    /// The gateway's address as the program must dial it, which is the one that the policy gave.
+    pub fn gateway(&self) -> Option<SocketAddr> {
+        self.gateway
+    }
+
+    /// Makes the proven process execute a program. A bare name is looked up on the policy's `PATH`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Exec`] if the program is missing, or is not granted for execution.
+    pub fn spawn<P, A>(
+        self,
+        program: P,
+        arguments: A,
+    ) -> impl Future<Output = Result<Child, Error>> + Send + use<P, A>
+    where
+        P: AsRef<OsStr>,
+        A: IntoIterator<Item: AsRef<OsStr>>,
+    {
+        let arguments = arguments.into_iter().map(|argument| argument.as_ref().to_owned());
+        self.start(program.as_ref().to_owned(), arguments.collect())
+    }
+
+    async fn start(self, program: OsString, arguments: Vec<OsString>) -> Result<Child, Error> {
+        let mut keeper = self.keeper;
+        keeper.send(&Order::Start([vec![program.clone()], arguments].concat())).await;
+        let mut early = Vec::new();
+        loop {
+            match keeper.receive().await {
+                Some(Report::Seen(sighting)) => early.push(sighting.into()),
+                Some(Report::Started) => return Child::new(keeper, early),
+                Some(Report::NotStarted(errno)) => {
+                    keeper.finish().await?;
+                    let source = io::Error::from_raw_os_error(errno);
+                    return Err(Error::Exec { program: program.into(), source });
+                }
+                other => return Err(keeper.failure(other).await),
+            }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The calls that have no safe form. All of the crate's `unsafe` is here.
+//!
+//! Most of these are sound only in the keeper and its children: they start before `main`, with one
+//! thread, and leave by `exec` or [`exit`].
+
+#![allow(unsafe_code, reason = "this module is the fence around it")]
+
+#[cfg(target_os = "linux")]
+pub(crate) mod linux;
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::Command;
+
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::unistd::{ForkResult, Pid};
+
+/// The loader calls this before `main`, while the program has one thread.
+#[used]
+#[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+static BEFORE_MAIN: extern "C" fn() = {
+    extern "C" fn before_main() {
+        crate::keeper::take_over();
+    }
+    before_main
+};
+
+/// Lets `command` inherit `socket`, and tells it the number in the variable `marker`.
+pub(crate) fn hand_over(command: &mut Command, marker: &str, socket: OwnedFd) {
+    command.env(marker, socket.as_raw_fd().to_string());
+    // Only in the child: other threads may be starting programs that must not inherit it.
+    let inherit = move || Ok(fcntl(&socket, FcntlArg::F_SETFD(FdFlag::empty())).map(drop)?);
+    // SAFETY: the closure makes one call, which is safe between `fork` and `exec`.
+    unsafe { command.pre_exec(inherit) };
+}
+
+/// The socket that [`hand_over`] left for this process. A set-id program never takes one: whoever
+/// started it must not be able to steer it.
+pub(crate) fn handed_over(marker: &str) -> Option<UnixStream> {
+    let number: RawFd = std::env::var(marker).ok().filter(|_| !is_set_id())?.parse().ok()?;
+    // SAFETY: this changes only a descriptor's flag, and fails if it is not open.
+    Errno::result(unsafe { libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) }).ok()?;
+    // SAFETY: it is open, and before `main` nothing else owns it.
+    Some(unsafe { UnixStream::from_raw_fd(number) })
+}
+
+#[cfg(target_os = "linux")]
+fn is_set_id() -> bool {
+    // SAFETY: this reads a number that the kernel left at start.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
+#[cfg(target_os = "macos")]
+fn is_set_id() -> bool {
+    // SAFETY: this takes nothing and changes nothing.
+    unsafe { libc::issetugid() != 0 }
+}
+
+/// Runs `child` in a new process, which exits with what it returns.
+pub(crate) fn fork(child: impl FnOnce() -> i32) -> io::Result<Pid> {
+    // SAFETY: the caller has one thread.
+    match unsafe { nix::unistd::fork() }? {
+        ForkResult::Parent { child } => Ok(child),
+        ForkResult::Child => live(child),
+    }
+}
+
+/// A child must never unwind into the code of its parent.
+fn live(child: impl FnOnce() -> i32) -> ! {
+    exit(catch_unwind(AssertUnwindSafe(child)).unwrap_or(101))
+}
+
+/// Exits without running the host program's exit handlers.
+pub(crate) fn exit(code: i32) -> ! {
+    // SAFETY: this cannot break memory safety.
+    unsafe { libc::_exit(code) }
+}
+
+/// Reaps one child, and gives its wait status. `None` means that none has exited yet.
+pub(crate) fn reap(child: Pid, block: bool) -> nix::Result<Option<(Pid, i32)>> {
+    let (mut status, flags) = (0, if block { 0 } else { libc::WNOHANG });
+    // SAFETY: the kernel writes one `int`.
+    let found = Errno::result(unsafe { libc::waitpid(child.as_raw(), &mut status, flags) })?;
+    Ok((found != 0).then(|| (Pid::from_raw(found), status)))
+}
+
+/// Undoes an inherited "ignore `SIGCHLD`", under which the kernel would reap children unasked and
+/// free their numbers for other processes.
+pub(crate) fn keep_exit_statuses() {
+    // SAFETY: the default action runs no code.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+}
+
+/// A descriptor that survives `exec`, numbered so that no later `open` takes its place.
+pub(crate) fn open_inheritable() -> io::Result<OwnedFd> {
+    let number = fcntl(File::open("/dev/null")?, FcntlArg::F_DUPFD(48))?;
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    Ok(unsafe { OwnedFd::from_raw_fd(number) })
+}
+
+/// Closes every descriptor from `first` up but those in `kept`. The caller must never again use
+/// or drop whatever owned them.
+pub(crate) fn close_all_but(mut first: RawFd, kept: &[RawFd]) -> io::Result<()> {
+    let mut kept = kept.to_vec();
+    kept.sort_unstable();
+    for end in kept.into_iter().chain([RawFd::MAX]) {
+        if first < end {
+            close_range(first, end - 1)?;
+        }
+        first = first.max(end.saturating_add(1));
+    }
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+fn close_range(first: RawFd, last: RawFd) -> io::Result<()> {
+    // SAFETY: see `close_all_but`.
+    Ok(Errno::result(unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) }).map(drop)?)
+}
+
+#[cfg(target_os = "macos")]
+fn close_range(first: RawFd, last: RawFd) -> io::Result<()> {
+    // SAFETY: this takes nothing and changes nothing.
+    let count = unsafe { libc::getdtablesize() };
+    for number in first..=last.min(count) {
+        // SAFETY: see `close_all_but`.
+        unsafe { libc::close(number) };
+    }
+    Ok(())
+}
+
+pub(crate) fn clear_environment() {
+    for (name, _) in std::env::vars_os() {
+        // SAFETY: the caller has one thread.
+        unsafe { std::env::remove_var(name) };
+    }
+}
+
+pub(crate) fn set_variable(name: &OsStr, value: &OsStr) {
+    // SAFETY: the caller has one thread.
+    unsafe { std::env::set_var(name, value) };
+}
