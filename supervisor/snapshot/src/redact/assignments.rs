@@ -11,6 +11,7 @@ use super::files::{Syntax, listed};
 use super::look::{Alphabet, run, run_back};
 use super::mask::Finds;
 use super::names::Name;
+use super::references::command_in;
 use super::values::{Kind, WEIGHED};
 
 /// How far from a name its value may start, and how much of its line is read before it.
@@ -77,6 +78,7 @@ pub(super) fn find(text: &[u8], name: &Name, syntax: Syntax, finds: &mut Finds) 
 
 impl Site<'_> {
     fn quoted(&self, after: &[u8]) -> Option<Range<usize>> {
+        // Most names have no value, and this says so without the cost of finding groups.
         TO_QUOTED.is_match(after).then_some(())?;
         let link = TO_QUOTED.captures(after)?;
         let quote = link.name("quote")?;
@@ -90,25 +92,27 @@ impl Site<'_> {
             return None;
         }
         let loose = link.name("loose").map(|loose| loose.as_bytes()[0]);
-        let is_sure = match loose {
-            None => true,
+        let kind = match loose {
             Some(_) if self.name.is_ambiguous() || quote.as_bytes() == b"`" => return None,
-            // `define("PASSWORD", "…")`, as against a list of names such as `"pwd1", "pwd2"`.
-            Some(b',')
-                if value.starts_with(self.name.text.trim_end_with(|c| c.is_ascii_digit())) =>
-            {
-                false
-            }
-            Some(b',') => self.lead.ends_with(b"(\"") || self.lead.ends_with(b"('"),
-            Some(b'(') => self.name.text.contains_str("set") || self.name.text.contains_str("with"),
-            Some(_) => self.is_directive() || self.name.text == b"PASSWORD",
-        };
-        let kind = match link.name("wrapped") {
-            _ if !is_sure => Kind::Unsure,
-            Some(_) => self.kind.max(Kind::Token),
-            None => self.kind,
+            Some(sign) if !self.is_given(sign, value) => Kind::Unsure,
+            _ if link.name("wrapped").is_some() => self.kind.max(Kind::Token),
+            _ => self.kind,
         };
         kind.admits(value).then_some(start..end)
+    }
+
+    /// Whether a string that follows the name after a comma, a parenthesis or a space is its value.
+    fn is_given(&self, sign: u8, string: &[u8]) -> bool {
+        let name = self.name.text;
+        match sign {
+            // `define("PASSWORD", "…")`, as against a list of names such as `"pwd1", "pwd2"`.
+            b',' => {
+                matches!(self.lead, [.., b'(', b'"' | b'\''])
+                    && !string.starts_with(name.trim_end_with(|last| last.is_ascii_digit()))
+            }
+            b'(' => name.contains_str("set") || name.contains_str("with"),
+            _ => self.is_directive() || name == b"PASSWORD",
+        }
     }
 
     fn bare(&self, after: &[u8]) -> Option<Range<usize>> {
@@ -125,8 +129,10 @@ impl Site<'_> {
             |byte| byte > b' ' && !b"\"'`".contains(&byte) && !stops.as_bytes().contains(&byte);
         let rest = &self.text[start..];
         let head = &rest[..run(&rest[..rest.len().min(WEIGHED)], is_in_value)];
+        let command = command_in(head).filter(|_| self.syntax != Syntax::Settings);
+        let head = &head[..command.unwrap_or(head.len())];
         let tail = rest[head.len()..].iter().find(|byte| !b" \t".contains(byte));
-        let ends_line = tail.is_none_or(|byte| b"\r\n#".contains(byte));
+        let ends_line = tail.is_none_or(|byte| b"\r\n#;|&".contains(byte));
         let is_sure = if is_element {
             tail.is_some_and(|byte| b"<]\r\n".contains(byte))
         } else if link.name("spaced").is_some() {

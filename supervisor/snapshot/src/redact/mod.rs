@@ -14,6 +14,7 @@ mod look;
 mod mask;
 mod names;
 mod places;
+mod references;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -67,6 +67,8 @@ pub(super) fn find_unlisted(text: &[u8], word: Range<usize>, finds: &mut Finds) 
             .all(|part| part.iter().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()));
     if is_label
         && (32..=128).contains(&length)
+        // A 256-bit digest in base64 for URLs, which now and then starts like a label.
+        && token.len() != 43
         && !text[word.start..word.end - length]
             .split(|byte| b"_-=:".contains(byte))
             .any(|part| listed(PUBLIC_LABELS, part))

@@ -1,9 +1,10 @@
-//! Judges whether what stands in a secret's place is a secret, or a reference, a placeholder or code.
+//! Judges whether what stands in a secret's place looks like a secret.
 
 use bstr::ByteSlice;
 
 use super::files::listed;
 use super::look::{has_both_cases, is_random, is_stand_in, run, run_back, wordiness};
+use super::references::{is_code, is_placeholder, is_pointer};
 
 /// Only so much of a value's start is weighed.
 pub(super) const WEIGHED: usize = 128;
@@ -22,9 +23,6 @@ pub(super) enum Kind {
     /// Perhaps no secret at all.
     Unsure,
 }
-
-const PLACEHOLDER_PARTS: &str = "example changeme change_me change-me changeit changethis your \
-    placeholder dummy sample redacted replace insert fixme xxxxxx *** ... … notreal not-real";
 
 const STOCK_WORDS: &str = "password passwd pass pwd pw secret token key user username test foo bar \
     baz foobar xxx abc none null empty mypassword mypass mysecret postgres mysql root admin guest \
@@ -47,7 +45,7 @@ impl Kind {
                 is_drawn(value, 20) && is_token(value) && !is_uuid(value) && !is_alphabet(value)
             }
         };
-        fits && !is_placeholder(value) && !is_location(value) && !is_code(whole)
+        fits && !is_placeholder(value) && !is_pointer(value) && !is_code(whole)
     }
 }
 
@@ -146,92 +144,4 @@ fn is_type(value: &[u8]) -> bool {
 
 fn is_uuid(value: &[u8]) -> bool {
     value.split_str("-").map(<[u8]>::len).eq([8, 4, 4, 4, 12])
-}
-
-fn is_placeholder(value: &[u8]) -> bool {
-    let lower = value.to_ascii_lowercase();
-    let wraps = |(open, close): &(&str, &str)| {
-        value.starts_with(open.as_bytes()) && value.ends_with(close.as_bytes())
-    };
-    PLACEHOLDER_PARTS.split(' ').any(|part| lower.contains_str(part))
-        || [
-            ("<", ">"),
-            ("[", "]"),
-            ("{", "}"),
-            ("%", "%"),
-            ("@", "@"),
-            ("**", "**"),
-            ("__", "__"),
-            ("&lt;", "&gt;"),
-        ]
-        .iter()
-        .any(wraps)
-        || value.iter().all(|byte| *byte == value[0])
-}
-
-/// A path or a URL, or a secret that is already hashed or encrypted.
-fn is_location(value: &[u8]) -> bool {
-    let starts = [
-        "./", "../", "~/", "arn:", "vault:", "ENC[", "ENC(", "$2a$", "$2b$", "$2y$", "$1$", "$5$",
-        "$6$", "$argon2", "pbkdf2", "sha256:", "sha512-",
-    ];
-    starts.iter().any(|start| value.starts_with(start.as_bytes()))
-        || value.contains_str("://")
-        || value.contains_str(r":\")
-        || value.strip_prefix(b"/").is_some_and(|path| {
-            !is_random(path)
-                || listed(
-                    "run var etc usr tmp dev opt home",
-                    path.split_str("/").next().unwrap_or(path),
-                )
-        })
-}
-
-/// Whether a value refers to a variable, is a template, or could run.
-fn is_code(value: &[u8]) -> bool {
-    let is_identifier = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
-    let word_at =
-        |at: usize| &value[at..at + run(&value[at..value.len().min(at + 32)], is_identifier)];
-    let is_word = |word: &[u8]| word.len() >= 2 && !is_random(word);
-    let last = |closer: u8| value.rfind_byte(closer).unwrap_or(0);
-    let (parenthesis, brace, bracket, backtick) = (last(b')'), last(b'}'), last(b']'), last(b'`'));
-    value.iter().enumerate().any(|(at, &byte)| {
-        let before = &value[at.saturating_sub(4)..at];
-        let callee = &before[before.len() - run_back(before, is_identifier)..];
-        let is_applied = callee.len() >= 3 && is_word(callee);
-        match byte {
-            b'$' => {
-                (at == 0 || !value[at - 1].is_ascii_alphanumeric())
-                    && is_variable(word_at(at + 1), value.len() - at - 1)
-            }
-            b'(' => {
-                at < parenthesis
-                    && (is_applied
-                        || value[at + 1] == b')'
-                        || (b"$%\\".iter().any(|sign| before.ends_with(&[*sign]))
-                            && (at == 1 || is_word(word_at(at + 1)))))
-            }
-            b'[' => at < bracket && is_applied,
-            b'{' => {
-                at < brace
-                    && (before.ends_with(b"$")
-                        || before.ends_with(b"#")
-                        || b"{}0".contains(&value[at + 1])
-                        || is_word(word_at(at + 1)))
-            }
-            b'`' => at < backtick && (at == 0 || is_word(word_at(at + 1))),
-            b'%' => {
-                matches!(word_at(at + 1), [b's' | b'd' | b'v' | b'u'] | [b's' | b'd', b'_', ..])
-            }
-            _ => byte.is_ascii_whitespace() || byte.is_ascii_control(),
-        }
-    })
-}
-
-/// Whether the word after a `$` names a variable. `remaining` counts all that follows the sign.
-fn is_variable(word: &[u8], remaining: usize) -> bool {
-    let is_capitals = !word.iter().any(u8::is_ascii_lowercase)
-        && word.first().is_some_and(u8::is_ascii_uppercase);
-    (word.len() >= 3 && (is_capitals || !is_random(word)))
-        || (word.len() == remaining && (1..5).contains(&remaining))
 }

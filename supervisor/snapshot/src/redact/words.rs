@@ -75,5 +75,5 @@ fn is_snake_case(word: &[u8]) -> bool {
     let has_long_part = word
         .array_windows()
         .any(|part: &[u8; 16]| part.iter().fold(true, |unbroken, &byte| unbroken & (byte != b'_')));
-    !has_long_part && !(any(u8::is_ascii_uppercase) && any(u8::is_ascii_lowercase))
+    !(has_long_part || (any(u8::is_ascii_uppercase) && any(u8::is_ascii_lowercase)))
 }
