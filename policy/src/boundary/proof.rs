@@ -181,6 +181,12 @@ impl Evidence {
         } else {
             (if gap.is_none() { State::Proven } else { State::Unproven }, gap)
         };
+        // Where a host never claimed an optional guarantee, its canaries have nothing to add.
+        let canaries = if mechanisms.is_empty() && !guarantee.is_required() || state == State::Off {
+            Vec::new()
+        } else {
+            canaries
+        };
         let waived = guarantee.is_required() && !required;
         Self { guarantee, state, required, waived, mechanisms, canaries, gap }
     }

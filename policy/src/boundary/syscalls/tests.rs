@@ -1,1 +1,216 @@
+use libc::*;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
+use super::Verdict::{Allow, Ask, Pretend, Refuse};
+use super::compile::NATIVE;
+use super::*;
+
+/// The oldest host that is supported, with no namespaces.
+const OLD: Context = Context {
+    landlock_abi: 2,
+    namespaces: false,
+    broker: true,
+    trace: false,
+    holds_outside_file: false,
+};
+const NEW: Context = Context { landlock_abi: 6, ..OLD };
+const NO_BROKER: Context = Context { broker: false, namespaces: true, ..NEW };
+
+/// Runs a program as the kernel would.
+fn run(code: &[sock_filter], arch: u32, call: c_long, arguments: [u64; 6]) -> u32 {
+    let halves = arguments.into_iter().flat_map(|it| [it as u32, (it >> 32) as u32]);
+    let data: Vec<u32> = [call as u32, arch, 0, 0].into_iter().chain(halves).collect();
+    let (mut next, mut value) = (0, 0);
+    loop {
+        let sock_filter { code, jt, jf, k } = code[next];
+        let skip = |test| usize::from(if test { jt } else { jf });
+        next += 1;
+        match u32::from(code) {
+            BPF_RET => return k,
+            it if it == BPF_LD | BPF_W | BPF_ABS => value = data[k as usize / 4],
+            it if it == BPF_ALU | BPF_AND => value &= k,
+            it if it == BPF_JMP | BPF_JA => next += k as usize,
+            it if it == BPF_JMP | BPF_JEQ => next += skip(value == k),
+            it if it == BPF_JMP | BPF_JGE => next += skip(value >= k),
+            it if it == BPF_JMP | BPF_JSET => next += skip(value & k != 0),
+            other => panic!("unknown instruction {other:#x}"),
+        }
+    }
+}
+
+/// What the rules say, read directly.
+fn read(rules: &[Rule], call: c_long, arguments: [u64; 6]) -> Verdict {
+    let int = |index: u8| arguments[usize::from(index)] as c_int;
+    let passes = |test: &Test| match *test {
+        Test::OneOf(index, values) => values.contains(&int(index)),
+        Test::AnyBit(index, bits) => int(index) & bits != 0,
+        Test::Masked(index, mask, value) => int(index) & mask == value,
+        Test::Null(index) => arguments[usize::from(index)] == 0,
+    };
+    let applies = |rule: &&Rule| rule.calls.contains(&call) && rule.tests.iter().all(passes);
+    rules.iter().find(applies).map_or(UNKNOWN, |rule| rule.verdict)
+}
+
+/// Arguments that pass all of a rule's tests, where the others are `noise`.
+fn meeting(rule: &Rule, mut noise: [u64; 6], choice: usize) -> [u64; 6] {
+    for test in &rule.tests {
+        let (index, mask, value) = match *test {
+            Test::OneOf(index, values) => (index, -1, values[choice % values.len()]),
+            Test::AnyBit(index, bits) => (index, bits, bits),
+            Test::Masked(index, mask, value) => (index, mask, value),
+            Test::Null(index) => (index, -1, 0),
+        };
+        let argument = &mut noise[usize::from(index)];
+        *argument = *argument & !u64::from(mask as u32) | u64::from(value as u32);
+    }
+    noise
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn the_program_decides_as_the_rules_do(
+        landlock_abi in 0..8u32,
+        [namespaces, broker, trace, holds_outside_file] in any::<[bool; 4]>(),
+        noise in prop::array::uniform6(prop_oneof![0..4u64, Just(1 << 32), any::<u64>()]),
+        choice in any::<usize>(),
+    ) {
+        let rules = rules(Context { landlock_abi, namespaces, broker, trace, holds_outside_file });
+        let code = compile(&rules);
+        let aimed = rules.iter().map(|rule| (rule.calls[0], meeting(rule, noise, choice)));
+        for (call, arguments) in aimed.chain((0..600).map(|call| (call, noise))) {
+            let expected = answer(read(&rules, call, arguments)).k;
+            prop_assert_eq!(run(&code, NATIVE, call, arguments), expected, "call {}", call);
+        }
+    }
+}
+
+#[track_caller]
+fn check(context: Context, call: c_long, given: &[c_int], expected: Verdict) {
+    let mut arguments = [0; 6];
+    arguments.iter_mut().zip(given).for_each(|(slot, value)| *slot = u64::from(*value as u32));
+    assert_eq!(run(&compile(&rules(context)), NATIVE, call, arguments), answer(expected).k);
+}
+
+/// The same call is allowed with one set of arguments and refused with the other.
+#[track_caller]
+fn both_ways(call: c_long, allowed: &[c_int], refused: &[c_int], errno: c_int) {
+    for context in [OLD, NEW] {
+        check(context, call, allowed, Allow);
+        check(context, call, refused, Refuse(errno));
+    }
+}
+
+#[test]
+fn files_cannot_be_changed_by_the_way_they_are_opened() {
+    both_ways(SYS_openat, &[0, 0, O_WRONLY | O_TRUNC], &[0, 0, O_RDONLY | O_TRUNC], EACCES);
+    both_ways(SYS_openat, &[0, 0, O_RDWR], &[0, 0, 3], EACCES);
+    both_ways(SYS_openat, &[0, 0, O_CREAT, 0o755], &[0, 0, O_CREAT, 0o4755], EPERM);
+    both_ways(SYS_openat, &[0, 0, O_DIRECTORY, 0o2755], &[0, 0, O_TMPFILE, 0o2755], EPERM);
+    both_ways(SYS_mknodat, &[0, 0, 0o644], &[0, 0, 0o4644], EPERM);
+}
+
+#[test]
+fn only_listed_commands_reach_a_descriptor() {
+    both_ways(SYS_ioctl, &[0, TCGETS as _], &[0, TIOCSTI as _], EPERM);
+    both_ways(SYS_ioctl, &[0, FIONREAD as _], &[0, FS_IOC_SETFLAGS as _], ENOTTY);
+    both_ways(SYS_fcntl, &[0, F_SETFL, O_NONBLOCK], &[0, F_SETFL, O_ASYNC], EPERM);
+    both_ways(SYS_fcntl, &[0, F_SETLK], &[0, F_SETOWN], EINVAL);
+    both_ways(SYS_fcntl, &[0, F_GETFL], &[0, F_SETLEASE], EINVAL);
+}
+
+#[test]
+fn only_plain_tcp_and_connected_pairs_exist() {
+    both_ways(SYS_socket, &[AF_INET, SOCK_STREAM | SOCK_CLOEXEC], &[AF_UNIX, SOCK_STREAM], EACCES);
+    both_ways(SYS_socket, &[AF_INET6, SOCK_STREAM], &[AF_VSOCK, SOCK_STREAM], EACCES);
+    both_ways(SYS_socketpair, &[AF_UNIX, SOCK_STREAM], &[AF_UNIX, SOCK_DGRAM], EACCES);
+    both_ways(SYS_socketpair, &[AF_UNIX, SOCK_SEQPACKET], &[AF_UNIX, SOCK_RAW], EACCES);
+    both_ways(SYS_sendto, &[0, 0, 0, MSG_NOSIGNAL], &[0, 0, 0, MSG_FASTOPEN], EACCES);
+    both_ways(SYS_sendmsg, &[0, 0, MSG_NOSIGNAL], &[0, 0, MSG_FASTOPEN], EACCES);
+    both_ways(SYS_sendmmsg, &[0, 0, 0, MSG_NOSIGNAL], &[0, 0, 0, MSG_FASTOPEN], EACCES);
+    let (tos, join) = ([0, IPPROTO_IP, IP_TOS], [0, IPPROTO_IP, MCAST_JOIN_GROUP]);
+    both_ways(SYS_setsockopt, &tos, &join, ENOPROTOOPT);
+    check(NO_BROKER, SYS_socket, &[AF_INET, SOCK_DGRAM], Refuse(EACCES));
+    check(NO_BROKER, SYS_socket, &[AF_INET, SOCK_STREAM, IPPROTO_MPTCP], Refuse(EACCES));
+}
+
+#[test]
+fn a_program_connects_by_itself_only_inside_a_network_namespace() {
+    check(NEW, SYS_connect, &[], Ask);
+    check(NO_BROKER, SYS_connect, &[], Allow);
+    check(Context { namespaces: false, ..NO_BROKER }, SYS_connect, &[], Refuse(EACCES));
+}
+
+#[test]
+fn calls_that_name_a_process_may_name_only_the_caller() {
+    both_ways(SYS_prlimit64, &[0, 0, 1], &[7, 0, 1], EPERM);
+    both_ways(SYS_sched_setaffinity, &[0], &[7], EPERM);
+    both_ways(SYS_setpriority, &[PRIO_PROCESS as _, 0], &[PRIO_USER as _, 0], EPERM);
+    both_ways(SYS_ioprio_set, &[1, 0], &[1, 7], EPERM);
+    both_ways(SYS_kill, &[0], &[-1], EPERM);
+}
+
+#[test]
+fn the_mark_and_the_core_limit_cannot_be_changed() {
+    let (locks, core) = (RLIMIT_LOCKS as c_int, RLIMIT_CORE as c_int);
+    both_ways(SYS_prlimit64, &[0, locks, 0], &[0, locks, 1], EPERM);
+    both_ways(SYS_setrlimit, &[RLIMIT_NOFILE as _], &[locks], EPERM);
+    check(NEW, SYS_prlimit64, &[0, core, 1], Pretend);
+    // A pointer whose low half is zero is still a pointer.
+    let arguments = [0, locks as u64, 1 << 32, 0, 0, 0];
+    assert_eq!(
+        run(&compile(&rules(NEW)), NATIVE, SYS_prlimit64, arguments),
+        answer(Refuse(EPERM)).k
+    );
+}
+
+#[test]
+fn the_broker_cannot_be_blinded_or_replaced() {
+    check(NEW, SYS_prctl, &[PR_SET_DUMPABLE, 0], Pretend);
+    both_ways(SYS_prctl, &[PR_SET_NAME], &[PR_SET_PTRACER], EINVAL);
+    both_ways(SYS_seccomp, &[1, 0], &[1, SECCOMP_FILTER_FLAG_NEW_LISTENER as _], EPERM);
+}
+
+#[test]
+fn the_broker_covers_for_an_old_landlock() {
+    for call in [SYS_truncate, SYS_kill, SYS_tgkill] {
+        check(OLD, call, &[7], Ask);
+        check(NEW, call, &[7], Allow);
+    }
+    check(OLD, SYS_pidfd_send_signal, &[], UNKNOWN);
+}
+
+#[test]
+fn metadata_is_left_to_mounts_only_where_they_cover_everything() {
+    check(NEW, SYS_fchmod, &[0, 0o644], Ask);
+    check(NO_BROKER, SYS_fchmod, &[0, 0o644], Allow);
+    check(NO_BROKER, SYS_fchmod, &[0, 0o4755], Refuse(EPERM));
+    check(Context { holds_outside_file: true, ..NO_BROKER }, SYS_fchmod, &[], Refuse(EPERM));
+}
+
+#[test]
+fn a_trace_lets_nothing_more_through() {
+    let traced = Context { trace: true, ..NEW };
+    check(traced, SYS_openat, &[0, 0, O_RDONLY], Ask);
+    check(traced, SYS_openat, &[0, 0, O_RDONLY | O_TRUNC], Refuse(EACCES));
+}
+
+#[test]
+fn namespaces_and_unlisted_calls_are_refused() {
+    check(NEW, SYS_clone, &[SIGCHLD], Ask);
+    check(NEW, SYS_clone, &[SIGCHLD | CLONE_NEWUSER], Refuse(EPERM));
+    let unlisted = [SYS_clone3, SYS_openat2, SYS_io_uring_setup, SYS_bpf, SYS_keyctl, SYS_shmget];
+    let x32_read = 0x4000_0000;
+    for call in unlisted.into_iter().chain([SYS_open_by_handle_at, SYS_inotify_init1, x32_read, -1])
+    {
+        check(NEW, call, &[], UNKNOWN);
+    }
+}
+
+#[test]
+fn another_calling_convention_ends_the_process() {
+    let i386 = 0x4000_0003;
+    assert_eq!(run(&compile(&rules(NEW)), i386, SYS_read, [0; 6]), SECCOMP_RET_KILL_PROCESS);
+}
