@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod alarm;
+mod completions;
 mod demo;
 mod doctor;
 mod hook;
@@ -37,6 +38,7 @@ enum Command {
     Init(init::Args),
     Hook(hook::Args),
     Mcp(mcp::Args),
+    Completions(completions::Args),
 }
 
 impl Cli {
@@ -54,6 +56,7 @@ impl Cli {
             Command::Init(args) => init::run(args),
             Command::Hook(args) => hook::run(args),
             Command::Mcp(args) => mcp::run(args),
+            Command::Completions(args) => completions::run(args),
         }
     }
 }

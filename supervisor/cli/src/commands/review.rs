@@ -1,12 +1,80 @@
 //! `oqx review`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
-/// Not built yet
+use oqx_review::Request;
+use oqx_review::report::{Kind, Outcome, Report};
+use oqx_review::settings::read_text;
+
+use super::scan;
+use crate::{interrupt, progress};
+
+const A_WEEK: u64 = 7 * 24 * 60 * 60;
+
+/// Review a change with a confined coding agent
+///
+/// The agent gets a redacted copy of the repository and nothing else. Exits 0 if the review is
+/// complete and nothing blocks, 1 if a finding blocks, and 2 if there is no complete review.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// auto, claude, codex, or a name from your settings [default: auto]
+    #[arg(long, value_name = "NAME")]
+    reviewer: Option<String>,
+    /// The model, as the agent names it
+    #[arg(long)]
+    model: Option<String>,
+    /// How hard the model thinks, as the agent names it: low, medium, high and so on
+    #[arg(long)]
+    effort: Option<String>,
+    /// What to look at hardest
+    #[arg(long, value_name = "TEXT")]
+    focus: Option<String>,
+    /// A text file of further instructions for the reviewer
+    #[arg(long, value_name = "FILE")]
+    instructions: Option<PathBuf>,
+    /// Give up on the whole review after this long [default: 600 for each agent started]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=A_WEEK))]
+    timeout: Option<u64>,
+    /// Let the reviewer use the web, and so send what it reads to any host
+    #[arg(long)]
+    web: bool,
+    /// Review again even if this very review has a receipt
+    #[arg(long)]
+    no_cache: bool,
+    /// Keep the bodies of the model's requests with the run's evidence
+    #[arg(long)]
+    keep_requests: bool,
+    #[command(flatten)]
+    common: scan::Common,
+}
 
-pub(crate) fn run(_: Args) -> ExitCode {
-    eprintln!("oqx review is not built yet");
-    ExitCode::from(2)
+pub(crate) fn run(args: Args) -> ExitCode {
+    let Args { reviewer, model, effort, focus, web, no_cache, keep_requests, common, .. } = args;
+    common.output.check();
+    let instructions = match args.instructions.as_deref().map(read_text).transpose() {
+        Ok(instructions) => instructions,
+        Err(reason) => {
+            let report = Report { reasons: vec![reason], ..Report::new(Kind::Review) };
+            return common.output.deliver(&Outcome::from(report));
+        }
+    };
+    let request = Request {
+        reviewer,
+        model,
+        effort,
+        focus,
+        instructions,
+        timeout: args.timeout.map(Duration::from_secs),
+        web,
+        no_cache,
+        keep_requests,
+        ..common.request()
+    };
+    let outcome = crate::block_on(async {
+        let display = progress::watcher();
+        oqx_review::review(&request, display.watcher(), interrupt::signal()).await
+    });
+    common.output.deliver(&outcome)
 }

@@ -2,11 +2,49 @@
 
 use std::process::ExitCode;
 
-/// Not built yet
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use oqx_review::Request;
+use oqx_snapshot::Severity;
 
-pub(crate) fn run(_: Args) -> ExitCode {
-    eprintln!("oqx scan is not built yet");
-    ExitCode::from(2)
+use super::snapshot::ScopeArgs;
+use crate::output::OutputArgs;
+use crate::{interrupt, progress};
+
+/// Find the secrets that a change adds, with no model. This is not a review
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    common: Common,
+}
+
+/// What `scan` shares with `review`.
+#[derive(clap::Args)]
+pub(super) struct Common {
+    /// Exit 1 on a finding this severe or worse: critical, high, medium or low
+    #[arg(long, value_name = "SEVERITY")]
+    block_on: Option<Severity>,
+    #[command(flatten)]
+    scope: ScopeArgs,
+    #[command(flatten)]
+    pub(super) output: OutputArgs,
+}
+
+impl Common {
+    pub(super) fn request(&self) -> Request {
+        Request {
+            dir: self.scope.dir().into(),
+            scope: self.scope.scope(),
+            paths: self.scope.paths.clone(),
+            block_on: self.block_on,
+            ..Request::default()
+        }
+    }
+}
+
+pub(crate) fn run(Args { common }: Args) -> ExitCode {
+    common.output.check();
+    let outcome = crate::block_on(async {
+        let display = progress::watcher();
+        oqx_review::scan(&common.request(), display.watcher(), interrupt::signal()).await
+    });
+    common.output.deliver(&outcome)
 }

@@ -76,6 +76,14 @@ impl From<oqx_snapshot::Error> for Reason {
     }
 }
 
+impl From<oqx_sandbox::Error> for Reason {
+    fn from(error: oqx_sandbox::Error) -> Self {
+        let code =
+            if error.proof().is_some() { Code::BoundaryNotProven } else { Code::LaunchFailed };
+        Self::new(code, error)
+    }
+}
+
 impl From<crate::credentials::Error> for Reason {
     fn from(error: crate::credentials::Error) -> Self {
         Self::new(Code::NotLoggedIn, error)

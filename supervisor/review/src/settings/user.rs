@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use oqx_policy::Host;
 use oqx_sandbox::Guarantee;
@@ -9,7 +10,8 @@ use oqx_snapshot::Severity;
 use serde::{Deserialize, Serialize};
 
 use super::file::{self, FormatVersion};
-use crate::report::Reason;
+use crate::drivers::Driver;
+use crate::report::{Code, Reason};
 
 const RUNS_KEPT: usize = 20;
 
@@ -61,7 +63,7 @@ pub enum OnFailure {
 }
 
 /// Any program that takes a brief on standard input and answers on standard output.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CustomReviewer {
     /// The program and its arguments.
@@ -74,23 +76,34 @@ pub struct CustomReviewer {
     /// What it may read and execute beside its own install.
     #[serde(default)]
     pub read: Vec<PathBuf>,
+    /// A Rust program's own way to start `command`.
+    #[serde(skip)]
+    pub driver: Option<Arc<dyn Driver>>,
 }
 
 impl User {
     pub(super) fn load(path: &Path) -> Result<Self, Reason> {
-        let user: Self = file::read_toml(path)?;
-        for (name, reviewer) in &user.reviewers {
-            if ["auto", "claude", "codex"].contains(&name.to_lowercase().as_str()) {
-                return Err(file::fault(
-                    path,
-                    format!("[reviewers.{name}]: that name is built in"),
-                ));
-            }
-            if reviewer.command.is_empty() {
-                return Err(file::fault(path, format!("[reviewers.{name}]: `command` is empty")));
-            }
+        let mut user: Self = file::read_toml(path)?;
+        for (name, reviewer) in std::mem::take(&mut user.reviewers) {
+            user.add_reviewer(&name, reviewer).map_err(|fault| file::fault(path, fault))?;
         }
         Ok(user)
+    }
+
+    pub(crate) fn add_reviewer(
+        &mut self,
+        name: &str,
+        reviewer: CustomReviewer,
+    ) -> Result<(), Reason> {
+        let fault = if ["auto", "claude", "codex"].contains(&name.to_lowercase().as_str()) {
+            "that name is built in"
+        } else if reviewer.command.is_empty() {
+            "`command` is empty"
+        } else {
+            self.reviewers.insert(name.into(), reviewer);
+            return Ok(());
+        };
+        Err(Reason::new(Code::BadSettings, format!("[reviewers.{name}]: {fault}")))
     }
 
     /// How many runs keep their evidence.

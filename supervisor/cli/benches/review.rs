@@ -1,0 +1,104 @@
+//! A whole review of a small change, beside the same agent and scripted model run bare.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
+
+#[path = "../../../tests/support/mod.rs"]
+mod support;
+
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use support::{Model, Run, Turn, World};
+
+const PAIRS: usize = 25;
+const FILES: usize = 100;
+
+/// The command line that oqx gives Claude Code, with a short system prompt and schema.
+const BARE: &[&str] = &[
+    "--print",
+    "--verbose",
+    "--input-format=stream-json",
+    "--output-format=stream-json",
+    "--tools=Read,Grep,Glob",
+    "--permission-mode=dontAsk",
+    "--setting-sources=",
+    r#"--settings={"autoMemoryEnabled":false,"hooks":{},"disableAllHooks":true}"#,
+    "--strict-mcp-config",
+    "--disable-slash-commands",
+    "--no-session-persistence",
+    "--restricted",
+    "--safe-mode",
+    "--system-prompt=Review the change.",
+    r#"--json-schema={"type":"object"}"#,
+];
+
+fn main() {
+    let model = Model::for_each_agent([
+        Turn::tool("Read", json!({"file_path": "src/0.py"})),
+        Turn::tool("Grep", json!({"pattern": "total"})),
+        Turn::pass(),
+    ]);
+    let world = world_with_a_change(&model);
+    let diff = world.repo().git(["diff"]);
+    let input =
+        format!("{}\n", json!({"type": "user", "message": {"role": "user", "content": diff}}));
+
+    let (mut bare, mut confined) = (Vec::new(), Vec::new());
+    for _ in 0..PAIRS {
+        bare.push(time(|| world.command("claude").args(BARE).run_with(&input).exits(0)));
+        confined.push(time(|| review(&world).run().exits(0)));
+    }
+    assert_eq!(model.requests().len(), 2 * 3 * PAIRS, "both took the same three turns");
+    let (bare, confined) = (median(bare), median(confined));
+    let ratio = confined.div_duration_f64(bare);
+    println!("review: {ratio:.2}x the bare agent ({confined:.0?} against {bare:.0?})");
+    println!("review: oqx's own peak memory {}", peak_memory());
+}
+
+fn world_with_a_change(model: &Model) -> World {
+    let world = World::new().with_claude(model);
+    let code = "def add(values):\n    total = sum(values)\n    return total\n\n".repeat(25);
+    for file in 0..FILES {
+        world.repo().write(format!("src/{file}.py"), &code);
+    }
+    world.repo().commit("Base");
+    world.repo().write("src/0.py", code.replacen("sum", "max", 5));
+    world
+}
+
+fn review(world: &World) -> Command {
+    let mut command = world.oqx();
+    command.args(["review", "--uncommitted", "--no-cache", "--format", "json"]);
+    command
+}
+
+/// The kernel's high-water mark for oqx, read while the model is about to answer.
+fn peak_memory() -> String {
+    let (sender, process) = std::sync::mpsc::channel::<u32>();
+    let (process, status) = (Mutex::new(process), Arc::new(Mutex::new(String::new())));
+    let seen = status.clone();
+    let model = Model::start([Turn::with(move |_| {
+        let id = process.lock().unwrap().recv().unwrap();
+        *seen.lock().unwrap() = std::fs::read_to_string(format!("/proc/{id}/status")).unwrap();
+        Turn::pass()
+    })]);
+    let world = world_with_a_change(&model);
+    let mut oqx = review(&world).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    sender.send(oqx.id()).unwrap();
+    assert!(oqx.wait().unwrap().success());
+    let status = status.lock().unwrap();
+    status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap().trim().into()
+}
+
+fn time<T>(work: impl FnOnce() -> T) -> Duration {
+    let began = Instant::now();
+    work();
+    began.elapsed()
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}

@@ -1,0 +1,71 @@
+//! A review by an agent that a Rust program brings.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use oqx_policy::Host;
+use oqx_snapshot::Scope;
+
+use crate::render::{Format, render};
+use crate::report::Outcome;
+use crate::settings::{CustomReviewer, Settings};
+use crate::{Driver, Request, pipeline};
+
+/// A program that can review, with its [`Driver`].
+///
+/// It is treated as a `[reviewers.NAME]` of the user's settings, which apply to it, as does the
+/// organisation's policy. So its name is neither `auto`, `claude` nor `codex`.
+#[must_use]
+pub struct Agent {
+    name: String,
+    reviewer: CustomReviewer,
+}
+
+/// How a review ended.
+pub struct Review(Outcome);
+
+impl Agent {
+    /// `program` is an absolute path, or a name on `PATH`.
+    pub fn new(name: &str, program: &str, driver: impl Driver + 'static) -> Self {
+        let (command, driver) = (vec![program.into()], Some(Arc::new(driver) as _));
+        Self {
+            name: name.into(),
+            reviewer: CustomReviewer { command, driver, ..Default::default() },
+        }
+    }
+
+    /// Lets it reach exactly this host.
+    pub fn host(mut self, host: Host) -> Self {
+        self.reviewer.hosts.push(host);
+        self
+    }
+
+    /// Lets it read and execute a file, or all of a folder.
+    pub fn read(mut self, path: impl Into<PathBuf>) -> Self {
+        self.reviewer.read.push(path.into());
+        self
+    }
+
+    /// Reviews a change in the repository that holds `dir`. Whatever goes wrong is a verdict.
+    pub async fn review(&self, dir: impl Into<PathBuf>, scope: Scope) -> Review {
+        let reviewer = Some(self.name.clone());
+        let request = Request { dir: dir.into(), scope, reviewer, ..Request::default() };
+        let settings = Settings::load().and_then(|mut settings| {
+            settings.user.add_reviewer(&self.name, self.reviewer.clone())?;
+            Ok(settings)
+        });
+        Review(pipeline::review_unwatched(settings, &request).await)
+    }
+}
+
+impl Review {
+    /// As `oqx review` exits: 0 for a pass, 1 if a finding blocks, 2 for no complete review.
+    pub fn exit_code(&self) -> u8 {
+        self.0.report.verdict.exit_code()
+    }
+
+    /// The report, as `oqx review --format json` prints it.
+    pub fn to_json(&self) -> String {
+        render(&self.0, Format::Json)
+    }
+}

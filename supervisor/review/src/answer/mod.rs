@@ -1,0 +1,143 @@
+//! Checks a reviewer's answer without a model. A fault is named, and never repaired.
+
+mod cite;
+#[cfg(test)]
+mod tests;
+
+use oqx_snapshot::Severity;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+pub(crate) use cite::{Accepted, Cited, check};
+
+use crate::report::Category;
+
+pub const LONGEST_ANSWER: usize = 1 << 20;
+pub const MOST_FINDINGS: usize = 200;
+pub const LONGEST_TEXT: usize = 10_000;
+const LONGEST_FAULT: usize = 300;
+
+/// An answer of the right shape. Its files and lines are not yet looked up.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Answer {
+    pub summary: String,
+    pub findings: Vec<Claim>,
+}
+
+/// A finding as the reviewer wrote it.
+#[derive(Debug, PartialEq, Eq, Deserialize)]
+pub struct Claim {
+    pub severity: Severity,
+    #[serde(deserialize_with = "crate::settings::keyword")]
+    pub category: Category,
+    pub file: String,
+    pub line: u32,
+    end_line: Option<u32>,
+    pub title: String,
+    pub problem: String,
+    pub consequence: String,
+    pub fix: String,
+}
+
+#[derive(Deserialize)]
+struct Outline<'a> {
+    summary: String,
+    #[serde(borrow)]
+    findings: Vec<&'a RawValue>,
+}
+
+/// Reads one JSON object, bare or inside one code fence, or says all that is wrong with it.
+pub fn parse(text: &str) -> Result<Answer, Vec<String>> {
+    if text.len() > LONGEST_ANSWER {
+        return Err(vec![format!("the answer is longer than {LONGEST_ANSWER} bytes")]);
+    }
+    let Outline { summary, findings } = object(unfenced(text.trim()))
+        .map_err(|fault| vec![format!("the answer is not the JSON object asked for: {fault}")])?;
+    if findings.len() > MOST_FINDINGS {
+        return Err(vec![format!("there are more than {MOST_FINDINGS} findings")]);
+    }
+    let mut faults = Vec::from_iter(check_text("summary", &summary).err());
+    let mut claims = Vec::new();
+    for (index, finding) in findings.iter().enumerate() {
+        match object(finding.get()).and_then(Claim::checked) {
+            Ok(claim) => claims.push(claim),
+            Err(fault) => faults.push(in_finding(index, &fault)),
+        }
+    }
+    if faults.is_empty() { Ok(Answer { summary, findings: claims }) } else { Err(faults) }
+}
+
+/// The shape, for an agent that can be given one. Keywords are plain strings here, so that
+/// [`parse`] alone decides which spellings count.
+pub(crate) fn schema() -> Value {
+    let (text, number) = (json!({"type": "string"}), json!({"type": "integer"}));
+    let finding = json!({
+        "type": "object",
+        "required": ["severity", "category", "file", "line", "title", "problem", "consequence", "fix"],
+        "properties": {
+            "severity": {"type": "string", "description": "critical, high, medium or low"},
+            "category": {"type": "string", "description": "bug, security, performance, maintainability or style"},
+            "file": text, "line": number, "end_line": number,
+            "title": text, "problem": text, "consequence": text, "fix": text,
+        },
+    });
+    json!({
+        "type": "object",
+        "required": ["summary", "findings"],
+        "properties": {"summary": text, "findings": {"type": "array", "items": finding}},
+    })
+}
+
+impl Claim {
+    pub fn end_line(&self) -> u32 {
+        self.end_line.unwrap_or(self.line)
+    }
+
+    fn checked(self) -> Result<Self, String> {
+        if self.line == 0 || self.end_line() < self.line {
+            return Err("`line` counts from 1, and `end_line` is not before it".into());
+        }
+        check_text("file", &self.file)?;
+        check_text("title", &self.title)?;
+        check_text("problem", &self.problem)?;
+        check_text("consequence", &self.consequence)?;
+        check_text("fix", &self.fix)?;
+        Ok(self)
+    }
+}
+
+/// Only the outermost pair of fences goes, since a string inside may hold more.
+fn unfenced(text: &str) -> &str {
+    let inside = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    inside.map_or(text, |inside| {
+        inside.trim_matches('`').trim_start_matches(char::is_alphabetic).trim()
+    })
+}
+
+fn object<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
+    // serde would also fill a struct from an array.
+    if !text.starts_with('{') {
+        return Err("it does not begin with `{`".into());
+    }
+    serde_json::from_str(text).map_err(|error| shortened(&error.to_string()))
+}
+
+fn check_text(field: &str, text: &str) -> Result<(), String> {
+    if text.trim().is_empty() {
+        Err(format!("`{field}` is empty"))
+    } else if text.len() > LONGEST_TEXT {
+        Err(format!("`{field}` is longer than {LONGEST_TEXT} bytes"))
+    } else {
+        Ok(())
+    }
+}
+
+fn in_finding(index: usize, fault: &str) -> String {
+    format!("finding {}: {}", index + 1, shortened(fault))
+}
+
+/// A fault may quote the answer, whose author must not choose its length.
+fn shortened(fault: &str) -> String {
+    fault.chars().take(LONGEST_FAULT).collect()
+}

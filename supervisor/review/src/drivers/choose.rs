@@ -1,0 +1,165 @@
+//! Picks a reviewer that can start, or says for each why it cannot.
+
+use std::ffi::OsStr;
+use std::sync::Arc;
+
+use semver::Version;
+use sha2::{Digest, Sha256};
+
+use super::claude::CLAUDE;
+use super::codex::CODEX;
+use super::{Driver, Install, Reviewer, custom, version};
+use crate::Request;
+use crate::credentials::{self, Vendor};
+use crate::report::{Code, Reason, ReviewerFacts};
+use crate::settings::{Liberty, Settings};
+
+const BUILT_IN: [&BuiltIn; 2] = [&CLAUDE, &CODEX];
+
+/// An agent that oqx has a driver for.
+pub(super) struct BuiltIn {
+    pub(super) name: &'static str,
+    pub(super) vendor: Vendor,
+    /// Its name on npm.
+    pub(super) package: &'static str,
+    /// Older versions lack flags or settings that the driver relies on.
+    pub(super) oldest: &'static str,
+    pub(super) tested: &'static str,
+    /// A variable that it sets for the programs it starts.
+    pub(super) caller_variable: &'static str,
+    pub(super) locate: fn(search_path: &OsStr) -> Result<Install, Reason>,
+    pub(super) driver: fn() -> Arc<dyn Driver>,
+}
+
+/// A reviewer that is installed and has a credential. A built-in one has run inside the boundary.
+pub struct Checked {
+    pub facts: ReviewerFacts,
+    /// The version that oqx's tests run.
+    pub tested: Option<Version>,
+    pub newer_than_tested: bool,
+}
+
+pub(crate) async fn choose(
+    request: &Request,
+    settings: &Settings,
+) -> Result<Reviewer, Vec<Reason>> {
+    if request.web {
+        settings.organisation.allows(Liberty::Web).map_err(|reason| vec![reason])?;
+    }
+    let wanted = request.reviewer.as_ref().or(settings.user.reviewer.as_ref());
+    let names = match wanted.filter(|name| !name.eq_ignore_ascii_case("auto")) {
+        Some(name) => vec![name.clone()],
+        None => in_order_of_preference(request, settings),
+    };
+    let mut reasons = Vec::new();
+    for name in names {
+        match prepare(&name, request, settings).await {
+            Ok(reviewer) => return Ok(reviewer),
+            // No other reviewer would fare better.
+            Err(reason) if reason.is(Code::BoundaryNotProven) => return Err(vec![reason]),
+            Err(reason) => reasons.push(Reason { message: format!("{name}: {reason}"), ..reason }),
+        }
+    }
+    Err(reasons)
+}
+
+/// Tries every reviewer that the settings know of.
+pub async fn survey(settings: &Settings) -> Vec<(String, Result<Checked, Reason>)> {
+    let request = Request::default();
+    let mut found = Vec::new();
+    for name in in_order_of_preference(&request, settings) {
+        let checked = prepare(&name, &request, settings).await.map(|Reviewer { facts, .. }| {
+            let tested = built_in(&name).and_then(|agent| agent.tested.parse().ok());
+            let version: Option<Version> = facts.version.as_ref().and_then(|it| it.parse().ok());
+            Checked { facts, newer_than_tested: tested.is_some() && version > tested, tested }
+        });
+        found.push((name, checked));
+    }
+    found
+}
+
+/// The agent that asks for the review comes last: a model is poor at finding its own mistakes.
+fn in_order_of_preference(request: &Request, settings: &Settings) -> Vec<String> {
+    let mut agents = BUILT_IN;
+    agents.sort_by_key(|agent| match &request.caller {
+        Some(caller) => caller == agent.name,
+        None => settings.env.contains_key(OsStr::new(agent.caller_variable)),
+    });
+    let built_in = agents.iter().map(|agent| agent.name.to_owned());
+    built_in.chain(settings.user.reviewers.keys().cloned()).collect()
+}
+
+fn built_in(name: &str) -> Option<&'static BuiltIn> {
+    BUILT_IN.into_iter().find(|agent| agent.name.eq_ignore_ascii_case(name))
+}
+
+async fn prepare(name: &str, request: &Request, settings: &Settings) -> Result<Reviewer, Reason> {
+    let Settings { user, organisation, .. } = settings;
+    organisation.allows_reviewer(name)?;
+    let facts = ReviewerFacts {
+        name: Some(built_in(name).map_or(name, |agent| agent.name).to_owned()),
+        requested_model: request.model.clone().or_else(|| user.model.clone()),
+        effort: request.effort.as_ref().or(user.effort.as_ref()).map(|it| it.to_lowercase()),
+        web: request.web,
+        focus: request.focus.clone(),
+        instructions: request.instructions.as_ref().map(|text| hex::encode(Sha256::digest(text))),
+        ..ReviewerFacts::default()
+    };
+    let mut reviewer = match (built_in(name), user.reviewers.get(name)) {
+        (Some(agent), _) => agent.reviewer(facts, settings).await?,
+        (None, Some(custom)) => {
+            if !custom.read.is_empty() {
+                organisation.allows(Liberty::Grants)?;
+            }
+            let mut reviewer = custom::reviewer(custom, facts, settings)?;
+            reviewer.install.grants.extend(settings.extra_grants());
+            reviewer
+        }
+        (None, None) => {
+            let known = in_order_of_preference(request, settings).join(", ");
+            return Err(Reason::new(
+                Code::NoReviewer,
+                format!("no such reviewer; use {known} or auto"),
+            ));
+        }
+    };
+    reviewer.hosts.extend(user.grants.hosts.iter().cloned());
+
+    let ReviewerFacts { credential_mode, endpoint, .. } = &reviewer.facts;
+    credential_mode.iter().try_for_each(|mode| organisation.allows_credential_mode(mode))?;
+    let tunnels = reviewer.hosts.iter().map(|host| format!("https://{host}"));
+    for endpoint in endpoint.iter().cloned().chain(tunnels) {
+        organisation.allows_endpoint(&endpoint)?;
+    }
+    Ok(reviewer)
+}
+
+impl BuiltIn {
+    async fn reviewer(
+        &self,
+        facts: ReviewerFacts,
+        settings: &Settings,
+    ) -> Result<Reviewer, Reason> {
+        let mut install = (self.locate)(settings.search_path())?;
+        install.grants.extend(settings.extra_grants());
+        let version = version::of(&install, settings).await?;
+        if self.oldest.parse().is_ok_and(|oldest: Version| version < oldest) {
+            let Self { oldest, package, .. } = self;
+            let message = format!(
+                "version {version} is too old to be confined as oqx needs; \
+                 run `npm install -g {package}` for {oldest} or later"
+            );
+            return Err(Reason::new(Code::AgentTooOld, message));
+        }
+        let access = credentials::resolve(self.vendor, &settings.env)?;
+        let facts = ReviewerFacts {
+            version: Some(version.to_string()),
+            requested_model: facts.requested_model.or_else(|| access.model().map(String::from)),
+            credential_mode: Some(access.mode().to_string()),
+            endpoint: Some(access.endpoint()),
+            ..facts
+        };
+        let (hosts, secrets, driver) = (Vec::new(), Vec::new(), (self.driver)());
+        Ok(Reviewer { facts, install, access: Some(access), hosts, secrets, driver })
+    }
+}

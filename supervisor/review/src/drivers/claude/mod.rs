@@ -1,0 +1,103 @@
+//! Claude Code, with its three read-only tools and none of its settings.
+
+use std::ffi::OsStr;
+use std::io;
+use std::sync::Arc;
+
+use oqx_sandbox::Watch;
+use serde_json::json;
+
+use super::choose::BuiltIn;
+use super::{Driver, Install, Launch, Seat, Start, wrapper};
+use crate::credentials::Vendor;
+use crate::report::Reason;
+use crate::{answer, events};
+
+pub(super) const CLAUDE: BuiltIn = BuiltIn {
+    name: "claude",
+    vendor: Vendor::Claude,
+    package: "@anthropic-ai/claude-code",
+    oldest: "2.1.289",
+    tested: include_str!("../../../tested/claude").trim_ascii(),
+    caller_variable: "CLAUDECODE",
+    locate,
+    driver: || Arc::new(Claude),
+};
+
+const FILE_TOOLS: [&str; 3] = ["Read", "Grep", "Glob"];
+const WEB_TOOLS: [&str; 2] = ["WebSearch", "WebFetch"];
+
+/// Each of these keeps something of the repository's or the user's from being loaded or run.
+const ISOLATION: &[&str] = &[
+    "--permission-mode=dontAsk",
+    "--setting-sources=",
+    "--strict-mcp-config",
+    r#"--mcp-config={"mcpServers":{}}"#,
+    "--disable-slash-commands",
+    "--no-session-persistence",
+    "--restricted",
+    "--safe-mode",
+];
+
+const QUIET: [(&str, &str); 4] = [
+    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+    ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
+    ("CLAUDE_CODE_MAX_RETRIES", "3"),
+    ("DISABLE_AUTOUPDATER", "1"),
+];
+
+struct Claude;
+
+fn locate(search_path: &OsStr) -> Result<Install, Reason> {
+    Ok(Install::of(&wrapper::see_through(&CLAUDE, search_path)?, []))
+}
+
+impl Driver for Claude {
+    fn start(&self) -> Start {
+        Start::TreeAlone
+    }
+
+    fn launch(&self, seat: &Seat<'_>) -> io::Result<Launch> {
+        let web = if seat.facts.web { &WEB_TOOLS[..] } else { &[] };
+        let tools = [&FILE_TOOLS, web].concat();
+        let settings = json!({
+            "autoMemoryEnabled": false,
+            "hooks": {},
+            "disableAllHooks": true,
+            // The preflight goes to the vendor's host, whatever endpoint the user chose.
+            "skipWebFetchPreflight": true,
+        });
+        let mut args = vec![
+            "--print".to_owned(),
+            "--verbose".into(),
+            "--input-format=stream-json".into(),
+            "--output-format=stream-json".into(),
+            "--max-turns=50".into(),
+            format!("--tools={}", tools.join(",")),
+            format!("--settings={settings}"),
+            format!("--system-prompt={}", seat.system),
+            format!("--json-schema={}", answer::schema()),
+        ];
+        args.extend(ISOLATION.iter().copied().map(String::from));
+        args.extend(seat.facts.web.then(|| format!("--allowedTools={}", web.join(","))));
+        args.extend(seat.facts.requested_model.iter().map(|model| format!("--model={model}")));
+        args.extend(seat.facts.effort.iter().map(|effort| format!("--effort={effort}")));
+
+        let parser = events::claude::Parser::new(seat.cwd, seat.home, tools);
+        // Its own start-up looks at every parent folder, and its tool calls are in its events.
+        let launch = Launch::with_events(verbatim(seat.message), parser, Watch::Tools);
+        Ok(launch
+            .args(args)
+            .envs(QUIET)
+            .envs([("CLAUDE_CONFIG_DIR", Seat::settings_in(seat.home))]))
+    }
+}
+
+/// Claude Code sends the file behind any `@path` in a message, and runs a leading `/command`, with
+/// no event to show it. `client_composed` stops that, as does keeping the text out of the last
+/// block, as does `CLAUDE_CODE_DISABLE_ATTACHMENTS`.
+fn verbatim(message: &str) -> String {
+    let content = [message, "Begin."].map(|text| json!({"type": "text", "text": text}));
+    let message = json!({"role": "user", "content": content});
+    format!("{}\n", json!({"type": "user", "client_composed": true, "message": message}))
+}

@@ -1,0 +1,108 @@
+//! Codex, with a shell, no subagents, and oqx as its only sandbox.
+
+use std::env::consts::{ARCH, OS};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
+
+use oqx_sandbox::{Program, Watch};
+use toml_edit::{DocumentMut, value};
+
+use super::choose::BuiltIn;
+use super::{Driver, Install, Launch, Seat, Start, wrapper};
+use crate::credentials::{CODEX_KEY_VARIABLE, Vendor};
+use crate::events;
+use crate::report::Reason;
+
+pub(super) const CODEX: BuiltIn = BuiltIn {
+    name: "codex",
+    vendor: Vendor::Codex,
+    package: "@openai/codex",
+    oldest: "0.177.0",
+    tested: include_str!("../../../tested/codex").trim_ascii(),
+    caller_variable: "CODEX_THREAD_ID",
+    locate,
+    driver: || Arc::new(Codex),
+};
+
+const ARGS: &[&str] = &[
+    "exec",
+    "--json",
+    "--strict-config",
+    "--ephemeral",
+    "--skip-git-repo-check",
+    "--ignore-rules",
+    "-",
+];
+
+struct Codex;
+
+/// npm's `codex` is a Node script that forks the real program, which would make that a tool.
+fn locate(search_path: &OsStr) -> Result<Install, Reason> {
+    let behind_npm = |path: &Path| {
+        let script = path.canonicalize().ok().filter(|real| real.ends_with("bin/codex.js"))?;
+        Program::locate(native_program(script.parent()?.parent()?)?, search_path).ok()
+    };
+    let on_path = std::env::split_paths(search_path)
+        .map(|folder| folder.join(CODEX.name))
+        .find(|path| path.is_absolute() && path.is_file());
+    let program = match on_path.as_deref().and_then(behind_npm) {
+        Some(native) => native,
+        None => {
+            let found = wrapper::see_through(&CODEX, search_path)?;
+            found.needs().iter().find_map(|path| behind_npm(path)).unwrap_or(found)
+        }
+    };
+    // The package also holds the programs that Codex starts: its code-mode host and `rg`.
+    let package = program.real_path().ancestors().nth(2);
+    let package = package.filter(|folder| folder.join("codex-package.json").is_file());
+    Ok(Install::of(&program, package.map(PathBuf::from)))
+}
+
+/// Looks for the platform's package as Node would, and then in the main package itself.
+fn native_program(package: &Path) -> Option<PathBuf> {
+    let (os, target) = match OS {
+        "macos" => ("darwin", "apple-darwin"),
+        _ => ("linux", "unknown-linux-musl"),
+    };
+    let cpu = if ARCH == "aarch64" { "arm64" } else { "x64" };
+    let platform = format!("node_modules/@openai/codex-{os}-{cpu}");
+    let packages = package.ancestors().map(|folder| folder.join(&platform)).chain([package.into()]);
+    let program = format!("vendor/{ARCH}-{target}/bin/codex");
+    packages.map(|package| package.join(&program)).find(|path| path.is_file())
+}
+
+impl Driver for Codex {
+    /// In the tree, a `$name` in the change would make Codex load the repository's skill.
+    fn start(&self) -> Start {
+        Start::BesideTree
+    }
+
+    fn launch(&self, seat: &Seat<'_>) -> io::Result<Launch> {
+        let codex_home = Seat::settings_in(seat.home);
+        fs::write(codex_home.join("config.toml"), config(seat)?.to_string())?;
+        let parser = events::codex::Parser::new(seat.cwd, seat.facts.web);
+        // `apply_patch` opens files in the agent itself.
+        let launch = Launch::with_events(seat.message.into(), parser, Watch::Everyone);
+        Ok(launch.args(ARGS).envs([("CODEX_HOME", codex_home)]))
+    }
+}
+
+fn config(seat: &Seat<'_>) -> io::Result<DocumentMut> {
+    let mut config: DocumentMut = include_str!("config.toml").parse().map_err(io::Error::other)?;
+    config["developer_instructions"] = value(seat.system);
+    if let Some(model) = &seat.facts.requested_model {
+        config["model"] = value(model);
+    }
+    // Codex's own default is `low`, which is too little for a review.
+    config["model_reasoning_effort"] = value(seat.facts.effort.as_deref().unwrap_or("medium"));
+    if seat.facts.web {
+        config["web_search"] = value("live");
+    }
+    let provider = &mut config["model_providers"]["oqx"];
+    provider["base_url"] = value(seat.gateway.base_url());
+    provider["env_key"] = value(CODEX_KEY_VARIABLE);
+    provider["supports_standalone_web_search"] = value(seat.facts.web);
+    Ok(config)
+}

@@ -1,0 +1,129 @@
+//! All that an agent has to supply in order to review.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use oqx_gateway::Gateway;
+use oqx_sandbox::{Reach, Watch};
+
+use crate::events::Parser;
+use crate::report::ReviewerFacts;
+
+/// What is particular to one agent. The boundary, the gateway and the alarm are the same for all.
+pub trait Driver: Send + Sync {
+    /// Says how to start the agent for one round, and may put files in its home first.
+    fn launch(&self, seat: &Seat<'_>) -> io::Result<Launch>;
+
+    #[doc(hidden)]
+    fn start(&self) -> Start {
+        Start::InTree
+    }
+}
+
+/// An agent's working folder, which decides what it may look at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// In the tree, with file tools that need nothing else.
+    TreeAlone,
+    /// In the tree, with programs that may look at its parent.
+    InTree,
+    /// Beside the tree, where it finds none of the repository's files to load as its own.
+    BesideTree,
+}
+
+/// What one round gives its agent.
+pub struct Seat<'a> {
+    pub(crate) cwd: &'a Path,
+    pub(crate) home: &'a Path,
+    pub(crate) gateway: &'a Gateway,
+    pub(crate) facts: &'a ReviewerFacts,
+    /// The standing instructions.
+    pub(crate) system: &'a str,
+    /// The brief, which holds the change.
+    pub(crate) message: &'a str,
+}
+
+impl Seat<'_> {
+    /// The agent's `HOME`: private, writable, and removed after the round.
+    pub fn home(&self) -> &Path {
+        self.home
+    }
+
+    /// The model that the user asked for.
+    pub fn model(&self) -> Option<&str> {
+        self.facts.requested_model.as_deref()
+    }
+
+    /// The effort that the user asked for.
+    pub fn effort(&self) -> Option<&str> {
+        self.facts.effort.as_deref()
+    }
+
+    /// A built-in agent's settings folder.
+    pub(crate) fn settings_in(home: &Path) -> PathBuf {
+        home.join(".agent")
+    }
+}
+
+/// How an agent is started.
+#[must_use]
+pub struct Launch {
+    pub(crate) args: Vec<OsString>,
+    pub(crate) env: Vec<(OsString, OsString)>,
+    /// Files that it needs beside its install and its home.
+    pub(crate) read: Vec<PathBuf>,
+    pub(crate) input: String,
+    /// Reads its events. Without one, all that it prints is its answer.
+    pub(crate) parser: Option<Box<dyn Parser>>,
+    pub(crate) reach: Reach,
+    pub(crate) watch: Watch,
+}
+
+impl Launch {
+    /// The brief on standard input, the answer on standard output, and the gateway as its proxy.
+    pub fn new(seat: &Seat<'_>) -> Self {
+        // TLS in a tunnel is the agent's own, so it needs the user's CA.
+        let cas = seat.gateway.tunnel_cas().unwrap_or_default();
+        let trust = |file| [("SSL_CERT_FILE", file), ("NODE_EXTRA_CA_CERTS", file)];
+        let proxies = ["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"];
+        let switches = ["NODE_USE_ENV_PROXY", "GIT_CONFIG_NOSYSTEM", "PYTHONDONTWRITEBYTECODE"];
+        let launch = Self {
+            args: Vec::new(),
+            env: Vec::new(),
+            read: cas.to_vec(),
+            input: format!("{}\n\n{}", seat.system, seat.message),
+            parser: None,
+            // The program may be a script whose child is the real agent.
+            reach: Reach::Everyone,
+            watch: Watch::Everyone,
+        };
+        launch
+            .envs(switches.map(|name| (name, "1")))
+            .envs(proxies.map(|name| (name, seat.gateway.proxy_url())))
+            .envs(cas.last().into_iter().flat_map(trust))
+    }
+
+    /// For an agent that writes an event stream, and whose tools get no network.
+    pub(super) fn with_events(input: String, parser: impl Parser + 'static, watch: Watch) -> Self {
+        let (args, env, read) = Default::default();
+        Self { args, env, read, input, parser: Some(Box::new(parser)), reach: Reach::Agent, watch }
+    }
+
+    /// Adds arguments.
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
+        self
+    }
+
+    /// Sets variables. The agent inherits none.
+    pub fn envs(
+        mut self,
+        pairs: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>,
+    ) -> Self {
+        let owned =
+            pairs.into_iter().map(|(name, value)| (name.as_ref().into(), value.as_ref().into()));
+        self.env.extend(owned);
+        self
+    }
+}

@@ -1,0 +1,71 @@
+//! The reviewers: how each is found, chosen and started.
+
+mod choose;
+mod claude;
+mod codex;
+mod custom;
+mod driver;
+mod version;
+mod wrapper;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use oqx_policy::Host;
+use oqx_sandbox::{Policy, Program};
+
+pub(crate) use choose::choose;
+pub use choose::{Checked, survey};
+pub use driver::{Driver, Launch, Seat, Start};
+
+use crate::credentials::Access;
+use crate::report::ReviewerFacts;
+
+/// Set for every reviewer, so that an oqx started by one can tell.
+pub(crate) const INSIDE_REVIEW: &str = "OQX_REVIEWER";
+
+/// A reviewer that can start.
+pub(crate) struct Reviewer {
+    pub(crate) facts: ReviewerFacts,
+    pub(crate) install: Install,
+    /// How the gateway serves its model. A custom reviewer brings its own credential.
+    pub(crate) access: Option<Access>,
+    pub(crate) hosts: Vec<Host>,
+    /// Values of its own that must not show in a report.
+    pub(crate) secrets: Vec<String>,
+    pub(crate) driver: Arc<dyn Driver>,
+}
+
+/// A program, and what it needs outside the system's folders.
+pub(crate) struct Install {
+    pub(crate) program: PathBuf,
+    pub(crate) grants: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
+}
+
+impl Install {
+    fn of(program: &Program, extra: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self {
+            program: program.path().into(),
+            grants: program.needs().iter().cloned().chain(extra).collect(),
+            folders: program.search_folders().to_vec(),
+        }
+    }
+
+    /// The confined `PATH`.
+    pub(crate) fn search_path(&self) -> OsString {
+        let mut path = OsString::new();
+        for folder in &self.folders {
+            path.extend([folder.as_os_str(), ":".as_ref()]);
+        }
+        path.push("/usr/bin:/bin");
+        path
+    }
+
+    /// Adds to `policy` what the program needs in order to start.
+    pub(crate) fn admit(&self, policy: Policy) -> Policy {
+        let policy = policy.env("PATH", self.search_path()).env(INSIDE_REVIEW, "1");
+        self.grants.iter().fold(policy, Policy::execute)
+    }
+}

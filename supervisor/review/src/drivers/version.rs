@@ -1,0 +1,46 @@
+//! Asks an agent for its version, inside the boundary.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use oqx_sandbox::Sandbox;
+use semver::Version;
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use super::Install;
+use crate::report::{Code, Reason};
+use crate::settings::Settings;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+const LONGEST_REPLY: u64 = 4096;
+
+pub(super) async fn of(install: &Install, settings: &Settings) -> Result<Version, Reason> {
+    let fails = |cause: &str| {
+        let message = format!(
+            "`{} --version` {cause} inside the boundary. If it is a version manager's shim, put the \
+             agent itself first on PATH; if it needs more files, add them to `grants.read`",
+            install.program.display()
+        );
+        Reason::new(Code::NoReviewer, message)
+    };
+    let asked = tokio::time::timeout(PATIENCE, ask(install, settings)).await;
+    let (said, complaint) = asked.map_err(|_| fails("did not end"))??;
+    let version = said.split_whitespace().find_map(|word| word.parse().ok());
+    version.ok_or_else(|| fails(&format!("gave no version ({:?})", complaint.trim())))
+}
+
+async fn ask(install: &Install, settings: &Settings) -> Result<(String, String), Reason> {
+    let sandbox = Sandbox::new(install.admit(settings.policy()));
+    let sandbox = sandbox.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = sandbox.prove().await?.spawn(&install.program, ["--version"]).await?;
+    Ok(tokio::join!(text(child.stdout.take()), text(child.stderr.take())))
+}
+
+async fn text(stream: Option<impl AsyncRead + Unpin>) -> String {
+    let mut bytes = Vec::new();
+    if let Some(stream) = stream {
+        // What was read before an error is all there is to judge.
+        _ = stream.take(LONGEST_REPLY).read_to_end(&mut bytes).await;
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}

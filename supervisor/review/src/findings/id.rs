@@ -1,0 +1,18 @@
+//! Ids that survive a shift of lines and a reviewer's choice of words.
+
+use oqx_snapshot::RepoPath;
+use sha2::{Digest, Sha256};
+
+/// Teams keep these in `.oqx.toml`, so what goes into one must never change.
+///
+/// `earlier` counts the lines of the file above this one that have the same `text`. The id is long
+/// enough that nobody can write a line to match one that is ignored.
+pub(super) fn of(kind: &str, path: &RepoPath, text: &str, earlier: usize) -> String {
+    let mut hash = Sha256::new();
+    for field in [kind.as_bytes(), path.as_bytes(), text.as_bytes(), earlier.to_string().as_bytes()]
+    {
+        hash.update((field.len() as u64).to_le_bytes());
+        hash.update(field);
+    }
+    hex::encode(&hash.finalize()[..8])
+}

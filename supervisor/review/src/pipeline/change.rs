@@ -1,0 +1,106 @@
+//! The steps of a run that read the repository. They block, so each runs on another thread.
+
+use std::sync::Arc;
+
+use oqx_snapshot::{Change, Manifest, Options, Repository, Snapshot};
+
+use super::{Run, tally};
+use crate::report::{ChangeFacts, Code, Reason};
+use crate::settings::Settings;
+use crate::workspace::Workspace;
+use crate::{Progress, findings};
+
+type Hear = dyn Fn(oqx_snapshot::Progress) + Sync;
+
+impl Run<'_> {
+    pub(super) async fn find_change(
+        &mut self,
+        settings: Option<&Settings>,
+    ) -> Result<Arc<Change>, Reason> {
+        let request = self.request;
+        let (dir, scope) = (request.dir.clone(), request.scope.clone());
+        let options = Options {
+            paths: request.paths.clone(),
+            state_dir: settings.map(|settings| settings.folders.state.clone()),
+            cancel: self.stop.cancel(),
+        };
+        let find = move |_: &Hear| {
+            let repository = Repository::open(&dir)?;
+            Ok((repository.root().to_owned(), repository.change(&scope, &options)?))
+        };
+        let (root, change) = self.blocking(find).await?;
+
+        let (base, team, (before, after)) = (change.base(), change.team(), change.contents());
+        let report = &mut self.outcome.report;
+        report.change = ChangeFacts {
+            repository: Some(root.to_string_lossy().into_owned()),
+            base: Some(base.name.clone()),
+            base_commit: base.commit.clone(),
+            base_reason: Some(base.reason.to_string()),
+            head: change.head().map(String::from),
+            before: Some(before),
+            after: Some(after),
+            team: Some(team.digest().to_string()),
+            paths: request.paths.clone(),
+            ..ChangeFacts::default()
+        };
+        // Neither the team nor the user can loosen what the other has set.
+        let set = team.block_on.into_iter().chain(settings.and_then(|it| it.user.block_on)).min();
+        report.block_on = request.block_on.or(set).or(request.fallback_block_on);
+        self.ignore.clone_from(&team.ignore);
+        self.scrub.redactor = change.redactor().clone();
+        Ok(Arc::new(change))
+    }
+
+    /// Reads the changed files alone, and writes nothing.
+    pub(super) async fn scan(&mut self, change: Arc<Change>) -> Result<(), Reason> {
+        let manifest = self.blocking(move |progress| change.scan(progress)).await?;
+        self.describe(manifest);
+        Ok(())
+    }
+
+    pub(super) async fn snapshot(
+        &mut self,
+        settings: &Settings,
+        change: Arc<Change>,
+    ) -> Result<(Workspace, Snapshot), Reason> {
+        let state = &settings.folders.state;
+        let workspace = match Workspace::create(state) {
+            Ok(workspace) => workspace,
+            Err(error) => {
+                self.scan(change).await?;
+                let message = format!("cannot make a snapshot in {}: {error}", state.display());
+                return Err(Reason::new(Code::LaunchFailed, message));
+            }
+        };
+        let folder = workspace.snapshot_folder();
+        let snapshot = self.blocking(move |progress| change.snapshot(&folder, progress)).await?;
+        self.describe(snapshot.manifest().clone());
+        Ok((workspace, snapshot))
+    }
+
+    fn describe(&mut self, manifest: Manifest) {
+        let report = &mut self.outcome.report;
+        report.change.files = manifest.changes.len();
+        report.change.added = manifest.changes.iter().map(|file| u64::from(file.added)).sum();
+        report.change.removed = manifest.changes.iter().map(|file| u64::from(file.removed)).sum();
+        report.coverage = tally::before_review(&manifest);
+        report.findings = findings::secret_findings(&manifest);
+        report.redactions.clone_from(&manifest.redactions);
+        self.outcome.manifest = Some(manifest);
+    }
+
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Hear) -> Result<T, oqx_snapshot::Error> + Send + 'static,
+    ) -> Result<T, Reason> {
+        let watcher = self.watcher.clone();
+        let progress = move |made: oqx_snapshot::Progress| {
+            watcher(Progress::Snapshot { files: made.files, total_files: made.total_files });
+        };
+        let done = tokio::task::spawn_blocking(move || work(&progress)).await;
+        let done = done.map_err(|panic| Reason::new(Code::LaunchFailed, panic))?;
+        // Ctrl-C also reaches git, whose death is then not the cause.
+        done.map_err(|error| self.stop.reason().unwrap_or_else(|| error.into()))
+    }
+}

@@ -1,0 +1,269 @@
+//! One review, from the change to the verdict.
+
+mod change;
+mod parts;
+mod tally;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Instant;
+
+use oqx_snapshot::{Change, Snapshot};
+
+use crate::brief::{self, Wishes};
+use crate::drivers::{self, INSIDE_REVIEW, Reviewer};
+use crate::report::{Code, Kind, Outcome, Reason, Report, Verdict};
+use crate::round::{Context, DEFAULT_TIMEOUT};
+use crate::scrub::Scrub;
+use crate::settings::Settings;
+use crate::stop::Stop;
+use crate::workspace::Workspace;
+use crate::{Request, Watcher, findings, receipts, runs};
+
+/// Reviews a change. This never fails: whatever goes wrong is a verdict, and never `passed`.
+pub async fn review(
+    request: &Request,
+    watcher: Watcher,
+    cancel: impl Future<Output = ()>,
+) -> Outcome {
+    Run::new(Kind::Review, request, watcher).complete(Settings::load(), cancel).await
+}
+
+/// As [`review`], with settings that the caller has loaded.
+pub async fn review_with(
+    settings: Settings,
+    request: &Request,
+    watcher: Watcher,
+    cancel: impl Future<Output = ()>,
+) -> Outcome {
+    Run::new(Kind::Review, request, watcher).complete(Ok(settings), cancel).await
+}
+
+pub(crate) async fn review_unwatched(
+    settings: Result<Settings, Reason>,
+    request: &Request,
+) -> Outcome {
+    Run::new(Kind::Review, request, Arc::new(drop)).complete(settings, std::future::pending()).await
+}
+
+/// Finds the secrets on added lines, with no model.
+pub async fn scan(
+    request: &Request,
+    watcher: Watcher,
+    cancel: impl Future<Output = ()>,
+) -> Outcome {
+    Run::new(Kind::Scan, request, watcher).complete(Settings::load(), cancel).await
+}
+
+struct Run<'a> {
+    request: &'a Request,
+    watcher: Watcher,
+    stop: Stop,
+    began: Instant,
+    scrub: Scrub,
+    /// The ids of the findings that the team has dismissed.
+    ignore: Vec<String>,
+    outcome: Outcome,
+}
+
+/// The two ways in which a run that met no fault ends.
+enum End {
+    NothingChanged,
+    Judged,
+}
+
+impl<'a> Run<'a> {
+    fn new(kind: Kind, request: &'a Request, watcher: Watcher) -> Self {
+        Self {
+            request,
+            watcher,
+            stop: Stop::default(),
+            began: Instant::now(),
+            scrub: Scrub::default(),
+            ignore: Vec::new(),
+            outcome: Report::new(kind).into(),
+        }
+    }
+
+    async fn complete(
+        mut self,
+        settings: Result<Settings, Reason>,
+        cancel: impl Future<Output = ()>,
+    ) -> Outcome {
+        let limits = enforce_limits(self.stop.clone(), self.request, cancel);
+        let end = tokio::select! {
+            end = self.steps(settings.as_ref()) => end,
+            never = limits => match never {},
+        };
+        self.conclude(end);
+        if let Ok(settings) = &settings {
+            self.keep(settings);
+        }
+        self.outcome
+    }
+
+    async fn steps(&mut self, settings: Result<&Settings, &Reason>) -> Result<End, Vec<Reason>> {
+        refuse_nesting()?;
+        let (kind, request, stop) = (self.outcome.report.kind, self.request, self.stop.clone());
+        let (change, reviewer) = tokio::join!(self.find_change(settings.ok()), async {
+            let settings = settings.map_err(|reason| vec![reason.clone()])?;
+            match kind {
+                Kind::Review => {
+                    Ok(Some((settings, stop.or(drivers::choose(request, settings)).await??)))
+                }
+                Kind::Scan => Ok::<_, Vec<Reason>>(None),
+            }
+        });
+        let change = change?;
+        if change.is_empty() {
+            return settings.map(|_| End::NothingChanged).map_err(|reason| reason.clone().into());
+        }
+        match reviewer {
+            Ok(Some((settings, reviewer))) => self.review(settings, change, reviewer).await,
+            // With no reviewer, the secrets are still worth knowing of.
+            other => {
+                self.scan(change).await?;
+                other.map(|_| End::Judged)
+            }
+        }
+    }
+
+    async fn review(
+        &mut self,
+        settings: &Settings,
+        change: Arc<Change>,
+        reviewer: Reviewer,
+    ) -> Result<End, Vec<Reason>> {
+        self.introduce(&reviewer);
+        if let Some(earlier) = self.earlier_review(settings) {
+            self.scan(change).await?;
+            self.adopt(earlier);
+            return Ok(End::Judged);
+        }
+        let wishes = self.wishes(&change);
+        let (workspace, snapshot) = self.snapshot(settings, change).await?;
+        let parts = brief::split(snapshot.manifest())?;
+        let context = Arc::new(self.context(settings, reviewer, workspace, snapshot));
+        let reviewed = parts::review_all(&context, parts, wishes).await;
+        let intact = context.snapshot.verify();
+        tally::add(&mut self.outcome, &context, reviewed)?;
+        intact.map_err(Reason::from)?;
+        Ok(End::Judged)
+    }
+
+    fn introduce(&mut self, reviewer: &Reviewer) {
+        self.scrub.secrets.clone_from(&reviewer.secrets);
+        let facts = &mut self.outcome.report.reviewer;
+        *facts = reviewer.facts.clone();
+        facts.focus = facts.focus.as_deref().map(|focus| self.scrub.text(focus));
+    }
+
+    fn earlier_review(&self, settings: &Settings) -> Option<Report> {
+        let Report { change, reviewer, .. } = &self.outcome.report;
+        let wanted = !self.request.no_cache && !self.request.keep_requests;
+        let earlier = wanted.then(|| receipts::find(&settings.folders, change, reviewer))??;
+        // What was waived or not yet required then may be required now.
+        let policy = settings.policy();
+        let suffices = |proof: &oqx_sandbox::Proof| {
+            (oqx_sandbox::Guarantee::ALL.iter()).all(|&it| !policy.requires(it) || proof.proves(it))
+        };
+        earlier.boundary.proof.as_ref().is_none_or(suffices).then_some(earlier)
+    }
+
+    fn adopt(&mut self, earlier: Report) {
+        let Report { change, block_on, .. } = &self.outcome.report;
+        let (change, block_on, usage) = (change.clone(), *block_on, Default::default());
+        self.outcome.report =
+            Report { change, block_on, usage, cached: true, warnings: Vec::new(), ..earlier };
+    }
+
+    fn wishes(&self, change: &Change) -> Wishes {
+        let scrubbed = |wish: &Option<String>| wish.as_deref().map(|text| self.scrub.text(text));
+        Wishes {
+            team: scrubbed(&change.team().instructions),
+            instructions: scrubbed(&self.request.instructions),
+            focus: scrubbed(&self.request.focus),
+        }
+    }
+
+    fn context(
+        &self,
+        settings: &Settings,
+        reviewer: Reviewer,
+        workspace: Workspace,
+        snapshot: Snapshot,
+    ) -> Context {
+        Context {
+            settings: settings.clone(),
+            reviewer,
+            snapshot,
+            workspace,
+            scrub: self.scrub.clone(),
+            stop: self.stop.clone(),
+            watcher: self.watcher.clone(),
+            began: self.began,
+            round_limit: self.request.timeout.is_none().then_some(DEFAULT_TIMEOUT),
+            keep_requests: self.request.keep_requests || settings.user.keep_requests,
+        }
+    }
+
+    fn conclude(&mut self, end: Result<End, Vec<Reason>>) {
+        let Outcome { report, transcripts, .. } = &mut self.outcome;
+        findings::settle(&mut report.findings, &self.ignore);
+        report.verdict = match end {
+            Ok(End::NothingChanged) => Verdict::Empty,
+            Ok(End::Judged) if report.blocking().next().is_some() => Verdict::Blocked,
+            Ok(End::Judged) => Verdict::Passed,
+            Err(reasons) => {
+                let scrubbed = |it: Reason| Reason { message: self.scrub.text(&it.message), ..it };
+                report.reasons = reasons.into_iter().map(scrubbed).collect();
+                let uncovered = report.reasons.iter().any(|reason| reason.is(Code::Uncovered));
+                if uncovered || !transcripts.is_empty() {
+                    Verdict::Incomplete
+                } else {
+                    Verdict::Unavailable
+                }
+            }
+        };
+        report.seconds = self.began.elapsed().as_millis() as f64 / 1000.0;
+    }
+
+    /// Leaves the evidence and the receipt. Without them the verdict still stands.
+    fn keep(&mut self, settings: &Settings) {
+        let report = &mut self.outcome.report;
+        if report.kind == Kind::Scan || report.cached || self.outcome.manifest.is_none() {
+            return;
+        }
+        report.run = (settings.user.runs_kept() > 0).then(runs::new_id);
+        if self.outcome.report.run.is_some()
+            && let Err(error) = runs::keep(settings, &self.outcome)
+        {
+            self.outcome.report.run = None;
+            self.outcome.report.warnings.push(format!("the run's evidence was not kept: {error}"));
+        }
+        let report = &mut self.outcome.report;
+        if let Err(error) = receipts::issue(&settings.folders, report) {
+            report.warnings.push(format!("no receipt was left: {error}"));
+        }
+    }
+}
+
+/// Stops the run at its time limit or at the caller's word, and leaves it to wind up.
+async fn enforce_limits(
+    stop: Stop,
+    request: &Request,
+    cancel: impl Future<Output = ()>,
+) -> Infallible {
+    let limit = request.timeout.unwrap_or_default();
+    stop.raise(tokio::select! {
+        () = cancel => Reason::new(Code::Cancelled, "interrupted before it was done"),
+        () = tokio::time::sleep(limit), if request.timeout.is_some() => Reason::timeout(limit),
+    });
+    std::future::pending().await
+}
+
+fn refuse_nesting() -> Result<(), Reason> {
+    let nested =
+        "oqx was started by a reviewer that oqx confines, and a review cannot start another";
+    std::env::var_os(INSIDE_REVIEW).map_or(Ok(()), |_| Err(Reason::new(Code::Nested, nested)))
+}

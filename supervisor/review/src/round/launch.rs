@@ -1,0 +1,144 @@
+//! Builds one round's gateway, boundary and alarm, and starts the agent.
+
+use std::fmt::Display;
+use std::io::{self, PipeReader};
+use std::os::fd::OwnedFd;
+use std::path::Path;
+use std::process::Stdio;
+
+use oqx_gateway::{Config, Event, Gateway};
+use oqx_policy::alarm::Alarm;
+use oqx_sandbox::{Access as Right, Child, Policy, Sandbox};
+use tempfile::TempDir;
+use tokio::net::unix::pipe;
+use tokio::sync::mpsc;
+
+use super::{Context, Record};
+use crate::credentials::Access;
+use crate::drivers::{Launch, Seat, Start};
+use crate::events::Parser;
+use crate::report::{Author, Code, Reason};
+use crate::settings::make_private;
+use crate::{Progress, brief};
+
+/// A reviewer reads; it has no use for many processes or large files.
+const MOST_PROCESSES: u32 = 512;
+const LARGEST_FILE: u64 = 256 << 20;
+
+/// A running agent.
+pub(super) struct Agent {
+    pub(super) child: Child,
+    pub(super) alarm: Alarm,
+    pub(super) parser: Option<Box<dyn Parser>>,
+    pub(super) gateway_events: mpsc::Receiver<Event>,
+    pub(super) input: Input,
+    pub(super) surroundings: Surroundings,
+}
+
+/// What is still to be written to the agent's standard input.
+pub(super) struct Input {
+    pub(super) text: String,
+    pub(super) writer: pipe::Sender,
+    /// A second handle on the agent's end, to see afterwards whether it read everything.
+    pub(super) unread: PipeReader,
+}
+
+/// What has to last as long as the agent does.
+pub(super) struct Surroundings {
+    _gateway: Gateway,
+    _private: TempDir,
+}
+
+pub(super) async fn start(
+    context: &Context,
+    access: Option<&Access>,
+    message: &str,
+    record: &mut Record,
+) -> Result<Agent, Reason> {
+    let Context { reviewer, workspace, snapshot, settings, .. } = context;
+    let mut gateway = open_gateway(context, access).await?;
+    let gateway_events = gateway.take_events();
+
+    let private = workspace.private_folder().map_err(failed)?;
+    let (home, tmp) = (private.path().join("home"), private.path().join("tmp"));
+    make_private(&Seat::settings_in(&home)).and_then(|()| make_private(&tmp)).map_err(failed)?;
+    let (tree, beside, room) = (snapshot.tree(), workspace.snapshot_folder(), workspace.room());
+    let (cwd, readable): (&Path, &Path) = match reviewer.driver.start() {
+        Start::TreeAlone => (&tree, &tree),
+        Start::InTree => (&tree, &room),
+        Start::BesideTree => (&beside, &room),
+    };
+
+    let facts = &reviewer.facts;
+    let system = brief::system(reviewer.driver.start(), facts.web);
+    let seat = Seat { cwd, home: &home, gateway: &gateway, facts, system: &system, message };
+    let Launch { args, mut env, read, input, parser, reach, watch } =
+        reviewer.driver.launch(&seat).map_err(failed)?;
+
+    let policy = (reviewer.install.admit(settings.policy()))
+        .read(readable)
+        .scratch(&home)
+        .scratch(&tmp)
+        .current_dir(cwd)
+        .env("HOME", &home)
+        .env("TMPDIR", &tmp)
+        .gateway(gateway.address(), reach)
+        .trace(watch)
+        .max_processes(MOST_PROCESSES)
+        .max_file_size(LARGEST_FILE);
+    let mut policy = read.iter().fold(policy, Policy::read);
+    // Made before the login is granted: the agent may read that, and its tools may not.
+    let alarm = alarm_for(&policy, cwd).search_path(reviewer.install.search_path());
+    if let Some(access) = access {
+        let admission = access.admit(&gateway, &Seat::settings_in(&home))?;
+        env.extend(admission.env);
+        policy = admission.read.iter().fold(policy, Policy::read);
+    }
+    let policy = env.into_iter().fold(policy, |policy, (name, value)| policy.env(name, value));
+
+    (context.watcher)(Progress::Proving);
+    let (input, stdin) = Input::new(input).map_err(failed)?;
+    let sandbox = Sandbox::new(policy).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let proven = sandbox.prove().await.inspect_err(|error| {
+        record.transcript.proof = error.proof().cloned();
+    })?;
+    record.transcript.proof = Some(proven.proof().clone());
+    let child = proven.spawn(&reviewer.install.program, args).await?;
+
+    record.started = true;
+    record.note(Author::System, system);
+    record.note(Author::Oqx, message.into());
+    let surroundings = Surroundings { _gateway: gateway, _private: private };
+    Ok(Agent { child, alarm, parser, gateway_events, input, surroundings })
+}
+
+async fn open_gateway(context: &Context, access: Option<&Access>) -> Result<Gateway, Reason> {
+    let config = Config::new(context.settings.network()?).web(context.reviewer.facts.web);
+    let config = context.reviewer.hosts.iter().cloned().fold(config, Config::tunnel);
+    let config = match access {
+        Some(access) => access.configure(config),
+        None => config,
+    };
+    Gateway::start(config).await.map_err(failed)
+}
+
+fn alarm_for(policy: &Policy, root: &Path) -> Alarm {
+    let grants = policy.grants().iter().filter(|grant| grant.path != root);
+    grants.fold(Alarm::new(root), |alarm, grant| match grant.access {
+        Right::Write | Right::Scratch | Right::Device => alarm.allow_write(&grant.path),
+        _ => alarm.allow(&grant.path),
+    })
+}
+
+impl Input {
+    fn new(text: String) -> io::Result<(Self, Stdio)> {
+        let (unread, writer) = io::pipe()?;
+        let stdin = unread.try_clone()?.into();
+        let writer = pipe::Sender::from_owned_fd(OwnedFd::from(writer))?;
+        Ok((Self { text, writer, unread }, stdin))
+    }
+}
+
+fn failed(cause: impl Display) -> Reason {
+    Reason::new(Code::LaunchFailed, format!("cannot prepare the reviewer's launch: {cause}"))
+}

@@ -1,0 +1,122 @@
+//! Passes all that an agent does to its observer, as it happens, until the round ends.
+
+use std::io::{self, Read};
+use std::pin::pin;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use nix::sys::signal::Signal;
+use oqx_gateway::Event;
+use oqx_sandbox::Child;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::launch::{self, Agent, Input};
+use super::observer::Observer;
+use super::{Context, Record};
+use crate::Progress;
+use crate::credentials::Access;
+use crate::events::Lines;
+use crate::report::{Code, Reason};
+
+/// An agent with an event stream writes its first event before it calls the model.
+const TO_FIRST_EVENT: Duration = Duration::from_secs(60);
+/// An agent that has answered has only to exit, which some fail to do.
+const TO_EXIT: Duration = Duration::from_secs(3);
+
+/// How an agent came to its end, if nothing stopped it.
+pub(super) struct Ending {
+    /// `None` if it had answered and lingered, and was ended for that.
+    pub(super) status: Option<ExitStatus>,
+    pub(super) read_its_input: bool,
+}
+
+pub(super) async fn converse(
+    context: &Context,
+    access: Option<&Access>,
+    message: &str,
+    started: &Progress,
+    record: &mut Record,
+) -> Result<String, Reason> {
+    let Agent { mut child, alarm, parser, gateway_events, input, surroundings } =
+        context.stop.or(launch::start(context, access, message, record)).await??;
+    (context.watcher)(started.clone());
+    let mut observer = Observer::new(context, access, message, alarm, parser, record);
+    let limit = context.round_limit;
+    let ending = tokio::select! {
+        ending = listen(&mut child, input, gateway_events, &mut observer) => ending,
+        reason = context.stop.raised() => Err(reason),
+        () = sleep(limit.unwrap_or_default()), if limit.is_some() => {
+            Err(Reason::timeout(limit.unwrap_or_default()))
+        }
+    };
+    let killed = child.kill().await;
+    drop(surroundings);
+    let answer = observer.conclude(ending?)?;
+    killed?;
+    Ok(answer)
+}
+
+async fn listen(
+    child: &mut Child,
+    input: Input,
+    mut gateway: mpsc::Receiver<Event>,
+    observer: &mut Observer<'_>,
+) -> Result<Ending, Reason> {
+    let streams = (child.stdout.take(), child.stderr.take(), child.take_attempts());
+    let (Some(stdout), Some(mut stderr), Some(mut attempts)) = streams else {
+        return Err(unheard(io::ErrorKind::BrokenPipe.into()));
+    };
+    let (mut lines, mut complaint) = (Lines::new(stdout), [0; 8192]);
+    let Input { text, mut writer, mut unread } = input;
+    let mut feeding = pin!(async move { writer.write_all(text.as_bytes()).await });
+
+    let (mut fed, mut stdout_open, mut stderr_open, mut attempts_open) = (false, true, true, true);
+    let (mut status, mut lingered) = (None, false);
+    let mut deadline = observer.has_events().then(|| Instant::now() + TO_FIRST_EVENT);
+    while status.is_none() || stdout_open || stderr_open || attempts_open {
+        tokio::select! {
+            written = &mut feeding, if !fed => fed = written.map(|()| true).map_err(unheard)?,
+            line = lines.next(), if stdout_open => match line.map_err(unheard)? {
+                Some(line) => {
+                    let had_finished = observer.has_finished();
+                    observer.line(line)?;
+                    if !had_finished {
+                        deadline = observer.has_finished().then(|| Instant::now() + TO_EXIT);
+                    }
+                }
+                None => stdout_open = false,
+            },
+            count = stderr.read(&mut complaint), if stderr_open => match count.map_err(unheard)? {
+                0 => stderr_open = false,
+                count => observer.complaint(&complaint[..count])?,
+            },
+            attempt = attempts.recv(), if attempts_open => match attempt {
+                Some(attempt) => observer.attempt(&attempt)?,
+                None => attempts_open = false,
+            },
+            Some(event) = gateway.recv() => observer.gateway(event)?,
+            exit = child.wait(), if status.is_none() => (status, deadline) = (Some(exit?), None),
+            () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {
+                if !observer.has_finished() {
+                    let seconds = TO_FIRST_EVENT.as_secs();
+                    return Err(observer.failure(&format!("said nothing for {seconds} seconds")));
+                }
+                (lingered, deadline) = (true, None);
+                // It may have exited this instant. If it lives on, the round's limit ends it.
+                _ = child.signal(Signal::SIGKILL as i32);
+            }
+        }
+    }
+    while let Ok(event) = gateway.try_recv() {
+        observer.gateway(event)?;
+    }
+    // The writing end is closed once `fed` is set, so this read does not wait.
+    let read_its_input = fed && unread.read(&mut [0]).map_err(unheard)? == 0;
+    Ok(Ending { status: status.filter(|_| !lingered), read_its_input })
+}
+
+fn unheard(error: io::Error) -> Reason {
+    Reason::new(Code::AgentFailed, format!("lost touch with the reviewer: {error}"))
+}

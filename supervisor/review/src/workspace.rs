@@ -1,0 +1,79 @@
+//! The private folder that holds one review's snapshot and its agents' homes.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::settings::make_private;
+
+/// Removed when dropped. If oqx is killed first, the next review finds it unlocked and removes it.
+pub(crate) struct Workspace {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Workspace {
+    pub(crate) fn create(state: &Path) -> io::Result<Self> {
+        let all = state.join("snapshots");
+        make_private(&all)?;
+        let all = all.canonicalize()?;
+        // Held so that no other review finds this workspace between its making and its locking.
+        let turn = File::open(&all)?;
+        turn.lock()?;
+        let abandoned = abandoned(&all)?;
+        let path = all.join(format!("{:016x}", rand::random::<u64>()));
+        make_private(&path.join("room"))?;
+        let lock = File::open(&path)?;
+        lock.lock()?;
+        drop(turn);
+        drop(abandoned);
+        Ok(Self { path, _lock: lock })
+    }
+
+    /// A folder that holds the snapshot's folder and nothing else, so that `ls ..` is harmless.
+    pub(crate) fn room(&self) -> PathBuf {
+        self.path.join("room")
+    }
+
+    pub(crate) fn snapshot_folder(&self) -> PathBuf {
+        self.room().join("work")
+    }
+
+    /// A new, empty folder for one agent.
+    pub(crate) fn private_folder(&self) -> io::Result<TempDir> {
+        tempfile::Builder::new().prefix("agent-").tempdir_in(&self.path)
+    }
+}
+
+fn abandoned(all: &Path) -> io::Result<Vec<Workspace>> {
+    let claim = |path: PathBuf| {
+        let lock = File::open(&path).ok()?;
+        lock.try_lock().ok()?;
+        Some(Workspace { path, _lock: lock })
+    };
+    let folders = fs::read_dir(all)?.flatten().filter(is_folder);
+    Ok(folders.filter_map(|folder| claim(folder.path())).collect())
+}
+
+fn is_folder(entry: &fs::DirEntry) -> bool {
+    entry.file_type().is_ok_and(|kind| kind.is_dir())
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        if fs::remove_dir_all(&self.path).is_ok() {
+            return;
+        }
+        // An agent can take its owner's rights away from a folder in its home.
+        let mut folders = vec![self.path.clone()];
+        while let Some(folder) = folders.pop() {
+            _ = fs::set_permissions(&folder, fs::Permissions::from_mode(0o700));
+            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+            folders.extend(entries.filter(is_folder).map(|entry| entry.path()));
+        }
+        _ = fs::remove_dir_all(&self.path);
+    }
+}
