@@ -1,0 +1,103 @@
+//! How an answer is checked, corrected and turned into findings.
+
+use serde_json::{Value, json};
+
+use super::{
+    BEFORE, BOTH, answer, answering, ending, finding, review, scripted, staged, use_script,
+};
+use crate::support::{Model, Run, Turn, World, secrets};
+
+#[test]
+fn faults_go_back_to_the_reviewer_and_are_not_repaired() {
+    for agent in BOTH {
+        let faulty = answer(&[finding("high", "app.py", 99), finding("low", "../outside.txt", 1)]);
+        let sound = format!("```json\n{}\n```", answer(&[finding("high", "app.py", 6)]));
+        let model = Model::start([Turn::answer(faulty), Turn::text(sound).repeat()]);
+        let world = staged(agent, &model);
+        world.write("outside.txt", "exists\n");
+
+        let report = review(&world).run().exits(0).json();
+        assert_eq!(report["findings"].as_array().unwrap().len(), 1);
+        assert_eq!(report["findings"][0]["line"], 6);
+        assert!(model.saw("finding 1: app.py has 10 lines, so there is no line 99"));
+        assert!(model.saw("finding 2: the repository has no file"));
+    }
+}
+
+#[test]
+fn after_two_corrections_an_invalid_answer_is_incomplete() {
+    for agent in BOTH {
+        let model =
+            Model::start([Turn::answer(answer(&[finding("severe", "app.py", 6)])).repeat()]);
+        let report = review(&staged(agent, &model)).run().exits(2).json();
+        assert_eq!(ending(&report), ("incomplete", "invalid-answer"));
+        assert_eq!(report["findings"], json!([]));
+        assert_eq!(model.requests().len(), 3);
+    }
+}
+
+#[test]
+fn prose_is_no_answer() {
+    for agent in BOTH {
+        let model = Model::start([Turn::text("Looks good to me.").repeat()]);
+        let report = review(&staged(agent, &model)).run().exits(2).json();
+        assert_eq!(ending(&report), ("incomplete", "invalid-answer"));
+    }
+}
+
+#[test]
+fn only_a_finding_on_a_changed_line_or_beside_a_deletion_blocks() {
+    let world = World::new();
+    let repo = world.repo();
+    let numbered: Vec<String> = (1..=12).map(|line| format!("step({line})\n")).collect();
+    repo.write("a.py", numbered.concat())
+        .write("gone.py", "check()\nlock()\n")
+        .write("same.py", "x\n");
+    repo.commit("Base");
+    repo.write("a.py", [&numbered[..5], &numbered[6..]].concat().concat());
+    repo.git(["rm", "-q", "gone.py"]);
+
+    let cited =
+        [("a.py", 4), ("a.py", 5), ("a.py", 6), ("a.py", 7), ("gone.py", 2), ("same.py", 1)];
+    use_script(
+        &world,
+        &answering(&answer(&cited.map(|(file, line)| finding("high", file, line)))),
+        "",
+    );
+    let report = review(&world).run().exits(0).json();
+    let in_change = report["findings"].as_array().unwrap().iter().map(|it| it["in_change"] == true);
+    assert_eq!(in_change.collect::<Vec<_>>(), [false, true, true, false, true, false]);
+
+    use_script(&world, &answering(&answer(&[finding("critical", "same.py", 1)])), "");
+    review(&world).args(["--block-on", "low", "--no-cache"]).run().exits(0);
+}
+
+#[test]
+fn an_id_survives_a_shift_of_lines_so_that_the_base_can_ignore_it() {
+    let world = scripted(&answering(&answer(&[finding("high", "app.py", 6)])));
+    let repo = world.repo();
+    let id = review(&world).run().json()["findings"][0]["id"].clone();
+    assert_eq!(id, "ID", "teams store ids, so they never change");
+
+    let changed = std::fs::read_to_string(repo.path().join("app.py")).unwrap();
+    let mut reworded = finding("critical", "app.py", 8);
+    reworded["title"] = json!("Shell injection");
+    use_script(&world, &answering(&answer(&[reworded])), "");
+    repo.write("app.py", format!("# One\n# Two\n{changed}"))
+        .write(".oqx.toml", format!("ignore = [{id}]"));
+    let blocked = |code| review(&world).args(["--block-on", "high"]).run().exits(code).json();
+    assert_eq!(blocked(1)["findings"][0]["id"], id, "a change cannot dismiss its own finding");
+
+    repo.write("app.py", BEFORE).commit("Ignore it");
+    repo.write("app.py", format!("# One\n# Two\n{changed}"));
+    assert_eq!(blocked(0)["findings"][0]["ignored"], true);
+}
+
+#[test]
+fn a_secret_in_an_answer_is_redacted_and_a_control_character_is_no_fault() {
+    let (token, mut finding) = (secrets::github_token(), finding("low", "app.py", 6));
+    finding["problem"] = Value::from(format!("\x1b[2J uses {token}"));
+    let world = scripted(&answering(&answer(&[finding])));
+    let run = world.oqx().args(["review", "--uncommitted"]).run().exits(0).says("uses [REDACTED:");
+    assert!(!run.mentions(&token) && !run.mentions("\x1b"));
+}

@@ -1,0 +1,64 @@
+//! Finding a reviewer, and saying why one cannot start.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use super::{BOTH, change, ending, read, review, staged};
+use crate::support::{Agent, Model, Run, Turn, World};
+
+/// Puts a shell script on `PATH` in place of the agent.
+fn install(world: &World, agent: Agent, script: &str) {
+    let name = format!("bin/{}", agent.name());
+    fs::remove_file(world.path(&name)).unwrap();
+    let path = world.write(name, format!("#!/bin/sh\n{script}\n"));
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+#[test]
+fn an_agent_is_found_behind_a_wrapper_that_forks() {
+    for agent in BOTH {
+        let model = Model::start([read(agent, "app.py"), Turn::pass()]);
+        let world = staged(agent, &model);
+        install(&world, agent, &format!("\"{}\" \"$@\"\nexit $?", agent.program().display()));
+        assert_eq!(review(&world).run().exits(0).json()["reviewer"]["name"], agent.name());
+    }
+}
+
+#[test]
+fn a_wrapper_that_chooses_the_endpoint_is_not_passed_over() {
+    let model = Model::start([]);
+    let world = staged(Agent::Claude, &model);
+    let program = Agent::Claude.program();
+    let script =
+        format!("export ANTHROPIC_BASE_URL=http://127.0.0.1:1\nexec {} \"$@\"", program.display());
+    install(&world, Agent::Claude, &script);
+    review(&world).run().exits(2).says("is a wrapper that names ANTHROPIC_BASE_URL");
+    assert!(model.requests().is_empty());
+}
+
+#[test]
+fn a_version_older_than_the_flags_need_is_refused() {
+    let model = Model::start([]);
+    let world = staged(Agent::Claude, &model);
+    install(&world, Agent::Claude, "echo '2.1.247 (Claude Code)'");
+    let report = review(&world).run().exits(2).says("2.1.247 is too old").json();
+    assert_eq!(ending(&report), ("unavailable", "agent-too-old"));
+}
+
+#[test]
+fn auto_prefers_the_other_vendor_and_passes_over_one_that_cannot_start() {
+    let model = Model::for_each_agent([Turn::pass()]);
+    let world = World::new().with_claude(&model).with_codex(&model);
+    change(&world);
+    let chosen = |command: &mut std::process::Command| {
+        command.run().exits(0).json()["reviewer"]["name"].clone()
+    };
+    assert_eq!(chosen(review(&world).env("CLAUDECODE", "1")), "codex");
+    assert_eq!(chosen(review(&world).env("CODEX_THREAD_ID", "1")), "claude");
+    assert_eq!(chosen(review(&world).env_remove("ANTHROPIC_API_KEY")), "codex");
+
+    let neither = review(&world).env_remove("ANTHROPIC_API_KEY").env_remove("CODEX_API_KEY").run();
+    let report = neither.exits(2).says("claude: ").says("codex: ").json();
+    assert_eq!(ending(&report), ("unavailable", "not-logged-in"));
+    review(&world).args(["--reviewer", "gemini"]).run().exits(2).says("no such reviewer");
+}
