@@ -68,6 +68,13 @@ impl Alarm {
         self
     }
 
+    /// Lets programs ask whether `path` exists and where it leads, but not open it or look inside.
+    #[must_use]
+    pub fn allow_inspect(mut self, path: impl AsRef<Path>) -> Self {
+        self.places.add_passages(path.as_ref());
+        self
+    }
+
     /// Lets programs look for other programs in the folders of this `PATH` value.
     #[must_use]
     pub fn search_path(mut self, value: impl AsRef<OsStr>) -> Self {

@@ -46,7 +46,7 @@ impl Places {
         self.program_folders.push(real);
     }
 
-    fn add_passages(&mut self, path: &Path) -> PathBuf {
+    pub(super) fn add_passages(&mut self, path: &Path) -> PathBuf {
         // A path that cannot be resolved is kept as a relative one, which nothing lies under.
         let unresolved = || Path::new(".").join(path.strip_prefix("/").unwrap_or(path));
         let Ok(absolute) = path::absolute(path) else { return unresolved() };

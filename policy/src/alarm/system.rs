@@ -16,11 +16,9 @@ const READABLE: &[&str] = &[
     "/lib32",
     "/lib64",
     "/sbin",
-    "/selinux",
     "/sys",
     "/usr/bin",
     "/usr/games",
-    "/usr/gnu/include",
     "/usr/include",
     "/usr/lib",
     "/usr/lib32",
@@ -34,9 +32,21 @@ const READABLE: &[&str] = &[
     "/usr/local/lib64",
     "/usr/local/sbin",
     "/usr/local/share",
-    "/usr/local/ssl",
     "/usr/sbin",
     "/usr/share",
+];
+
+/// Where other systems keep certificates, headers and SELinux. Libraries ask whether each exists.
+const ELSEWHERE: &[&str] = &[
+    "/boot/system/data/ssl",
+    "/data/data/com.termux/files/usr/etc/tls",
+    "/opt/etc/ssl",
+    "/selinux",
+    "/usr/gnu/include",
+    "/usr/local/openssl",
+    "/usr/local/ssl",
+    "/usr/ssl",
+    "/var/ssl",
 ];
 
 /// Secrets and other programs' data, inside the readable places.
@@ -64,6 +74,7 @@ const DEVICES: &[&str] =
 const SOUGHT_ABOVE: &[&str] = &[
     ".git",
     ".git/HEAD",
+    ".git/info",
     ".git/info/exclude",
     ".gitignore",
     ".ignore",
@@ -81,7 +92,9 @@ const PRIVATE_IN_PROC: &[&str] = &["cwd", "environ", "map_files", "mem", "root",
 
 pub(super) fn places() -> Places {
     let mut places = Places::default();
-    for (paths, access) in [(READABLE, Access::Read), (PRIVATE, Access::Private)] {
+    for (paths, access) in
+        [(READABLE, Access::Read), (ELSEWHERE, Access::Read), (PRIVATE, Access::Private)]
+    {
         for path in paths {
             places.add(Path::new(path), access);
         }

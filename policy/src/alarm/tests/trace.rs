@@ -12,6 +12,7 @@ fn traced() -> Tree {
     tree.alarm = Alarm::new(tree.root())
         .allow(tree.top.join("install"))
         .allow_write(tree.top.join("home"))
+        .allow_inspect(tree.top.join("user/.agent"))
         .search_path(format!("/usr/bin::{}/tools", tree.top.display()));
     tree
 }
@@ -32,6 +33,7 @@ fn what_programs_open_unasked_is_quiet() {
     expect(None, Read, &["/proc/self/maps", "/proc/mounts", "/proc/self/fd", "/proc/self/fd/63"]);
     expect(None, Read, &[".gitignore", ".git/info/exclude", "/.ignore", "snap/../.git/HEAD"]);
     expect(None, Inspect, &["", "/", "tools", "tools/rg", "/usr/pyvenv.cfg", "/dev/sda"]);
+    expect(None, Inspect, &["user", "user/.agent", ".git/info", "/var/ssl"]);
     expect(None, Execute, &["tools/rg", "/usr/local/bin/rg", "/proc/self/exe", "install/rg"]);
     expect(None, Write, &["home/new/file", "/dev/null", "/dev/tty", "/dev/stderr"]);
 }
@@ -42,6 +44,8 @@ fn any_other_look_outside_trips() {
     expect(outside, Read, &["a", "", "/", "outside/a", "tools/rg", "install2/x", "/usr/src/app"]);
     expect(outside, Read, &[".git/config", "outside/.gitignore", "home/planted", "/etc/../root"]);
     expect(outside, Inspect, &["outside", "missing", "tools/more/rg", "outside/../snap/a"]);
+    expect(outside, Inspect, &["user/.ssh", "user/.agent/login"]);
+    expect(outside, Read, &["user", "user/.agent", "user/.agent/login"]);
     expect(outside, Execute, &["outside/a", "snap/out/a"]);
 }
 

@@ -10,6 +10,7 @@ mod tests;
 
 use std::path::PathBuf;
 
+use nix::unistd::{Uid, User};
 use oqx_policy::Action;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -135,6 +136,12 @@ impl Item<'_> {
         let silent = self.aggregated_output.is_some_and(|output| output.get() == r#""""#);
         self.exit_code == Some(0) || self.exit_code == Some(1) && silent
     }
+}
+
+/// The folder that Codex resolves before each command, for `Alarm::allow_inspect`. Its helper has
+/// no environment, so it takes the user's real home from the password file. It opens nothing there.
+pub fn inspected_folder() -> Option<PathBuf> {
+    Some(User::from_uid(Uid::current()).ok()??.dir.join(".codex"))
 }
 
 fn details<'a, T: Deserialize<'a>>(event: &'a str) -> Result<T> {
