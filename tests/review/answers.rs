@@ -77,7 +77,7 @@ fn an_id_survives_a_shift_of_lines_so_that_the_base_can_ignore_it() {
     let world = scripted(&answering(&answer(&[finding("high", "app.py", 6)])));
     let repo = world.repo();
     let id = review(&world).run().json()["findings"][0]["id"].clone();
-    assert_eq!(id, "ID", "teams store ids, so they never change");
+    assert_eq!(id, "72739d4bc33fe0ea", "teams store ids, so they never change");
 
     let changed = std::fs::read_to_string(repo.path().join("app.py")).unwrap();
     let mut reworded = finding("critical", "app.py", 8);

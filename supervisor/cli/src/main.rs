@@ -12,7 +12,17 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    commands::Cli::parse().run()
+    match commands::Cli::try_parse() {
+        Ok(cli) => cli.run(),
+        // The usual 2 would be taken for the confined command's own exit code.
+        Err(mistake)
+            if mistake.use_stderr() && std::env::args_os().nth(1) == Some("run".into()) =>
+        {
+            _ = mistake.print();
+            ExitCode::from(125)
+        }
+        Err(other) => other.exit(),
+    }
 }
 
 /// Runs a command's asynchronous part. Commands that have none start no runtime.

@@ -18,14 +18,10 @@ impl Stop {
         self.cancel.cancel();
     }
 
-    pub(crate) fn reason(&self) -> Option<Reason> {
-        self.reason.borrow().clone()
-    }
-
     pub(crate) async fn raised(&self) -> Reason {
         let mut changes = self.reason.subscribe();
         loop {
-            if let Some(reason) = self.reason() {
+            if let Some(reason) = changes.borrow_and_update().clone() {
                 return reason;
             }
             // The sender is `self`, so this cannot fail.

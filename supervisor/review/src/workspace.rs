@@ -5,9 +5,13 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use nix::sys::statvfs::statvfs;
 use tempfile::TempDir;
 
+use crate::report::Reason;
 use crate::settings::make_private;
+
+const FEW_BLOCKS: nix::libc::fsblkcnt_t = 64;
 
 /// Removed when dropped. If oqx is killed first, the next review finds it unlocked and removes it.
 pub(crate) struct Workspace {
@@ -40,6 +44,14 @@ impl Workspace {
 
     pub(crate) fn snapshot_folder(&self) -> PathBuf {
         self.room().join("work")
+    }
+
+    /// An agent that cannot write to its home seldom says why.
+    pub(crate) fn explain(&self, mut reason: Reason) -> Reason {
+        if statvfs(&self.path).is_ok_and(|disk| disk.blocks_available() < FEW_BLOCKS) {
+            reason.message += &format!("; the disk is full at {}", self.path.display());
+        }
+        reason
     }
 
     /// A new, empty folder for one agent.

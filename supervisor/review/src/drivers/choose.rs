@@ -1,14 +1,17 @@
 //! Picks a reviewer that can start, or says for each why it cannot.
 
 use std::ffi::OsStr;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use oqx_sandbox::Program;
 use semver::Version;
 use sha2::{Digest, Sha256};
 
 use super::claude::CLAUDE;
 use super::codex::CODEX;
-use super::{Driver, Install, Reviewer, custom, version};
+use super::{Driver, Install, Reviewer, custom, version, wrapper};
 use crate::Request;
 use crate::credentials::{self, Vendor};
 use crate::report::{Code, Reason, ReviewerFacts};
@@ -27,8 +30,15 @@ pub(super) struct BuiltIn {
     pub(super) tested: &'static str,
     /// A variable that it sets for the programs it starts.
     pub(super) caller_variable: &'static str,
-    pub(super) locate: fn(search_path: &OsStr) -> Result<Install, Reason>,
+    /// Finds the real program, if what is on `PATH` only starts it.
+    pub(super) unpack: fn(&Path) -> Option<Package>,
     pub(super) driver: fn() -> Arc<dyn Driver>,
+}
+
+/// An agent's program, and the folder that it needs with it.
+pub(super) struct Package {
+    pub(super) program: PathBuf,
+    pub(super) folder: PathBuf,
 }
 
 /// A reviewer that is installed and has a credential. A built-in one has run inside the boundary.
@@ -111,9 +121,7 @@ async fn prepare(name: &str, request: &Request, settings: &Settings) -> Result<R
             if !custom.read.is_empty() {
                 organisation.allows(Liberty::Grants)?;
             }
-            let mut reviewer = custom::reviewer(custom, facts, settings)?;
-            reviewer.install.grants.extend(settings.extra_grants());
-            reviewer
+            custom::reviewer(custom, facts, settings)?
         }
         (None, None) => {
             let known = in_order_of_preference(request, settings).join(", ");
@@ -135,13 +143,27 @@ async fn prepare(name: &str, request: &Request, settings: &Settings) -> Result<R
 }
 
 impl BuiltIn {
+    pub(super) fn unusable(&self, cause: impl Display) -> Reason {
+        Reason::new(Code::NoReviewer, format!("{cause}; run `npm install -g {}`", self.package))
+    }
+
+    fn locate(&self, settings: &Settings) -> Result<Install, Reason> {
+        let found = wrapper::see_through(self, settings)?;
+        let (path, package) = match (self.unpack)(&found) {
+            Some(Package { program, folder }) => (program, Some(folder)),
+            None => (found, None),
+        };
+        let program =
+            Program::locate(path, settings.search_path()).map_err(|it| self.unusable(it))?;
+        Ok(Install::of(&program, package.into_iter().chain(settings.extra_grants())))
+    }
+
     async fn reviewer(
         &self,
         facts: ReviewerFacts,
         settings: &Settings,
     ) -> Result<Reviewer, Reason> {
-        let mut install = (self.locate)(settings.search_path())?;
-        install.grants.extend(settings.extra_grants());
+        let install = self.locate(settings)?;
         let version = version::of(&install, settings).await?;
         if self.oldest.parse().is_ok_and(|oldest: Version| version < oldest) {
             let Self { oldest, package, .. } = self;

@@ -43,12 +43,10 @@ pub(super) fn reviewer(
         .map(|(_, value)| value.to_string_lossy().into_owned())
         .filter(|value| value.len() >= SHORTEST_SECRET)
         .collect();
+    let read = custom.read.iter().map(|path| settings.folders.expand(path));
     Ok(Reviewer {
         facts: ReviewerFacts { credential_mode: Some("own".into()), ..facts },
-        install: Install::of(
-            &program,
-            custom.read.iter().map(|path| settings.folders.expand(path)),
-        ),
+        install: Install::of(&program, read.chain(settings.extra_grants())),
         access: None,
         hosts: custom.hosts.clone(),
         secrets,

@@ -1,22 +1,21 @@
-//! Finds the agent behind a wrapper script.
+//! Finds the agent behind wrapper scripts.
 //!
 //! Only the process that the sandbox starts may reach the gateway, so a wrapper that forks would
 //! leave the agent without its model. The agent is started directly instead.
 
-use std::ffi::OsStr;
+use std::env::split_paths;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
-
-use bstr::ByteSlice;
-use oqx_sandbox::{LocateError, Program};
+use std::path::{Path, PathBuf};
 
 use super::choose::BuiltIn;
 use crate::report::{Code, Reason};
+use crate::settings::Settings;
 
 const LONGEST_WRAPPER: u64 = 64 * 1024;
+const MOST_WRAPPERS: usize = 4;
 /// A wrapper that sets one of these chooses where code is sent, so it cannot be passed over.
-const ENDPOINT_VARIABLES: [&str; 6] = [
+const ENDPOINT_SETTINGS: [&str; 6] = [
     "ANTHROPIC_BASE_URL",
     "CLAUDE_CODE_USE_",
     "CLAUDE_CONFIG_DIR",
@@ -25,36 +24,55 @@ const ENDPOINT_VARIABLES: [&str; 6] = [
     "model_provider",
 ];
 
-pub(super) fn see_through(agent: &BuiltIn, search_path: &OsStr) -> Result<Program, Reason> {
-    let unusable = |error| {
-        let cause = match error {
-            LocateError::NotFound(_) => "it is not on PATH".to_owned(),
-            other => other.to_string(),
-        };
-        Reason::new(Code::NoReviewer, format!("{cause}; run `npm install -g {}`", agent.package))
-    };
-    let found = Program::locate(agent.name, search_path).map_err(unusable)?;
-    let Some(text) = script(found.real_path()) else { return Ok(found) };
-    if let Some(variable) = ENDPOINT_VARIABLES.iter().find(|name| text.contains_str(name)) {
-        let message = format!(
-            "{} is a wrapper that names {variable}, which oqx would not apply; \
-             set that in your environment and put the agent itself first on PATH",
-            found.path().display()
-        );
-        return Err(Reason::new(Code::BadSettings, message));
+/// The agent on `PATH`, or the one that a shell script there names.
+pub(super) fn see_through(agent: &BuiltIn, settings: &Settings) -> Result<PathBuf, Reason> {
+    // A relative folder would be looked up in the repository.
+    let mut on_path = split_paths(settings.search_path()).map(|folder| folder.join(agent.name));
+    let found = on_path.find(|path| path.is_absolute() && path.is_file());
+    let mut path = found.ok_or_else(|| agent.unusable("it is not on PATH"))?;
+    for _ in 0..MOST_WRAPPERS {
+        let Some((real, script)) = shell_script(&path) else { break };
+        if let Some(setting) = ENDPOINT_SETTINGS.iter().find(|name| script.contains(*name)) {
+            let message = format!(
+                "{} is a wrapper that names {setting}, which oqx would not apply; \
+                 set that in your environment and put the agent itself first on PATH",
+                path.display()
+            );
+            return Err(Reason::new(Code::BadSettings, message));
+        }
+        let mut named = paths_in(&script, &real, settings.folders.home.as_deref()).into_iter();
+        match named.rfind(|path| looks_like(agent, path)) {
+            Some(wrapped) => path = wrapped,
+            None => break,
+        }
     }
-    let is_agent = |path: &Path| {
-        let named = path.file_stem().is_some_and(|stem| stem == agent.name);
-        named && path.is_file() && script(path).is_none()
-    };
-    match found.needs().iter().find(|path| is_agent(path)) {
-        Some(agent) => Program::locate(agent, search_path).map_err(unusable),
-        None => Ok(found),
-    }
+    Ok(path)
 }
 
-fn script(path: &Path) -> Option<Vec<u8>> {
-    let mut text = Vec::new();
-    File::open(path).ok()?.take(LONGEST_WRAPPER).read_to_end(&mut text).ok()?;
-    text.starts_with(b"#!").then_some(text)
+fn shell_script(path: &Path) -> Option<(PathBuf, String)> {
+    let (real, mut text) = (path.canonicalize().ok()?, String::new());
+    File::open(&real).ok()?.take(LONGEST_WRAPPER).read_to_string(&mut text).ok()?;
+    let interpreter = text.strip_prefix("#!")?.lines().next()?;
+    interpreter.split_whitespace().any(|word| word.ends_with("sh")).then_some((real, text))
+}
+
+/// The words of a script, with the usual names for its own folder and the home folder filled in.
+fn paths_in(script: &str, own_path: &Path, home: Option<&Path>) -> Vec<PathBuf> {
+    let script = script.replace(r#"$(dirname "$0")"#, "$basedir");
+    let own = own_path.parent();
+    let folders = [("$basedir/", own), ("$HOME/", home), ("${HOME}/", home), ("~/", home)];
+    let expand = |word: String| {
+        let expanded =
+            folders.iter().find_map(|(name, to)| Some((*to)?.join(word.strip_prefix(name)?)));
+        expanded.unwrap_or_else(|| word.into())
+    };
+    script.lines().filter_map(shlex::split).flatten().map(expand).collect()
+}
+
+/// Named for the agent, or for a version of it as Claude Code's own installer does.
+fn looks_like(agent: &BuiltIn, path: &Path) -> bool {
+    let versions = Path::new(agent.name).join("versions");
+    let named = path.file_stem().is_some_and(|stem| stem == agent.name)
+        || path.parent().is_some_and(|folder| folder.ends_with(versions));
+    named && path.is_absolute() && path.is_file()
 }

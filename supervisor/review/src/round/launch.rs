@@ -56,6 +56,7 @@ pub(super) async fn start(
     record: &mut Record,
 ) -> Result<Agent, Reason> {
     let Context { reviewer, workspace, snapshot, settings, .. } = context;
+    let failed = |cause: io::Error| workspace.explain(failed(cause));
     let mut gateway = open_gateway(context, access).await?;
     let gateway_events = gateway.take_events();
 

@@ -52,8 +52,10 @@ pub(super) async fn converse(
         }
     };
     let killed = child.kill().await;
+    let answer = ending.and_then(|ending| observer.conclude(ending));
+    let answer = answer.map_err(|reason| context.workspace.explain(reason));
     drop(surroundings);
-    let answer = observer.conclude(ending?)?;
+    let answer = answer?;
     killed?;
     Ok(answer)
 }

@@ -1,6 +1,5 @@
 //! Claude Code, with its three read-only tools and none of its settings.
 
-use std::ffi::OsStr;
 use std::io;
 use std::sync::Arc;
 
@@ -8,9 +7,8 @@ use oqx_sandbox::Watch;
 use serde_json::json;
 
 use super::choose::BuiltIn;
-use super::{Driver, Install, Launch, Seat, Start, wrapper};
+use super::{Driver, Launch, Seat, Start};
 use crate::credentials::Vendor;
-use crate::report::Reason;
 use crate::{answer, events};
 
 pub(super) const CLAUDE: BuiltIn = BuiltIn {
@@ -20,7 +18,7 @@ pub(super) const CLAUDE: BuiltIn = BuiltIn {
     oldest: "2.1.289",
     tested: include_str!("../../../tested/claude").trim_ascii(),
     caller_variable: "CLAUDECODE",
-    locate,
+    unpack: |_| None,
     driver: || Arc::new(Claude),
 };
 
@@ -47,10 +45,6 @@ const QUIET: [(&str, &str); 4] = [
 ];
 
 struct Claude;
-
-fn locate(search_path: &OsStr) -> Result<Install, Reason> {
-    Ok(Install::of(&wrapper::see_through(&CLAUDE, search_path)?, []))
-}
 
 impl Driver for Claude {
     fn start(&self) -> Start {

@@ -1,19 +1,17 @@
 //! Codex, with a shell, no subagents, and oqx as its only sandbox.
 
 use std::env::consts::{ARCH, OS};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use oqx_sandbox::{Program, Watch};
+use oqx_sandbox::Watch;
 use toml_edit::{DocumentMut, value};
 
-use super::choose::BuiltIn;
-use super::{Driver, Install, Launch, Seat, Start, wrapper};
+use super::choose::{BuiltIn, Package};
+use super::{Driver, Launch, Seat, Start};
 use crate::credentials::{CODEX_KEY_VARIABLE, Vendor};
 use crate::events;
-use crate::report::Reason;
 
 pub(super) const CODEX: BuiltIn = BuiltIn {
     name: "codex",
@@ -22,7 +20,7 @@ pub(super) const CODEX: BuiltIn = BuiltIn {
     oldest: "0.177.0",
     tested: include_str!("../../../tested/codex").trim_ascii(),
     caller_variable: "CODEX_THREAD_ID",
-    locate,
+    unpack,
     driver: || Arc::new(Codex),
 };
 
@@ -39,25 +37,14 @@ const ARGS: &[&str] = &[
 struct Codex;
 
 /// npm's `codex` is a Node script that forks the real program, which would make that a tool.
-fn locate(search_path: &OsStr) -> Result<Install, Reason> {
-    let behind_npm = |path: &Path| {
-        let script = path.canonicalize().ok().filter(|real| real.ends_with("bin/codex.js"))?;
-        Program::locate(native_program(script.parent()?.parent()?)?, search_path).ok()
-    };
-    let on_path = std::env::split_paths(search_path)
-        .map(|folder| folder.join(CODEX.name))
-        .find(|path| path.is_absolute() && path.is_file());
-    let program = match on_path.as_deref().and_then(behind_npm) {
-        Some(native) => native,
-        None => {
-            let found = wrapper::see_through(&CODEX, search_path)?;
-            found.needs().iter().find_map(|path| behind_npm(path)).unwrap_or(found)
-        }
-    };
+fn unpack(found: &Path) -> Option<Package> {
+    let mut program = found.canonicalize().ok()?;
+    if program.ends_with("bin/codex.js") {
+        program = native_program(program.parent()?.parent()?)?;
+    }
     // The package also holds the programs that Codex starts: its code-mode host and `rg`.
-    let package = program.real_path().ancestors().nth(2);
-    let package = package.filter(|folder| folder.join("codex-package.json").is_file());
-    Ok(Install::of(&program, package.map(PathBuf::from)))
+    let folder = program.parent()?.parent()?.to_owned();
+    folder.join("codex-package.json").is_file().then_some(Package { program, folder })
 }
 
 /// Looks for the platform's package as Node would, and then in the main package itself.
