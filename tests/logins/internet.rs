@@ -76,6 +76,12 @@ impl Internet {
         format!("http://{login}@{}", self.server.address())
     }
 
+    /// The same model over TLS on a loopback port, with no proxy in front of it.
+    pub(super) fn direct(&self) -> Server {
+        let sites = Arc::clone(&self.sites);
+        Server::start(move |client| sites.site("127.0.0.1", client))
+    }
+
     /// Puts `world` behind this proxy, and has it trust the CA.
     pub(super) fn around(&self, world: World) -> World {
         world
@@ -88,6 +94,11 @@ impl Internet {
     /// Every request so far: those to the proxy, and those inside its tunnels.
     pub(super) fn requests(&self) -> Vec<Request> {
         self.sites.requests.lock().unwrap().clone()
+    }
+
+    /// The requests for a path that ends like this.
+    pub(super) fn requests_for(&self, ending: &str) -> Vec<Request> {
+        self.requests().into_iter().filter(|request| request.path().ends_with(ending)).collect()
     }
 
     /// Each `host:port` that a tunnel was asked for, once and in order of name.
