@@ -145,6 +145,14 @@ fn a_key_that_would_be_readable_inside_is_refused() {
 }
 
 #[test]
+fn a_managed_proxy_rules_out_a_login_file_and_nothing_else() {
+    let files = [(CLAUDE_MANAGED, r#"{"env": {"https_proxy": "p.test"}}"#), CLAUDE_LOGIN];
+    refused(&outcome(Claude, &[], &files), &["claude setup-token"]);
+    let with_token = outcome(Claude, &[("CLAUDE_CODE_OAUTH_TOKEN", "hunter2")], &files);
+    assert!(with_token.starts_with("claude-login for"));
+}
+
+#[test]
 fn codex_takes_its_own_key_then_a_login_then_openais_key() {
     let (key, other) = ("key for https://api.openai.com/v1", ("OPENAI_API_KEY", "hunter2"));
     assert_eq!(outcome(Codex, &[CODEX_KEY], &[CODEX_LOGIN]), key);

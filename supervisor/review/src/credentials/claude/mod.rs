@@ -56,6 +56,7 @@ pub(super) struct Access {
     /// The proxy and CAs that the settings name.
     network: Network,
     managed: PathBuf,
+    /// Whether the managed settings would take the confined agent past the gateway.
     steered_inside: bool,
 }
 
@@ -89,11 +90,11 @@ impl Access {
             .map_err(Error::invalid("`env` in Claude Code's settings"))?;
         let (source, key) = match variable(&env, API_KEY) {
             key if key.is_some() || variable(&env, AUTH_TOKEN).is_some() => (Source::Key, key),
-            _ => without_key(&env, settings.key_helper, folder.zip(state))?,
+            _ => without_key(&env, settings.key_helper.clone(), folder.zip(state))?,
         };
         let upstream = upstream(&env, key.as_deref(), variable(&env, AUTH_TOKEN).as_deref())?;
-        let (managed, steered_inside) = (managed.to_owned(), settings.steer_inside);
-        Ok(Self { upstream, source, env, network, managed, steered_inside })
+        let steered_inside = is_steered_inside(&source, &settings)?;
+        Ok(Self { upstream, source, env, network, managed: managed.to_owned(), steered_inside })
     }
 
     pub(super) fn mode(&self) -> Mode {
@@ -188,6 +189,21 @@ fn without_key(
         }
     }
     Err(if cfg!(target_os = "macos") { Error::Keychain } else { Error::NoClaudeLogin })
+}
+
+/// With a login the managed endpoint is no trouble, since the tunnel leads there.
+fn is_steered_inside(source: &Source, settings: &Settings) -> Result<bool, Error> {
+    match source {
+        // The variable that has Claude Code leave the proxy to oqx also hides its login file.
+        Source::LoginFile(_) if settings.has_managed_proxy => Err(Error::Unsupported {
+            what: "Claude Code's managed settings name a proxy, which a confined agent cannot use \
+                   together with a login file"
+                .to_owned(),
+            cure: "run `claude setup-token` once and put the token in CLAUDE_CODE_OAUTH_TOKEN",
+        }),
+        Source::LoginFile(_) | Source::LoginToken => Ok(settings.has_managed_proxy),
+        _ => Ok(settings.has_managed_proxy || settings.has_managed_provider),
+    }
 }
 
 fn upstream(env: &Env, key: Option<&str>, token: Option<&str>) -> Result<Upstream, Error> {

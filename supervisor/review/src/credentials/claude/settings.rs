@@ -49,8 +49,10 @@ pub(super) struct Settings {
     /// The variables that the files set. They take precedence over the environment's.
     pub(super) env: Env,
     pub(super) key_helper: Option<String>,
-    /// Whether the organisation's files, which also apply inside, would steer past the gateway.
-    pub(super) steer_inside: bool,
+    /// Whether the organisation's files, which also apply inside, name an endpoint or a key helper.
+    pub(super) has_managed_provider: bool,
+    /// Whether they name a proxy.
+    pub(super) has_managed_proxy: bool,
 }
 
 impl Settings {
@@ -64,7 +66,9 @@ impl Settings {
             file.check(path)?;
             if path.starts_with(managed) {
                 file.check_managed(path)?;
-                settings.steer_inside |= !file.env.is_empty() || file.api_key_helper.is_some();
+                settings.has_managed_provider |=
+                    file.sets("ANTHROPIC_BASE_URL") || file.api_key_helper.is_some();
+                settings.has_managed_proxy |= file.sets("_PROXY");
             }
             settings.key_helper = file.api_key_helper.or(settings.key_helper);
             for (name, value) in file.env {
@@ -109,6 +113,10 @@ fn refuse_unsupported(env: &Env, origins: &BTreeMap<String, String>) -> Result<(
 }
 
 impl File {
+    fn sets(&self, ending: &str) -> bool {
+        self.env.keys().any(|name| name.to_uppercase().ends_with(ending))
+    }
+
     fn check(&self, path: &Path) -> Result<(), Error> {
         if self.force_login_gateway_url.is_none() {
             return Ok(());
