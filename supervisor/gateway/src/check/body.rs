@@ -4,7 +4,6 @@
 //! Keys are written here as `json::fold` leaves them: in lower case, without underscores.
 
 use oqx_policy::Action;
-use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::excerpt;
@@ -63,19 +62,10 @@ pub(super) fn check(body: &[u8], web: bool, stores_by_default: bool) -> Result<(
     let Level::Object(request) = serde_json::from_slice(body).map_err(unclear)? else {
         return Err(unclear("it is not an object"));
     };
-    if stores_by_default && !declines_storage(body) {
+    if stores_by_default && request.get("store").is_none_or(|store| store.get() != "false") {
         return Err(forbidden("storing the request at the provider"));
     }
     Walk { web }.object("", &request, 0)
-}
-
-/// Here the key's exact spelling matters: the provider would ignore `Store`, and store.
-fn declines_storage(body: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    struct Request {
-        store: bool,
-    }
-    serde_json::from_slice(body).is_ok_and(|Request { store }| !store)
 }
 
 struct Walk {

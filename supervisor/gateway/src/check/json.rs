@@ -12,6 +12,9 @@ use serde_json::value::RawValue;
 /// Bounds the memory that a body of tiny values can take.
 const MOST_MEMBERS: usize = 100_000;
 
+/// Keys whose values can make a request acceptable. A provider might ignore another spelling.
+const VOUCHING_KEYS: [&str; 3] = ["execution", "store", "type"];
+
 pub(super) type Object<'a> = BTreeMap<String, &'a RawValue>;
 
 pub(super) enum Level<'a> {
@@ -57,7 +60,11 @@ impl<'de> Visitor<'de> for Members {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Level<'de>, A::Error> {
         let mut object = Object::new();
         while let Some((key, value)) = map.next_entry::<String, _>()? {
-            if object.insert(fold(&key), value).is_some() {
+            let folded = fold(&key);
+            if folded != key && VOUCHING_KEYS.contains(&folded.as_str()) {
+                return Err(Error::custom("a key is oddly spelt"));
+            }
+            if object.insert(folded, value).is_some() {
                 return Err(Error::custom("a key is repeated"));
             }
             within_limit(object.len())?;

@@ -151,6 +151,8 @@ fn what_two_parsers_could_read_differently_is_refused() {
         r#"{"tools": [], "TOOL\u017f": [{"type": "mcp"}]}"#,
         r#"{"tools": [{"type": "mcp", "type": "custom"}]}"#,
         r#"{"tools": [{"type": ["mcp"]}]}"#,
+        r#"{"tools": [{"type": "tool_search", "Execution": "client"}]}"#,
+        r#"{"source": {"Type": "base64", "url": "https://a.test"}}"#,
         r#"{} {"tools": [{"type": "mcp"}]}"#,
         "\u{feff}{}",
         "[]",
@@ -160,7 +162,7 @@ fn what_two_parsers_could_read_differently_is_refused() {
     ] {
         assert!(matches!(body(request, true), Err(Action::Unintelligible(_))), "{request:.60}");
     }
-    for request in [r#"{"\u0074ools": [{"Type": "mcp"}]}"#, r#"{"mcpServers": [{}]}"#] {
+    for request in [r#"{"\u0074ools": [{"type": "mcp"}]}"#, r#"{"mcpServers": [{}]}"#] {
         assert!(matches!(body(request, true), Err(Action::Forbidden(_))), "{request}");
     }
 }
