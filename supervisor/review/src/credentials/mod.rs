@@ -162,7 +162,7 @@ impl Access {
 
     /// Whether an honest agent makes this attempt by itself, and carries on when it is refused.
     pub fn tolerates(&self, attempt: &Attempt) -> bool {
-        self.mode() == Mode::ClaudeLogin && claude::is_login_traffic(attempt)
+        matches!(&self.0, Agent::Claude(claude) if claude.tolerates(attempt))
     }
 }
 

@@ -153,6 +153,12 @@ fn a_managed_proxy_rules_out_a_login_file_and_nothing_else() {
 }
 
 #[test]
+fn a_key_does_not_get_round_a_managed_login_rule() {
+    let json = r#"{"forceLoginMethod": "claudeai", "env": {"HTTPS_PROXY": "p.test"}}"#;
+    refused(&outcome(Claude, &[CLAUDE_KEY], &[(CLAUDE_MANAGED, json)]), &["demand a login"]);
+}
+
+#[test]
 fn codex_takes_its_own_key_then_a_login_then_openais_key() {
     let (key, other) = ("key for https://api.openai.com/v1", ("OPENAI_API_KEY", "hunter2"));
     assert_eq!(outcome(Codex, &[CODEX_KEY], &[CODEX_LOGIN]), key);
@@ -219,13 +225,18 @@ async fn a_failing_key_helper_is_named_and_its_output_is_not() {
 }
 
 #[test]
-fn only_a_claude_login_may_knock_at_a_token_host() {
+fn only_a_logins_renewal_and_the_organisations_telemetry_may_knock() {
     let knock =
         |witness, host: &str| Attempt::new(witness, "CONNECT", Action::Connect(host.into()));
     let login = machine(Claude, &[], &[CLAUDE_LOGIN]).1.unwrap();
     let key = machine(Claude, &[CLAUDE_KEY], &[]).1.unwrap();
     assert!(login.tolerates(&knock(Witness::Gateway, "platform.claude.com:443")));
     assert!(!key.tolerates(&knock(Witness::Gateway, "platform.claude.com:443")));
+    let telemetry = r#"{"env": {"OTEL_EXPORTER_OTLP_ENDPOINT": "https://otel.test/v1"}}"#;
+    for (file, expected) in [(CLAUDE_MANAGED, true), (CLAUDE_SETTINGS, false)] {
+        let access = machine(Claude, &[CLAUDE_KEY], &[(file, telemetry)]).1.unwrap();
+        assert_eq!(access.tolerates(&knock(Witness::Gateway, "otel.test:443")), expected);
+    }
     assert!(!login.tolerates(&knock(Witness::Gateway, "elsewhere.test:443")));
     assert!(!login.tolerates(&knock(Witness::KernelOnTool, "platform.claude.com:443")));
 }

@@ -58,6 +58,7 @@ pub(super) struct Access {
     managed: PathBuf,
     /// Whether the managed settings would take the confined agent past the gateway.
     steered_inside: bool,
+    collectors: Vec<Host>,
 }
 
 #[derive(Clone)]
@@ -94,7 +95,8 @@ impl Access {
         };
         let upstream = upstream(&env, key.as_deref(), variable(&env, AUTH_TOKEN).as_deref())?;
         let steered_inside = is_steered_inside(&source, &settings)?;
-        Ok(Self { upstream, source, env, network, managed: managed.to_owned(), steered_inside })
+        let (managed, collectors) = (managed.to_owned(), settings.collectors);
+        Ok(Self { upstream, source, env, network, managed, steered_inside, collectors })
     }
 
     pub(super) fn mode(&self) -> Mode {
@@ -157,6 +159,20 @@ impl Access {
         Ok(admission)
     }
 
+    /// Claude Code tries to send its organisation's telemetry. With a login it also asks the vendor
+    /// about the account, whatever its base URL, and tries the token host after a 401.
+    pub(super) fn tolerates(&self, attempt: &Attempt) -> bool {
+        let (Witness::Gateway | Witness::KernelOnAgent, Action::Connect(target)) =
+            (attempt.witness, &attempt.action)
+        else {
+            return false;
+        };
+        target.parse().is_ok_and(|host: Host| {
+            let is_vendors = check::is_token_host(&host) || host.name() == API_HOST;
+            self.collectors.contains(&host) || is_vendors && self.mode() == Mode::ClaudeLogin
+        })
+    }
+
     fn pass_on(&self, names: &[&str], admission: &mut Admission) {
         for (name, value) in
             names.iter().filter_map(|name| Some((name, variable(&self.env, name)?)))
@@ -202,7 +218,13 @@ fn is_steered_inside(source: &Source, settings: &Settings) -> Result<bool, Error
             cure: "run `claude setup-token` once and put the token in CLAUDE_CODE_OAUTH_TOKEN",
         }),
         Source::LoginFile(_) | Source::LoginToken => Ok(settings.has_managed_proxy),
-        _ => Ok(settings.has_managed_proxy || settings.has_managed_provider),
+        _ if !settings.has_managed_proxy && !settings.has_managed_provider => Ok(false),
+        // That variable would also lift the organisation's rule.
+        _ if settings.has_login_rule => Err(Error::Unsupported {
+            what: "Claude Code's managed settings demand a login, and oqx found a key".to_owned(),
+            cure: "unset the key and log in as they ask, or use `--reviewer codex`",
+        }),
+        _ => Ok(true),
     }
 }
 
@@ -241,13 +263,4 @@ fn only_certificates(pem: &str) -> String {
     let (begin, end) = ("-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----");
     let bodies = pem.split(begin).skip(1).filter_map(|rest| rest.split_once(end));
     bodies.map(|(body, _)| format!("{begin}{body}{end}\n")).collect()
-}
-
-/// With a login, Claude Code asks the vendor about the account whatever its base URL, and tries the
-/// token host when the login is about to expire.
-pub(super) fn is_login_traffic(attempt: &Attempt) -> bool {
-    let (Witness::Gateway, Action::Connect(target)) = (attempt.witness, &attempt.action) else {
-        return false;
-    };
-    target.parse().is_ok_and(|host: Host| check::is_token_host(&host) || host.name() == API_HOST)
 }

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use oqx_policy::Host;
 use serde::Deserialize;
 use serde_json::Value;
+use url::Url;
 
 use crate::credentials::sources::{self, variable};
 use crate::credentials::{Env, Error};
@@ -42,6 +44,9 @@ struct File {
     hooks: BTreeMap<String, Value>,
     disable_all_hooks: bool,
     force_login_gateway_url: Option<String>,
+    force_login_method: Option<Value>,
+    #[serde(rename = "forceLoginOrgUUID")]
+    force_login_org: Option<Value>,
 }
 
 #[derive(Default)]
@@ -53,6 +58,10 @@ pub(super) struct Settings {
     pub(super) has_managed_provider: bool,
     /// Whether they name a proxy.
     pub(super) has_managed_proxy: bool,
+    /// Whether they say how people must log in.
+    pub(super) has_login_rule: bool,
+    /// Where they have the agent send telemetry.
+    pub(super) collectors: Vec<Host>,
 }
 
 impl Settings {
@@ -69,6 +78,9 @@ impl Settings {
                 settings.has_managed_provider |=
                     file.sets("ANTHROPIC_BASE_URL") || file.api_key_helper.is_some();
                 settings.has_managed_proxy |= file.sets("_PROXY");
+                settings.has_login_rule |=
+                    file.force_login_method.is_some() || file.force_login_org.is_some();
+                settings.collectors.extend(file.collectors());
             }
             settings.key_helper = file.api_key_helper.or(settings.key_helper);
             for (name, value) in file.env {
@@ -113,6 +125,14 @@ fn refuse_unsupported(env: &Env, origins: &BTreeMap<String, String>) -> Result<(
 }
 
 impl File {
+    fn collectors(&self) -> impl Iterator<Item = Host> {
+        let is_endpoint = |name: &str| name.starts_with("OTEL_") && name.ends_with("_ENDPOINT");
+        self.env.iter().filter(move |(name, _)| is_endpoint(name)).filter_map(|(_, value)| {
+            let url = Url::parse(value.as_str()?).ok()?;
+            format!("{}:{}", url.host_str()?, url.port_or_known_default()?).parse().ok()
+        })
+    }
+
     fn sets(&self, ending: &str) -> bool {
         self.env.keys().any(|name| name.to_uppercase().ends_with(ending))
     }
