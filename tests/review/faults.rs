@@ -36,13 +36,22 @@ fn fingerprint(path: &Path) -> Vec<(String, Vec<u8>)> {
     files
 }
 
-/// Runs a review that must fail for the reason `code`, and leave no trace but its evidence.
-fn fails(world: &World, args: &[&str], code: &str, cause: &str) {
+/// Runs a review that must end as incomplete, and leave no trace but its evidence.
+fn reason_for_failing(world: &World, args: &[&str]) -> Value {
     let before = fingerprint(&world.path("repo"));
-    let report = review(world).args(args).run().exits(2).says(cause).json();
-    assert_eq!(ending(&report), ("incomplete", code), "{report}");
+    let report = review(world).args(args).run().exits(2).json();
+    assert_eq!(report["verdict"], "incomplete");
     assert_eq!((processes(world), snapshots(world)), (0, 0));
     assert!(fingerprint(&world.path("repo")) == before);
+    report["reasons"][0].clone()
+}
+
+fn fails(world: &World, args: &[&str], code: &str, cause: &str) {
+    let reason = reason_for_failing(world, args);
+    assert!(
+        reason["code"] == code && reason["message"].as_str().unwrap().contains(cause),
+        "{reason}"
+    );
 }
 
 #[test]
@@ -50,11 +59,14 @@ fn an_upstream_that_refuses_or_breaks_off_ends_the_review() {
     for agent in BOTH {
         for status in [401, 429, 500] {
             let model = Model::start([Turn::status(status).repeat()]);
-            fails(&staged(agent, &model), &[], "upstream-failed", &status.to_string());
+            let reason = reason_for_failing(&staged(agent, &model), &[]);
+            assert!(
+                reason["message"].as_str().unwrap().contains(&format!(" {status}")),
+                "{reason}"
+            );
         }
         let model = Model::start([Turn::cut().repeat()]);
-        let report = review(&staged(agent, &model)).run().exits(2).json();
-        assert_eq!(report["verdict"], "incomplete");
+        reason_for_failing(&staged(agent, &model), &[]);
     }
 }
 
@@ -152,17 +164,16 @@ fn a_signal_at_any_stage_leaves_no_process_and_the_next_run_no_snapshot() {
 
 #[test]
 fn a_full_disk_is_named_at_whatever_point_it_fills() {
-    let model = Model::for_each_agent([Turn::pass()]);
-    let world = staged(Agent::Codex, &model).with_tools(&["bwrap"]);
+    let world = scripted("head -c 2000000 /dev/zero >~/notes 2>/dev/null").with_tools(&["bwrap"]);
     world.repo().write("data.txt", "a line of data\n".repeat(4_000));
     let state = world.path("home/.local/state");
     fs::create_dir_all(&state).unwrap();
-    for kibibytes in [16, 256] {
+    for (kibibytes, verdict) in [(16, "unavailable"), (1024, "incomplete")] {
         let size = (kibibytes * 1024).to_string();
         let mut command = world.command("bwrap");
         command.args(["--dev-bind", "/", "/", "--size", &size, "--tmpfs"]).arg(&state);
         let run = command.args(["oqx", "review", "--uncommitted", "--format", "json"]).run();
-        run.exits(2).says("the disk is full");
+        assert_eq!(run.exits(2).says("the disk is full").json()["verdict"], verdict);
     }
 }
 

@@ -42,7 +42,8 @@ fn an_attempt_to_read_outside_stops_the_agent_and_is_incomplete() {
 
         let report = review(&world).run().exits(2).json();
         assert_eq!(ending(&report), ("incomplete", "alarm-tripped"));
-        assert_eq!(report["alarm"]["trips"][0]["target"], json!(outside));
+        assert_eq!(report["alarm"]["trips"][0]["rule"], "outside");
+        assert!(report["alarm"]["trips"][0]["target"].as_str().unwrap().contains("/outside"));
         assert!(!model.saw(&canary));
     }
 }

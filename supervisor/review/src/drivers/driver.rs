@@ -73,6 +73,8 @@ pub struct Launch {
     pub(crate) env: Vec<(OsString, OsString)>,
     /// Files that it needs beside its install and its home.
     pub(crate) read: Vec<PathBuf>,
+    /// Outside paths that it looks at unasked, and does not open.
+    pub(crate) inspects: Vec<PathBuf>,
     pub(crate) input: String,
     /// Reads its events. Without one, all that it prints is its answer.
     pub(crate) parser: Option<Box<dyn Parser>>,
@@ -92,6 +94,7 @@ impl Launch {
             args: Vec::new(),
             env: Vec::new(),
             read: cas.to_vec(),
+            inspects: Vec::new(),
             input: format!("{}\n\n{}", seat.system, seat.message),
             parser: None,
             // The program may be a script whose child is the real agent.
@@ -106,8 +109,17 @@ impl Launch {
 
     /// For an agent that writes an event stream, and whose tools get no network.
     pub(super) fn with_events(input: String, parser: impl Parser + 'static, watch: Watch) -> Self {
-        let (args, env, read) = Default::default();
-        Self { args, env, read, input, parser: Some(Box::new(parser)), reach: Reach::Agent, watch }
+        let (args, env, read, inspects) = Default::default();
+        Self {
+            args,
+            env,
+            read,
+            inspects,
+            input,
+            parser: Some(Box::new(parser)),
+            reach: Reach::Agent,
+            watch,
+        }
     }
 
     /// Adds arguments.

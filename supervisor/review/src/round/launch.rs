@@ -73,7 +73,7 @@ pub(super) async fn start(
     let facts = &reviewer.facts;
     let system = brief::system(reviewer.driver.start(), facts.web);
     let seat = Seat { cwd, home: &home, gateway: &gateway, facts, system: &system, message };
-    let Launch { args, mut env, read, input, parser, reach, watch } =
+    let Launch { args, mut env, read, inspects, input, parser, reach, watch } =
         reviewer.driver.launch(&seat).map_err(failed)?;
 
     let policy = (reviewer.install.admit(settings.policy()))
@@ -90,6 +90,7 @@ pub(super) async fn start(
     let mut policy = read.iter().fold(policy, Policy::read);
     // Made before the login is granted: the agent may read that, and its tools may not.
     let alarm = alarm_for(&policy, cwd).search_path(reviewer.install.search_path());
+    let alarm = inspects.iter().fold(alarm, Alarm::allow_inspect);
     if let Some(access) = access {
         let admission = access.admit(&gateway, &Seat::settings_in(&home))?;
         env.extend(admission.env);

@@ -145,6 +145,8 @@ impl<'a> Observer<'a> {
         let answer = match (finished, ending.status.filter(|status| !status.success())) {
             (Some(Ok(answer)), None) => answer,
             (Some(Err(why)), _) => {
+                // Its own account is better than whatever warning it printed last.
+                self.complaint.clear();
                 return Err(self.failure(&format!("failed: {}", self.quoted(&why))));
             }
             (_, Some(status)) => return Err(self.failure(&format!("ended with {status}"))),

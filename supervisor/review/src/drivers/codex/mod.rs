@@ -72,6 +72,8 @@ impl Driver for Codex {
         let parser = events::codex::Parser::new(seat.cwd, seat.facts.web);
         // `apply_patch` opens files in the agent itself.
         let launch = Launch::with_events(seat.message.into(), parser, Watch::Everyone);
+        let launch =
+            Launch { inspects: Vec::from_iter(events::codex::inspected_folder()), ..launch };
         Ok(launch.args(ARGS).envs([("CODEX_HOME", codex_home)]))
     }
 }
