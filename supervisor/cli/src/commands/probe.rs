@@ -1,12 +1,137 @@
-//! `oqx probe`.
+//! `oqx probe`: the proof of the boundary on this host, with no agent and no model.
 
-use std::process::ExitCode;
+use std::error::Error;
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, TcpListener};
+use std::process::{ExitCode, Stdio};
 
-/// Not built yet
+use anstyle::{AnsiColor, Style};
+use oqx_review::render::{json, printable};
+use oqx_review::settings::Settings;
+use oqx_sandbox::{Canary, Evidence, Proof, Reach, Sandbox, State, Watch};
+
+const HEADINGS: [&str; 3] = ["GUARANTEE", "MECHANISMS, AND WHAT WAS TRIED", "RESULT"];
+const GOOD: Style = AnsiColor::Green.on_default();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const ASIDE: Style = AnsiColor::Yellow.on_default();
+
+/// Prove the boundary on this host, with no agent and no model
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Exits 0 if every required guarantee is proven, and 1 otherwise.")]
+pub(crate) struct Args {
+    /// How to print the proof
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub(crate) fn run(_: Args) -> ExitCode {
-    eprintln!("oqx probe is not built yet");
-    ExitCode::from(2)
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Terminal,
+    Json,
+}
+
+pub(crate) fn run(args: Args) -> ExitCode {
+    match probe(args.format) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("oqx: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn probe(format: Format) -> Result<bool, Box<dyn Error>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let proof = runtime.block_on(prove(&Settings::load()?))?;
+    let mut out = anstream::stdout().lock();
+    match format {
+        Format::Terminal => write_proof(&mut out, &proof)?,
+        Format::Json => write!(out, "{}", json(&proof))?,
+    }
+    Ok(proof.holds())
+}
+
+/// The proof, whether or not it holds, of a policy that is shaped like a reviewer's.
+pub(super) async fn prove(settings: &Settings) -> Result<Proof, Box<dyn Error>> {
+    let folder = || tempfile::Builder::new().prefix("oqx-probe-").tempdir();
+    let (snapshot, scratch) = (folder()?, folder()?);
+    let gateway = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(|error| {
+        format!("cannot listen on loopback: {error}. Inside another sandbox, run oqx outside it")
+    })?;
+    let policy = settings
+        .policy()
+        .read(snapshot.path())
+        .scratch(scratch.path())
+        .gateway(gateway.local_addr()?, Reach::Agent)
+        .trace(Watch::Tools);
+    match Sandbox::new(policy).stdin(Stdio::null()).prove().await {
+        Ok(proven) => Ok(proven.proof().clone()),
+        Err(error) => error.proof().cloned().ok_or_else(|| error.into()),
+    }
+}
+
+fn write_proof(out: &mut impl Write, proof: &Proof) -> io::Result<()> {
+    let layers: Vec<_> = proof.layers.iter().map(ToString::to_string).collect();
+    let abi = proof.landlock_abi.map(|abi| format!(" (Landlock ABI {abi})")).unwrap_or_default();
+    writeln!(out, "{} with {}{abi}\n", proof.platform, layers.join(", "))?;
+
+    let mut table = vec![(HEADINGS.map(String::from), Style::new())];
+    table.extend(proof.guarantees.iter().flat_map(rows));
+    let width = |column: usize| table.iter().map(|(cells, _)| cells[column].len()).max();
+    let [first, second] = [0, 1].map(|column| width(column).unwrap_or_default());
+    for ([guarantee, subject, result], style) in &table {
+        writeln!(out, "{guarantee:first$}  {subject:second$}  {style}{result}{style:#}")?;
+    }
+    writeln!(out)?;
+    write_conclusion(out, proof)
+}
+
+/// A guarantee with its mechanisms and its state, and under it each canary.
+fn rows(evidence: &Evidence) -> Vec<([String; 3], Style)> {
+    let mechanisms = match evidence.mechanisms.as_slice() {
+        [] => "none".into(),
+        names => names.join(", "),
+    };
+    let state = evidence.state.to_string().to_uppercase();
+    let mut rows = vec![([evidence.guarantee.to_string(), mechanisms, state], style_of(evidence))];
+    rows.extend(evidence.canaries.iter().map(|Canary { tried, outcome, detail, .. }| {
+        let result = match detail.as_str() {
+            "" => outcome.to_string(),
+            detail => format!("{outcome}: {}", printable(detail)),
+        };
+        let style = if outcome.is_good() { Style::new() } else { style_of(evidence) };
+        ([String::new(), format!("  {tried}"), result], style)
+    }));
+    rows
+}
+
+fn style_of(evidence: &Evidence) -> Style {
+    match evidence.state {
+        State::Proven => GOOD,
+        _ if evidence.required => BAD,
+        _ => ASIDE,
+    }
+}
+
+fn write_conclusion(out: &mut impl Write, proof: &Proof) -> io::Result<()> {
+    for evidence in &proof.guarantees {
+        let (name, style) = (evidence.guarantee, style_of(evidence));
+        let standing = match (evidence.required, evidence.waived) {
+            (true, _) => "required",
+            (_, true) => "waived in your settings",
+            _ => "not required",
+        };
+        if let Some(gap) = &evidence.gap {
+            writeln!(out, "{style}{name}{style:#} ({standing}) is not proven: {gap}")?;
+        } else if evidence.waived {
+            writeln!(out, "{style}{name}{style:#} is {standing}, and is proven all the same")?;
+        }
+    }
+    if proof.holds() {
+        writeln!(out, "{GOOD}Every required guarantee is proven.{GOOD:#}")
+    } else {
+        writeln!(out, "{BAD}The boundary is not proven, so oqx will start nothing here.{BAD:#}")
+    }
 }

@@ -1,0 +1,109 @@
+//! From the flags to a policy.
+
+use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use oqx_gateway::Gateway;
+use oqx_review::settings::Settings;
+use oqx_sandbox::{Policy, Program, Reach, Watch};
+use tempfile::TempDir;
+
+use super::{Args, Error};
+
+/// How to show text and time. They say nothing else about the user.
+const PASSED_ON: [&str; 7] = ["TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "LC_CTYPE", "TZ"];
+const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
+/// Where the usual programs look for certificate authorities other than the system's.
+const CA_VARIABLES: [&str; 5] = [
+    "SSL_CERT_FILE",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+    "REQUESTS_CA_BUNDLE",
+];
+
+/// An `--env` flag: a name, and the value if one was given.
+#[derive(Clone)]
+pub(super) struct Variable(String, Option<String>);
+
+pub(super) fn variable(text: &str) -> Result<Variable, &'static str> {
+    match text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value))) {
+        ("", _) => Err("the name is missing"),
+        (name, value) => Ok(Variable(name.into(), value.map(String::from))),
+    }
+}
+
+/// The command's home and temporary folder, removed when this is dropped.
+pub(super) struct Home(TempDir);
+
+impl Home {
+    pub(super) fn new() -> io::Result<Self> {
+        let private = fs::Permissions::from_mode(0o700);
+        tempfile::Builder::new().prefix("oqx-run-").permissions(private).tempdir().map(Self)
+    }
+}
+
+pub(super) fn policy(
+    args: &Args,
+    settings: &Settings,
+    program: &Program,
+    Home(home): &Home,
+    gateway: Option<&Gateway>,
+) -> Result<Policy, Error> {
+    let folder = env::current_dir().map_err(|error| Error::Io("find the current folder", error))?;
+    let mut policy = settings.policy().current_dir(folder).write(home.path());
+    policy = program.needs().iter().chain(&args.read).fold(policy, Policy::execute);
+    policy = args.write.iter().fold(policy, Policy::write);
+    if !args.no_hints {
+        policy = policy.trace(Watch::Refusals);
+    }
+
+    let search_path = search_path(&policy, program);
+    policy = PASSED_ON.into_iter().fold(policy, Policy::inherit_env).env("PATH", search_path);
+    // git gives up on a settings file that exists and cannot be read.
+    policy =
+        policy.env("HOME", home.path()).env("TMPDIR", home.path()).env("GIT_CONFIG_NOSYSTEM", "1");
+    if let Some(gateway) = gateway {
+        policy = behind(gateway, policy);
+    }
+    Ok(args.env.iter().fold(policy, |policy, Variable(name, value)| match value {
+        Some(value) => policy.env(name, value),
+        None => policy.inherit_env(name),
+    }))
+}
+
+/// The entries of the user's `PATH` that the command may use, in their order, then the system's.
+fn search_path(policy: &Policy, program: &Program) -> OsString {
+    let runnable = policy.grants().iter().filter(|grant| grant.access.executes());
+    let granted: Vec<_> = runnable.filter_map(|it| std::path::absolute(&it.path).ok()).collect();
+    let is_usable = |folder: &PathBuf| {
+        granted.iter().any(|grant| folder.starts_with(grant))
+            || program.search_folders().contains(folder)
+    };
+    let own = env::var_os("PATH").unwrap_or_default();
+    let mut folders: Vec<_> = env::split_paths(&own).filter(is_usable).collect();
+    for folder in SYSTEM_PATH.map(PathBuf::from) {
+        if !folders.contains(&folder) {
+            folders.push(folder);
+        }
+    }
+    // Each entry was split from a PATH, so none holds the separator.
+    env::join_paths(folders).unwrap_or_default()
+}
+
+fn behind(gateway: &Gateway, mut policy: Policy) -> Policy {
+    // Node ignores the proxy variables unless it is told to heed them.
+    policy = policy.gateway(gateway.address(), Reach::Everyone).env("NODE_USE_ENV_PROXY", "1");
+    for name in PROXY_VARIABLES {
+        policy = policy.env(name, gateway.proxy_url());
+    }
+    for name in CA_VARIABLES {
+        if let Some(file) = env::var_os(name).filter(|file| Path::new(file).is_file()) {
+            policy = policy.read(&file).env(name, file);
+        }
+    }
+    policy
+}

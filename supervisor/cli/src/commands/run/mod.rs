@@ -1,0 +1,218 @@
+//! `oqx run`: any command behind the proven boundary.
+
+mod grants;
+mod refusals;
+mod signals;
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{ExitCode, ExitStatus};
+use std::time::Duration;
+use std::{env, fs, io};
+
+use oqx_gateway::{Config, Event, Gateway, Host};
+use oqx_policy::Attempt;
+use oqx_review::render::json;
+use oqx_review::report::Reason;
+use oqx_review::settings::{Liberty, Settings};
+use oqx_sandbox::{Child, LocateError, Policy, Program, Proven, Sandbox};
+use tokio::sync::mpsc::Receiver;
+
+use refusals::Refusals;
+use signals::Signals;
+
+const TIMED_OUT: u8 = 124;
+const FAILED: u8 = 125;
+const NOT_EXECUTABLE: u8 = 126;
+const NOT_FOUND: u8 = 127;
+
+/// Run any command behind the proven boundary
+///
+/// The command gets the system's programs, its own install and an empty home that is removed
+/// afterwards. It starts in the current folder, which it cannot read unless that is granted.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Exits as the command did; 124 on a time-out, 125 if oqx failed, 126 if the command cannot be \
+started, 127 if it is not found.
+
+Example: oqx run --write . --allow-host registry.example.com -- npm test")]
+pub(crate) struct Args {
+    /// Let it read and execute this file or folder (repeatable)
+    #[arg(long, value_name = "PATH")]
+    read: Vec<PathBuf>,
+    /// Let it read, execute and change this file or folder (repeatable)
+    #[arg(long, value_name = "PATH")]
+    write: Vec<PathBuf>,
+    /// Pass this variable on, or set it (repeatable)
+    #[arg(long, value_name = "NAME[=VALUE]", value_parser = grants::variable)]
+    env: Vec<grants::Variable>,
+    /// Let it reach exactly this host, on port 443 unless one is given, by HTTPS_PROXY (repeatable)
+    #[arg(long, value_name = "HOST[:PORT]")]
+    allow_host: Vec<Host>,
+    /// End it, and all that it started, after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Write the proof as JSON before the command starts, also if it does not hold
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Do not watch for refused files, which is quicker for a command that opens very many
+    #[arg(long)]
+    no_hints: bool,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    duration.filter(|it| !it.is_zero()).ok_or("give a number of seconds above zero")
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Settings(#[from] Reason),
+    #[error(transparent)]
+    Locate(#[from] LocateError),
+    #[error(transparent)]
+    Gateway(#[from] oqx_gateway::Error),
+    #[error(transparent)]
+    Sandbox(#[from] oqx_sandbox::Error),
+    #[error("cannot write the report {0:?}: {1}")]
+    Report(PathBuf, io::Error),
+    #[error("cannot {0}: {1}")]
+    Io(&'static str, io::Error),
+}
+
+impl Error {
+    fn exit_code(&self) -> u8 {
+        match self {
+            Self::Locate(LocateError::NotFound(_)) => NOT_FOUND,
+            Self::Locate(_) | Self::Sandbox(oqx_sandbox::Error::Exec { .. }) => NOT_EXECUTABLE,
+            _ => FAILED,
+        }
+    }
+}
+
+pub(crate) fn run(args: Args) -> ExitCode {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Error::Io("start", error));
+    match runtime.and_then(|runtime| {
+        let ending = runtime.block_on(confine(&args));
+        // A name look-up that hangs must not hold up the exit.
+        runtime.shutdown_background();
+        ending
+    }) {
+        Ok(Ending::Exited(status)) => exit_code(status),
+        Ok(Ending::Interrupted) => signals::die_of_interrupt(),
+        Ok(Ending::TimedOut) => ExitCode::from(TIMED_OUT),
+        Err(error) => {
+            eprintln!("oqx: {error}");
+            ExitCode::from(error.exit_code())
+        }
+    }
+}
+
+enum Ending {
+    Exited(ExitStatus),
+    /// The command died of a Ctrl-C that oqx passed on.
+    Interrupted,
+    TimedOut,
+}
+
+fn exit_code(status: ExitStatus) -> ExitCode {
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    ExitCode::from(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(FAILED))
+}
+
+async fn confine(args: &Args) -> Result<Ending, Error> {
+    let settings = Settings::load()?;
+    if !(args.read.is_empty() && args.write.is_empty() && args.allow_host.is_empty()) {
+        settings.organisation.allows(Liberty::Grants)?;
+    }
+    let program = Program::locate(&args.command[0], env::var_os("PATH").unwrap_or_default())?;
+    let home = grants::Home::new().map_err(|error| Error::Io("make a temporary home", error))?;
+    let mut gateway = start_gateway(args, &settings).await?;
+    let policy = grants::policy(args, &settings, &program, &home, gateway.as_ref())?;
+    let mut refusals = Refusals::new(&policy);
+
+    let proven = prove(policy, args.report.as_deref()).await?;
+    let signals = Signals::catch().map_err(|error| Error::Io("catch signals", error))?;
+    let events = gateway.as_mut().map(Gateway::take_events);
+    let child = proven.spawn(program.path(), &args.command[1..]).await?;
+    let ending = attend(child, signals, events, args.timeout, &mut refusals).await?;
+
+    if matches!(ending, Ending::TimedOut) {
+        eprintln!("oqx: the command timed out and was ended");
+    }
+    match ending {
+        Ending::Exited(status) if status.success() => {}
+        Ending::Interrupted => {}
+        Ending::Exited(_) | Ending::TimedOut => eprint!("{refusals}"),
+    }
+    Ok(ending)
+}
+
+async fn start_gateway(args: &Args, settings: &Settings) -> Result<Option<Gateway>, Error> {
+    if args.allow_host.is_empty() {
+        return Ok(None);
+    }
+    let config = Config::new(settings.network()?);
+    Ok(Some(Gateway::start(args.allow_host.iter().cloned().fold(config, Config::tunnel)).await?))
+}
+
+async fn prove(policy: Policy, report: Option<&Path>) -> Result<Proven, Error> {
+    let result = Sandbox::new(policy).prove().await;
+    let proof = result.as_ref().map_or_else(oqx_sandbox::Error::proof, |it| Some(it.proof()));
+    if let Some((path, proof)) = report.zip(proof) {
+        fs::write(path, json(proof)).map_err(|error| Error::Report(path.into(), error))?;
+    }
+    let proven = result?;
+    for guarantee in proven.proof().waivers().filter(|&it| !proven.proof().proves(it)) {
+        eprintln!("oqx: `{guarantee}` is not proven, and your settings waive it");
+    }
+    Ok(proven)
+}
+
+/// Passes signals on and notes refusals until the command ends or its time is up.
+async fn attend(
+    mut child: Child,
+    mut signals: Signals,
+    mut events: Option<Receiver<Event>>,
+    timeout: Option<Duration>,
+    refusals: &mut Refusals,
+) -> Result<Ending, Error> {
+    let mut attempts: Option<Receiver<Attempt>> = child.take_attempts();
+    let mut time_up = std::pin::pin!(tokio::time::sleep(timeout.unwrap_or(Duration::MAX)));
+    let mut timed_out = false;
+    let status = loop {
+        tokio::select! {
+            status = child.wait() => break status?,
+            () = &mut time_up, if !timed_out => {
+                timed_out = true;
+                signals::end(&child);
+            }
+            signal = signals.next() => signals.pass_on(signal, &child),
+            Some(attempt) = next(&mut attempts) => refusals.note(attempt),
+            Some(event) = next(&mut events) => refusals.note_event(event),
+        }
+    };
+    while let Some(attempt) = next(&mut attempts).await {
+        refusals.note(attempt);
+    }
+    while let Some(event) = events.as_mut().and_then(|events| events.try_recv().ok()) {
+        refusals.note_event(event);
+    }
+    Ok(if timed_out {
+        Ending::TimedOut
+    } else if signals.interrupted(status) {
+        Ending::Interrupted
+    } else {
+        Ending::Exited(status)
+    })
+}
+
+async fn next<T>(queue: &mut Option<Receiver<T>>) -> Option<T> {
+    queue.as_mut()?.recv().await
+}

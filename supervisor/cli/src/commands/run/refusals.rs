@@ -1,0 +1,173 @@
+//! What a failed command was refused, and the flag that would grant it.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use oqx_gateway::{Event, Host};
+use oqx_policy::{Action, Attempt};
+use oqx_review::render::printable;
+use oqx_sandbox::{Access, Policy};
+
+/// A command fails soon after the refusal that matters, so only the latest are kept.
+const KEPT: usize = 512;
+const SHOWN: usize = 5;
+/// Most programs look around here as they start, and do well without.
+const ROUTINE: [&str; 3] = ["/etc", "/run", "/var"];
+/// A grant here would open other processes or devices, and the names mean something else to oqx.
+const NEVER_SUGGESTED: [&str; 3] = ["/proc", "/sys", "/dev"];
+
+pub(super) struct Refusals {
+    grants: Vec<(PathBuf, Access)>,
+    folder: PathBuf,
+    latest: VecDeque<Action>,
+    failed_tunnel: Option<String>,
+}
+
+struct Hint {
+    refused: String,
+    flag: Option<String>,
+    is_routine: bool,
+}
+
+impl Hint {
+    /// One line for each flag is enough.
+    fn key(&self) -> &str {
+        self.flag.as_ref().unwrap_or(&self.refused)
+    }
+}
+
+impl Refusals {
+    pub(super) fn new(policy: &Policy) -> Self {
+        Self {
+            grants: policy.grants().iter().map(|it| (it.path.clone(), it.access)).collect(),
+            folder: policy.folder().into(),
+            latest: VecDeque::new(),
+            failed_tunnel: None,
+        }
+    }
+
+    pub(super) fn note(&mut self, attempt: Attempt) {
+        if self.latest.len() == KEPT {
+            self.latest.pop_front();
+        }
+        self.latest.push_back(attempt.action);
+    }
+
+    pub(super) fn note_event(&mut self, event: Event) {
+        match event {
+            Event::Refused(attempt) => self.note(attempt),
+            Event::TunnelFailed(error) => self.failed_tunnel = Some(error.to_string()),
+            _ => {}
+        }
+    }
+
+    /// The hints that are most likely to matter, oldest first.
+    fn hints(&self) -> Vec<Hint> {
+        let resolve = |(path, access): &(PathBuf, _)| Some((path.canonicalize().ok()?, *access));
+        let reach = Reach {
+            grants: self.grants.iter().filter_map(resolve).collect(),
+            folder: &self.folder,
+        };
+        let mut hints: Vec<Hint> = Vec::new();
+        for hint in self.latest.iter().rev().filter_map(|action| reach.hint(action)) {
+            if hints.iter().all(|it| it.key() != hint.key()) {
+                hints.push(hint);
+            }
+        }
+        if hints.iter().any(|hint| !hint.is_routine) || self.failed_tunnel.is_some() {
+            hints.retain(|hint| !hint.is_routine);
+        }
+        hints.truncate(SHOWN);
+        hints.reverse();
+        hints
+    }
+}
+
+/// The command chose these names, so they must not be able to steer the terminal.
+impl fmt::Display for Refusals {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for Hint { refused, flag, .. } in self.hints() {
+            match flag {
+                Some(flag) => writeln!(
+                    out,
+                    "oqx: refused {}; to allow it, add {}",
+                    printable(&refused),
+                    printable(&flag)
+                )?,
+                None => writeln!(out, "oqx: refused {}", printable(&refused))?,
+            }
+        }
+        self.failed_tunnel.iter().try_for_each(|cause| writeln!(out, "oqx: {}", printable(cause)))
+    }
+}
+
+/// The grants with their links resolved, to tell a refusal from any other failure.
+struct Reach<'a> {
+    grants: Vec<(PathBuf, Access)>,
+    folder: &'a Path,
+}
+
+impl Reach<'_> {
+    fn hint(&self, action: &Action) -> Option<Hint> {
+        match action {
+            Action::Read(path) => self.path_hint("reading", "--read", path, |_| true),
+            Action::Execute(path) => self.path_hint("starting", "--read", path, Access::executes),
+            Action::Inspect(path) if !self.leads_to_a_grant(path) => {
+                self.path_hint("looking at", "--read", path, |_| true)
+            }
+            Action::Write(path) => {
+                let existing = if path.exists() { path } else { path.parent()? };
+                self.path_hint("changing", "--write", existing, Access::writes)
+            }
+            Action::Connect(target) => Some(connection_hint(target)),
+            Action::Forbidden(what) => {
+                Some(Hint { refused: what.clone(), flag: None, is_routine: false })
+            }
+            _ => None,
+        }
+    }
+
+    /// Nothing, if the path does not exist or a grant allows the access.
+    fn path_hint(
+        &self,
+        verb: &str,
+        flag: &str,
+        path: &Path,
+        allows: impl Fn(Access) -> bool,
+    ) -> Option<Hint> {
+        let real = path.canonicalize().ok().filter(|_| !is_under(path, NEVER_SUGGESTED))?;
+        if self.grants.iter().any(|(grant, access)| real.starts_with(grant) && allows(*access)) {
+            return None;
+        }
+        let shown = quoted(&real);
+        Some(Hint {
+            refused: format!("{verb} {shown}"),
+            flag: Some(format!("{flag} {shown}")),
+            is_routine: is_under(&real, ROUTINE),
+        })
+    }
+
+    fn leads_to_a_grant(&self, path: &Path) -> bool {
+        let mut ends = self.grants.iter().map(|(grant, _)| grant.as_path()).chain([self.folder]);
+        path.canonicalize().is_ok_and(|real| ends.any(|end| end.starts_with(&real)))
+    }
+}
+
+fn is_under(path: &Path, folders: [&str; 3]) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
+}
+
+/// A name look-up is refused before the name is sent, so then the host is not known.
+fn connection_hint(target: &str) -> Hint {
+    let (refused, flag) = match target.parse::<Host>() {
+        Ok(host) => (format!("a connection to {host}"), format!("--allow-host {host}")),
+        Err(_) => (target.into(), "--allow-host HOST, and let the program use HTTPS_PROXY".into()),
+    };
+    Hint { refused, flag: Some(flag), is_routine: false }
+}
+
+fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    shlex::try_quote(&text).map_or_else(|_| String::new(), String::from)
+}

@@ -1,0 +1,71 @@
+//! Signals. The command is in a session of its own, so the terminal's keys reach only oqx.
+
+use std::future::poll_fn;
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{ExitCode, ExitStatus};
+use std::task::Poll;
+
+use nix::sys::signal::Signal::{self, *};
+use nix::sys::signal::raise;
+use oqx_sandbox::Child;
+use tokio::signal::unix::{self, SignalKind};
+
+const PASSED_ON: [Signal; 8] =
+    [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH, SIGTSTP];
+
+pub(super) struct Signals {
+    streams: Vec<(Signal, unix::Signal)>,
+    passed_interrupt: bool,
+}
+
+impl Signals {
+    pub(super) fn catch() -> io::Result<Self> {
+        let catch = |signal| Ok((signal, unix::signal(SignalKind::from_raw(signal as i32))?));
+        let streams = PASSED_ON.into_iter().map(catch).collect::<io::Result<_>>()?;
+        Ok(Self { streams, passed_interrupt: false })
+    }
+
+    pub(super) async fn next(&mut self) -> Signal {
+        poll_fn(|context| {
+            let arrived = self.streams.iter_mut().find_map(|(signal, stream)| {
+                stream.poll_recv(context).is_ready().then_some(*signal)
+            });
+            arrived.map_or(Poll::Pending, Poll::Ready)
+        })
+        .await
+    }
+
+    pub(super) fn pass_on(&mut self, signal: Signal, child: &Child) {
+        self.passed_interrupt |= signal == SIGINT;
+        if signal == SIGTSTP {
+            // The kernel discards SIGTSTP for a group with no parent in its session. oqx then
+            // stops too, which hands the terminal back to the shell until `fg`.
+            send(child, SIGSTOP);
+            raise(SIGSTOP).ok();
+            send(child, SIGCONT);
+        } else {
+            send(child, signal);
+        }
+    }
+
+    pub(super) fn interrupted(&self, status: ExitStatus) -> bool {
+        self.passed_interrupt && status.signal() == Some(SIGINT as i32)
+    }
+}
+
+/// Once the command is gone, the sandbox ends whatever it started.
+pub(super) fn end(child: &Child) {
+    send(child, SIGKILL);
+}
+
+/// An error means that the command has ended, which waiting for it will show.
+fn send(child: &Child, signal: Signal) {
+    child.signal(signal as i32).ok();
+}
+
+/// A shell abandons a loop or a script only if the command that it waits for dies of SIGINT.
+pub(super) fn die_of_interrupt() -> ExitCode {
+    signal_hook::low_level::emulate_default_handler(SIGINT as i32).ok();
+    ExitCode::from(128 + SIGINT as u8)
+}
