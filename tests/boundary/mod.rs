@@ -1,1 +1,7 @@
-//! Tests: boundary.
+//! The boundary, judged from outside by its effects. Nothing here uses the probe's own code.
+
+mod command;
+#[cfg(target_os = "linux")]
+mod linux;
+mod programs;
+mod proof;

@@ -1,0 +1,10 @@
+//! Raw calls against each guarantee, for each kind of user, layer, Landlock ABI and host.
+
+mod files;
+mod hosts;
+mod lifetime;
+mod processes;
+mod setting;
+mod sockets;
+mod stage;
+mod terminal;
