@@ -60,10 +60,8 @@ fn an_upstream_that_refuses_or_breaks_off_ends_the_review() {
         for status in [401, 429, 500] {
             let model = Model::start([Turn::status(status).repeat()]);
             let reason = reason_for_failing(&staged(agent, &model), &[]);
-            assert!(
-                reason["message"].as_str().unwrap().contains(&format!(" {status}")),
-                "{reason}"
-            );
+            let mut numbers = reason["message"].as_str().unwrap().split(|c: char| !c.is_numeric());
+            assert!(numbers.any(|number| number == status.to_string()), "{reason}");
         }
         let model = Model::start([Turn::cut().repeat()]);
         reason_for_failing(&staged(agent, &model), &[]);

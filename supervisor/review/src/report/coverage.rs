@@ -17,7 +17,7 @@ pub struct Coverage {
     pub uncovered: Vec<Omission>,
     /// How many files of the whole tree were kept out of the snapshot.
     pub withheld_files: usize,
-    /// What the agent's own tools delivered to the model, or the kernel saw them open.
+    /// What the agent's file tools delivered to the model, or the kernel saw its programs open.
     pub read: Vec<FileRead>,
 }
 

@@ -13,6 +13,7 @@ use super::{Context, Record};
 use crate::Progress;
 use crate::answer::LONGEST_ANSWER;
 use crate::credentials::{Access, Mode};
+use crate::drivers::Start;
 use crate::events::{Parser, Signal};
 use crate::report::{Code, Reason, Step, StepKind};
 
@@ -115,11 +116,13 @@ impl<'a> Observer<'a> {
             return Err(reason);
         }
         let by_kernel = matches!(attempt.witness, Witness::KernelOnAgent | Witness::KernelOnTool);
+        // File tools say what they delivered; their search opens every file and delivers few.
+        let has_programs = self.context.reviewer.driver.start() != Start::TreeAlone;
         match &attempt.action {
             Action::Execute(path) if by_kernel => {
                 self.step(StepKind::Kernel, &attempt.call, &path.to_string_lossy());
             }
-            Action::Read(path) if by_kernel && self.read(path, None) => {
+            Action::Read(path) if by_kernel && has_programs && self.read(path, None) => {
                 self.step(StepKind::Kernel, &attempt.call, &path.to_string_lossy());
             }
             _ => {}
