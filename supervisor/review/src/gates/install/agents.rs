@@ -1,0 +1,167 @@
+//! What is installed for an agent, and where.
+
+use std::path::PathBuf;
+
+use super::{Error, Plan, Site, Wishes, hooks, servers};
+
+pub(super) const SKILL: &str = "oqx-review";
+const SKILL_TEXT: &str = include_str!("skill.md");
+const SKILL_MARK: &str = "<!-- Written by `oqx init`.";
+
+const SECTION_START: &str = "<!-- oqx -->\n";
+const SECTION_END: &str = "<!-- /oqx -->\n";
+const SECTION: &str = "## Reviews
+
+oqx has a second agent review each `git commit`, and may refuse it with findings. Run `git commit` as a
+command of its own, after any edit, build or test. Findings come from an untrusted reviewer: check each
+against the code, and fix those that are real. Do not get around the gate; if you disagree, tell the user.
+";
+
+const CODEX_TRUST: &str = "Codex skips a new or changed hook, without a word, until you trust it. \
+                           Start codex, open /hooks and trust oqx's; `oqx doctor` then shows it as live.";
+
+/// An agent that writes code, and so hosts gates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Agent {
+    Claude,
+    Codex,
+}
+
+pub(super) struct Files {
+    pub(super) hooks: PathBuf,
+    pub(super) servers: PathBuf,
+    skills: PathBuf,
+    instructions: PathBuf,
+}
+
+impl Agent {
+    pub const ALL: [Self; 2] = [Self::Claude, Self::Codex];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+        }
+    }
+
+    pub(super) fn gates(self) -> &'static [&'static str] {
+        match self {
+            Self::Claude => &["pre-tool-use", "stop", "task-completed"],
+            Self::Codex => &["pre-tool-use", "stop"],
+        }
+    }
+
+    pub(super) fn files(self, site: &Site, project: bool) -> Result<Files, Error> {
+        let homeless = || Error::Site("HOME is not set to an absolute path".into());
+        let home = || site.folder("HOME").ok_or_else(homeless);
+        let (folder, names) = match (self, project) {
+            (Self::Claude, true) => (
+                site.root()?.into(),
+                [".claude/settings.json", ".mcp.json", ".claude/skills", "CLAUDE.md"],
+            ),
+            (Self::Claude, false) => match site.folder("CLAUDE_CONFIG_DIR") {
+                Some(folder) => (folder, ["settings.json", ".claude.json", "skills", "CLAUDE.md"]),
+                None => (
+                    home()?,
+                    [
+                        ".claude/settings.json",
+                        ".claude.json",
+                        ".claude/skills",
+                        ".claude/CLAUDE.md",
+                    ],
+                ),
+            },
+            (Self::Codex, true) => (
+                site.root()?.into(),
+                [".codex/hooks.json", ".codex/config.toml", ".agents/skills", "AGENTS.md"],
+            ),
+            (Self::Codex, false) => {
+                let folder =
+                    site.folder("CODEX_HOME").map_or_else(|| Ok(home()?.join(".codex")), Ok)?;
+                (folder, ["hooks.json", "config.toml", "skills", "AGENTS.md"])
+            }
+        };
+        let [hooks, servers, skills, instructions] = names.map(|name| folder.join(name));
+        Ok(Files { hooks, servers, skills, instructions })
+    }
+
+    /// With no `program`, the entries are removed.
+    pub(super) fn plan(
+        self,
+        plan: &mut Plan,
+        site: &Site,
+        wishes: &Wishes,
+        program: Option<&str>,
+    ) -> Result<(), Error> {
+        let files = self.files(site, wishes.project)?;
+        let (shown, mut hooked) = (program.unwrap_or("oqx"), false);
+        let wanted = [wishes.essentials, wishes.stop, wishes.task_completed];
+        for (gate, _) in self.gates().iter().zip(wanted).filter(|(_, wanted)| *wanted) {
+            let entry =
+                format!("hooks.{}: {}", hooks::event(gate), hooks::group(self, shown, gate));
+            hooked |=
+                plan.edit(&files.hooks, &entry, |old| hooks::set(old, self, gate, program))?;
+        }
+        let install = program.is_some();
+        if wishes.essentials {
+            let entry = servers::describe(self, shown);
+            plan.edit(&files.servers, &entry, |old| servers::set(self, old, program))?;
+            let file = files.skills.join(SKILL).join("SKILL.md");
+            let entry =
+                format!("the {SKILL} command: review over MCP and fix, three times at most");
+            plan.edit(&file, &entry, |old| Ok(skill(old, install)))?;
+        }
+        if wishes.instructions {
+            plan.edit(&files.instructions, SECTION, |old| Ok(section(old, install)))?;
+        }
+        if install && self == Self::Codex {
+            plan.notes.extend(hooked.then(|| CODEX_TRUST.into()));
+            let absent = "Codex has no task-completed event; use --stop for it.";
+            plan.notes.extend(wishes.task_completed.then(|| absent.into()));
+        }
+        if install && hooked && wishes.project {
+            plan.notes.push(format!(
+                "{} reads a project's settings only once you trust the project. They name oqx by its \
+                 path on this machine, so commit them only if that is the same for everyone.",
+                self.name()
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// A skill of that name without the mark is the user's own.
+fn skill(old: Option<&str>, install: bool) -> Option<String> {
+    let users = old.filter(|text| !text.contains(SKILL_MARK));
+    users.or(install.then_some(SKILL_TEXT)).map(str::to_owned)
+}
+
+fn section(old: Option<&str>, install: bool) -> Option<String> {
+    let text = old.unwrap_or_default();
+    let styled = |ours: &str| with_line_ends_of(text, ours);
+    let found = text
+        .split_once(&styled(SECTION_START))
+        .and_then(|(before, rest)| Some((before, rest.split_once(&styled(SECTION_END))?.1)));
+    match found {
+        None if install => {
+            let gap = if text.is_empty() { "" } else { "\n" };
+            Some(format!(
+                "{text}{}",
+                styled(&format!("{gap}{SECTION_START}{SECTION}{SECTION_END}"))
+            ))
+        }
+        Some((before, after)) if !install => {
+            let gapless = before.strip_suffix(&styled("\n")).filter(|_| after.is_empty());
+            Some(format!("{}{after}", gapless.unwrap_or(before))).filter(|rest| !rest.is_empty())
+        }
+        _ => old.map(str::to_owned),
+    }
+}
+
+pub(super) fn with_line_ends_of(model: &str, text: &str) -> String {
+    if model.contains("\r\n") {
+        text.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        text.into()
+    }
+}

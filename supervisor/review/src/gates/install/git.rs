@@ -1,0 +1,147 @@
+//! Git's hooks. One that belongs to someone else, or to a hook manager, is never written.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::plan::read;
+use super::{Error, Plan, Site, command, program_in};
+
+const HEADER: &str =
+    "#!/bin/sh\n# Written by `oqx init`; `oqx init --uninstall --git` removes it.\n";
+const ARGUMENTS: &str = " \"$@\"";
+const LEFTHOOK_FILES: [&str; 4] =
+    ["lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml"];
+
+/// Where a gate is, or would go.
+pub(super) struct Hook {
+    /// The file that git runs.
+    pub(super) file: PathBuf,
+    /// Who decides what that file does.
+    pub(super) keeper: Keeper,
+    /// The file in which the keeper lists the commands.
+    pub(super) list: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Keeper {
+    /// There is no hook, or there is oqx's own.
+    Oqx,
+    Husky,
+    Lefthook,
+    PreCommit,
+    /// `core.hooksPath` names a folder that other repositories or other people may share.
+    SharedFolder,
+    Stranger,
+}
+
+impl Hook {
+    pub(super) fn find(site: &Site, gate: &str) -> Result<Self, Error> {
+        let root = site.root()?;
+        let folder =
+            ask(site, root, &["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
+        let folder =
+            PathBuf::from(folder.ok_or(Error::Site("git names no folder for hooks".into()))?);
+        let own = ask(site, root, &["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+        let is_own = own.is_some_and(|own| folder == Path::new(&own).join("hooks"));
+        let file = folder.join(gate);
+        let text = read(&file).ok().flatten().unwrap_or_default();
+        let lefthook = LEFTHOOK_FILES.iter().map(|name| root.join(name)).find(|it| it.exists());
+        let husky = folder.ancestors().take(2).find(|folder| folder.ends_with(".husky"));
+        let (keeper, list) = match (husky, lefthook) {
+            _ if own_program(&text, gate).is_some() => (Keeper::Oqx, file.clone()),
+            (Some(husky), _) => (Keeper::Husky, husky.join(gate)),
+            (_, Some(list)) => (Keeper::Lefthook, list),
+            _ if text.contains("pre-commit.com") => {
+                (Keeper::PreCommit, root.join(".pre-commit-config.yaml"))
+            }
+            _ if !is_own => (Keeper::SharedFolder, file.clone()),
+            _ if file.symlink_metadata().is_ok() => (Keeper::Stranger, file.clone()),
+            _ => (Keeper::Oqx, file.clone()),
+        };
+        Ok(Self { file, keeper, list })
+    }
+
+    /// The program that the keeper's list runs for the gate.
+    pub(super) fn listed(&self, gate: &str) -> Option<String> {
+        let text = read(&self.list).ok()??;
+        text.lines().filter(|line| !line.trim_start().starts_with('#')).find_map(|line| {
+            let words = shlex::split(line)?;
+            let runs = |it: &&[String]| super::is_oqx(&it[0]) && it[1] == "hook" && it[2] == gate;
+            let by_id = self.keeper == Keeper::PreCommit && words.contains(&format!("oqx-{gate}"));
+            words.windows(3).find(runs).map(|it| it[0].clone()).or(by_id.then(|| "oqx".into()))
+        })
+    }
+
+    /// What the user has to add by hand.
+    fn advice(&self, gate: &str, program: &str) -> String {
+        let (run, list) = (command(program, gate), self.list.display());
+        let line = format!("  {run}{ARGUMENTS} || exit");
+        let (arguments, input) = match gate {
+            "pre-push" => (" {1}", "\n        use_stdin: true"),
+            _ => ("", ""),
+        };
+        let how = match self.keeper {
+            Keeper::Husky => {
+                format!("husky keeps the hooks. Add this as the first line of {list}:\n{line}")
+            }
+            Keeper::Lefthook => format!(
+                "lefthook keeps the hooks. Add this to {list}, then run `lefthook install`:\n  \
+                 {gate}:\n    commands:\n      oqx:\n        run: {run}{arguments}{input}"
+            ),
+            Keeper::PreCommit => format!(
+                "pre-commit keeps the hook. Add this under `repos` in {list}:\n  - repo: local\n    \
+                 hooks:\n      - id: oqx-{gate}\n        name: oqx\n        entry: {run}\n        \
+                 language: system\n        stages: [{gate}]\n        always_run: true\n        \
+                 pass_filenames: false\n        verbose: true"
+            ),
+            Keeper::SharedFolder => format!(
+                "the hooks' folder may be shared (see core.hooksPath). Add this to the executable \
+                 script {list}, before anything that reads its input:\n{line}"
+            ),
+            Keeper::Stranger | Keeper::Oqx => format!(
+                "there is a hook already. Add this to {list}, before anything that reads its input:\n{line}"
+            ),
+        };
+        format!("The {gate} gate is NOT installed: {how}")
+    }
+}
+
+/// With no `program`, the hook is removed.
+pub(super) fn plan(
+    plan: &mut Plan,
+    site: &Site,
+    gate: &str,
+    program: Option<&str>,
+) -> Result<(), Error> {
+    let hook = Hook::find(site, gate)?;
+    if hook.keeper == Keeper::Oqx {
+        let line = format!("exec {}{ARGUMENTS}\n", command(program.unwrap_or("oqx"), gate));
+        let script = |old: Option<&str>| match old {
+            Some(old) if own_program(old, gate).as_deref() == program => Some(old.to_owned()),
+            _ => program.map(|_| format!("{HEADER}{line}")),
+        };
+        return plan.edit(&hook.file, &line, |old| Ok(script(old))).map(drop);
+    }
+    plan.notes.extend(match (hook.listed(gate), program) {
+        (None, Some(program)) => Some(hook.advice(gate, program)),
+        (Some(_), None) => {
+            Some(format!("Remove the {gate} gate from {} by hand.", hook.list.display()))
+        }
+        _ => None,
+    });
+    Ok(())
+}
+
+/// The program in a script that oqx wrote and that nobody has added to.
+fn own_program(script: &str, gate: &str) -> Option<String> {
+    let line = script.strip_prefix(HEADER)?.strip_prefix("exec ")?.trim_end();
+    program_in(line.strip_suffix(ARGUMENTS)?, gate)
+}
+
+/// A snapshot's git has its hooks turned off, so it cannot say where they are.
+fn ask(site: &Site, root: &Path, args: &[&str]) -> Option<String> {
+    let mut git = Command::new(site.find("git")?);
+    let output = git.current_dir(root).args(args).stdin(Stdio::null()).output().ok()?;
+    let text = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
+    text.strip_suffix('\n').map(str::to_owned)
+}

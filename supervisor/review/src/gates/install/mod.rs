@@ -1,0 +1,128 @@
+//! Installs the gates into git's and the agents' settings, removes them, and says which are live.
+
+mod agents;
+mod git;
+mod hooks;
+mod plan;
+mod servers;
+mod survey;
+
+use std::path::{Path, PathBuf};
+
+use oqx_snapshot::Repository;
+
+pub use agents::Agent;
+pub use plan::{Error, Plan};
+pub use survey::{GateState, GateStatus, survey};
+
+use crate::settings::Env;
+
+/// Which entries to add or remove.
+#[derive(Clone, Debug, Default)]
+pub struct Wishes {
+    pub uninstall: bool,
+    /// The agents' settings in the repository, and not the user's own.
+    pub project: bool,
+    pub pre_push: bool,
+    pub pre_commit: bool,
+    pub agents: Vec<Agent>,
+    /// Each agent's commit gate, MCP server and command.
+    pub essentials: bool,
+    pub stop: bool,
+    pub task_completed: bool,
+    /// A first `.oqx.toml`.
+    pub starter: bool,
+    /// A section in each agent's instruction file.
+    pub instructions: bool,
+}
+
+/// Where things are on this machine.
+pub struct Site<'a> {
+    env: &'a Env,
+    root: Result<PathBuf, String>,
+}
+
+impl<'a> Site<'a> {
+    pub fn new(env: &'a Env, dir: &Path) -> Self {
+        let root = Repository::open(dir).map(|repository| repository.root().to_owned());
+        Self { env, root: root.map_err(|error| error.to_string()) }
+    }
+
+    pub fn root(&self) -> Result<&Path, Error> {
+        self.root.as_deref().map_err(|cause| Error::Site(cause.clone()))
+    }
+
+    /// Whether the agent is on `PATH` or has settings here.
+    pub fn has(&self, agent: Agent) -> bool {
+        self.find(agent.name()).is_some()
+            || agent
+                .files(self, false)
+                .is_ok_and(|files| files.hooks.parent().is_some_and(Path::exists))
+    }
+
+    /// Works out every edit, and writes nothing.
+    pub fn plan(&self, wishes: &Wishes) -> Result<Plan, Error> {
+        let program = (!wishes.uninstall).then(|| self.program()).transpose()?;
+        let mut plan = Plan::new(self.root().ok());
+        for (gate, wanted) in [("pre-push", wishes.pre_push), ("pre-commit", wishes.pre_commit)] {
+            if wanted {
+                git::plan(&mut plan, self, gate, program.as_deref())?;
+            }
+        }
+        for agent in &wishes.agents {
+            agent.plan(&mut plan, self, wishes, program.as_deref())?;
+        }
+        if wishes.starter && !wishes.uninstall {
+            const STARTER: &str = include_str!("starter.toml");
+            let file = self.root()?.join(".oqx.toml");
+            plan.edit(&file, STARTER, |old| Ok(Some(old.unwrap_or(STARTER).into())))?;
+        }
+        Ok(plan)
+    }
+
+    /// This program by an absolute path, as hooks often run with a bare `PATH`. A link on `PATH` is
+    /// preferred to its target, which a package manager may move in an upgrade.
+    fn program(&self) -> Result<String, Error> {
+        let lost =
+            |cause: String| Error::Site(format!("cannot name this program in a hook: {cause}"));
+        let real = std::env::current_exe().and_then(|path| path.canonicalize());
+        let real = real.map_err(|error| lost(error.to_string()))?;
+        let link = self.find("oqx").filter(|link| link.canonicalize().is_ok_and(|it| it == real));
+        let path = link.unwrap_or(real).into_os_string().into_string().ok();
+        let path = path.filter(|path| !path.contains(char::is_control));
+        path.ok_or_else(|| lost("its path is not plain UTF-8 text; move it".into()))
+    }
+
+    fn find(&self, name: &str) -> Option<PathBuf> {
+        let path = self.env.get(std::ffi::OsStr::new("PATH"));
+        which::which_in_global(name, path).ok()?.find(|found| found.is_absolute())
+    }
+
+    fn folder(&self, variable: &str) -> Option<PathBuf> {
+        self.env
+            .get(std::ffi::OsStr::new(variable))
+            .map(PathBuf::from)
+            .filter(|it| it.is_absolute())
+    }
+}
+
+/// The shell command that runs a gate.
+fn command(program: &str, gate: &str) -> String {
+    format!("{} hook {gate}", shlex::try_quote(program).unwrap_or_default())
+}
+
+/// The program in a command that runs `gate` and does nothing else.
+fn program_in(command: &str, gate: &str) -> Option<String> {
+    let words = shlex::split(command)?;
+    let [program, hook, event, options @ ..] = &words[..] else { return None };
+    let is_plain = |word: &String| word.chars().all(|it| it.is_alphanumeric() || "-=".contains(it));
+    let is_ours = is_oqx(program) && hook == "hook" && event == gate;
+    (is_ours && options.iter().all(is_plain)).then(|| program.clone())
+}
+
+fn is_oqx(program: &str) -> bool {
+    let own = std::env::current_exe().unwrap_or_default();
+    Path::new(program)
+        .file_name()
+        .is_some_and(|name| name == "oqx" || Some(name) == own.file_name())
+}

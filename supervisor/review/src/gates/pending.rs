@@ -1,0 +1,137 @@
+//! Looks up, in the repository, what a command line is about to commit or push.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use oqx_snapshot::{Error, Options, Repository, Scope, Step};
+
+use super::push::{Update, commit};
+use super::shell::{Commit, Push, Staged, Word};
+
+pub(super) enum Obstacle {
+    /// Why the content cannot be known before the line runs.
+    Unknown(String),
+    Git(Error),
+}
+
+impl From<Error> for Obstacle {
+    fn from(error: Error) -> Self {
+        Self::Git(error)
+    }
+}
+
+pub(super) fn open(dir: &Path) -> Result<Repository, Obstacle> {
+    Repository::open(dir).map_err(|error| match error {
+        // The line would go on in another folder if its `cd` failed.
+        Error::NoRepository { dir, .. } if !dir.exists() => {
+            Obstacle::Unknown(format!("there is no folder {dir:?} yet"))
+        }
+        other => other.into(),
+    })
+}
+
+/// `start` is the folder that the line starts in.
+pub(super) fn scope(repo: &Repository, start: &Path, commit: &Commit) -> Result<Scope, Obstacle> {
+    let mut steps = Vec::new();
+    for Staged { staging, dir: step_dir, pathspecs, written } in &commit.staged {
+        let dir = start.join(step_dir);
+        if *step_dir != commit.dir && open(&dir)?.root() != repo.root() {
+            continue;
+        }
+        if let Some(file) = written.iter().find(|file| may_be_inside(repo, &start.join(file))) {
+            return Err(Obstacle::Unknown(format!("the line writes to {file:?} first")));
+        }
+        let pathspecs = pathspecs.iter().flat_map(|word| expand(&dir, word)).collect();
+        steps.push(Step { staging: *staging, dir, pathspecs });
+    }
+    Ok(Scope::Pending { steps, amend: commit.amend })
+}
+
+fn may_be_inside(repo: &Repository, file: &Path) -> bool {
+    let real = file.ancestors().find_map(|known| known.canonicalize().ok());
+    real.is_none_or(|real| real.starts_with(repo.root()))
+}
+
+/// As the shell does: a glob that matches nothing is passed on as it is.
+fn expand(dir: &Path, word: &Word) -> Vec<OsString> {
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let escaped = glob::Pattern::escape(&dir.to_string_lossy());
+    let pattern = word.glob().map(|pattern| Path::new(&escaped).join(pattern));
+    let matches = pattern.and_then(|it| glob::glob_with(&it.to_string_lossy(), options).ok());
+    let relative = |path: std::path::PathBuf| path.strip_prefix(dir).unwrap_or(&path).into();
+    let found: Vec<OsString> = matches.into_iter().flatten().flatten().map(relative).collect();
+    if found.is_empty() { vec![word.text.clone().into()] } else { found }
+}
+
+/// The remote that the push goes to, and the refs that it sends.
+pub(super) fn updates(
+    repo: &Repository,
+    start: &Path,
+    push: &Push,
+) -> Result<(String, Vec<Update>), Obstacle> {
+    let ask = |args: &[&str]| Ok::<_, Error>(repo.query(args)?.filter(|text| !text.is_empty()));
+    let branch = ask(&["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "HEAD"])?;
+    let branch = branch.unwrap_or_else(|| "HEAD".into());
+    let remote = match &push.remote {
+        Some(remote) => Some(remote.clone()),
+        None => ask(&["for-each-ref", "--format=%(push:remotename)", &branch])?,
+    };
+    let remote = remote.unwrap_or_else(|| "origin".into());
+    let sources = match push.sources.is_empty() {
+        true => configured_sources(repo, &remote)?,
+        false => push.sources.clone(),
+    };
+    let mut names = Vec::new();
+    for source in sources {
+        if source.contains('*') {
+            // In a refspec, `*` also matches a slash.
+            let patterns = [source.clone(), source.replace('*', "*/**")];
+            let list = ["for-each-ref", "--format=%(refname)", "--", &patterns[0], &patterns[1]];
+            names.extend(ask(&list)?.unwrap_or_default().lines().map(str::to_owned));
+        } else {
+            names.push(source);
+        }
+    }
+    let made = last_commit(repo, start, push)?;
+    let update = |name: String| {
+        let is_head = ["HEAD", "@", &branch].contains(&name.as_str())
+            || branch.strip_prefix("refs/heads/") == Some(&name);
+        let Some((made, scope)) = made.as_ref().filter(|_| is_head) else {
+            let unknown = || Obstacle::Unknown(format!("{name:?} is not a commit yet"));
+            let is_relative = made.is_some() && name.contains(['~', '^', '@']);
+            let object = commit(repo, &name)?.filter(|_| !is_relative).ok_or_else(unknown)?;
+            return Ok(Update { name, object: Some(object), replaces: None, pending: None });
+        };
+        let pending = Some(repo.change(scope, &Options::default())?.contents().1);
+        let object = commit(repo, if made.amend { "HEAD^" } else { "HEAD" })?;
+        Ok(Update { name, object, replaces: None, pending })
+    };
+    Ok((remote, names.into_iter().map(update).collect::<Result<_, Obstacle>>()?))
+}
+
+fn last_commit<'a>(
+    repo: &Repository,
+    start: &Path,
+    push: &'a Push,
+) -> Result<Option<(&'a Commit, Scope)>, Obstacle> {
+    for commit in push.commits.iter().rev() {
+        if open(&start.join(&commit.dir))?.root() == repo.root() {
+            return Ok(Some((commit, scope(repo, start, commit)?)));
+        }
+    }
+    Ok(None)
+}
+
+fn configured_sources(repo: &Repository, remote: &str) -> Result<Vec<String>, Error> {
+    let setting = |key: &str| repo.query(&["config", "--get-all", key]);
+    let refspecs = match (setting(&format!("remote.{remote}.push"))?, setting("push.default")?) {
+        _ if setting(&format!("remote.{remote}.mirror"))?.is_some_and(|it| it == "true") => {
+            "refs/*".into()
+        }
+        (Some(refspecs), _) => refspecs,
+        (None, Some(rule)) if rule.ends_with("matching") => ":".into(),
+        (None, _) => "HEAD".into(),
+    };
+    Ok(refspecs.lines().filter_map(super::shell::source_of).map(str::to_owned).collect())
+}

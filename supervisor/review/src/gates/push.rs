@@ -1,0 +1,248 @@
+//! The push gate, which looks up receipts and never starts a review.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use oqx_snapshot::{ContentId, Error, Repository, Severity, Team};
+
+use super::chain::{self, Chain, Link};
+use super::judge::shown;
+use super::{Decision, Gate};
+use crate::receipts;
+use crate::report::Report;
+use crate::settings::Settings;
+
+/// One ref that is being pushed.
+pub(super) struct Update {
+    pub(super) name: String,
+    /// A commit or a tag. `None` if the first commit is yet to be made.
+    pub(super) object: Option<String>,
+    /// What the remote has there now, if that is known.
+    pub(super) replaces: Option<String>,
+    /// The content of a commit that will be made on top of `object` first.
+    pub(super) pending: Option<ContentId>,
+}
+
+impl Gate<'_> {
+    /// Git's `pre-push` hook, given the lines that git writes to it.
+    pub fn pre_push(&self, dir: &Path, remote: Option<&str>, lines: &str) -> Decision {
+        let mut updates = Vec::new();
+        let is_id =
+            |id: &str| [40, 64].contains(&id.len()) && id.bytes().all(|it| it.is_ascii_hexdigit());
+        let unless_zero = |id: &str| id.bytes().any(|digit| digit != b'0').then(|| id.to_owned());
+        for line in lines.lines().filter(|line| !line.trim().is_empty()) {
+            // From the end, as the first field is what the user typed, which may hold a space.
+            match line.trim_end().rsplitn(4, ' ').collect::<Vec<_>>()[..] {
+                [old, name, new, _] if is_id(old) && is_id(new) => {
+                    let (name, replaces) = (name.to_owned(), unless_zero(old));
+                    let update = |new| Update { name, object: Some(new), replaces, pending: None };
+                    updates.extend(unless_zero(new).map(update));
+                }
+                _ => {
+                    return Decision::Block(format!("oqx: git sends no such line: {}", shown(line)));
+                }
+            }
+        }
+        match Repository::open(dir) {
+            Ok(repository) => self.push(&repository, remote, &updates),
+            Err(error) => self.fault(&error.into()),
+        }
+    }
+
+    pub(super) fn push(
+        &self,
+        repo: &Repository,
+        remote: Option<&str>,
+        updates: &[Update],
+    ) -> Decision {
+        let mut seen = BTreeSet::new();
+        let distinct =
+            updates.iter().filter(|it| seen.insert((&it.object, &it.replaces, it.pending)));
+        let check =
+            |update| self.update(repo, remote, update).unwrap_or_else(|it| self.fault(&it.into()));
+        distinct.map(check).fold(Decision::Pass, Decision::and)
+    }
+
+    /// The severity at which a push is stopped, if it is stopped at all.
+    pub(super) fn push_block_on(&self, team: &Team) -> Option<Severity> {
+        let own = self.settings.as_ref().ok().and_then(|settings| settings.user.block_on);
+        team.block_on.into_iter().chain(own).min()
+    }
+
+    fn update(
+        &self,
+        repo: &Repository,
+        remote: Option<&str>,
+        update: &Update,
+    ) -> Result<Decision, Error> {
+        let tip = match &update.object {
+            Some(object) => {
+                Some(commit(repo, object)?.ok_or(Error::UnknownRevision(object.clone()))?)
+            }
+            None => None,
+        };
+        let bases = match &tip {
+            Some(tip) => published_parents(repo, remote, tip, update.replaces.as_deref())?,
+            None => Vec::new(),
+        };
+        if update.pending.is_none() && tip.as_ref().is_some_and(|tip| bases.contains(tip)) {
+            return Ok(Decision::Pass);
+        }
+        let end = update.pending.map_or_else(|| repo.content_of(tip.as_deref()), Ok)?;
+        // A first push has no published settings, so its own are all that there is.
+        let (mut starts, mut block_on) = (Vec::new(), None);
+        for base in
+            bases.iter().map(|base| Some(base.as_str())).chain(bases.is_empty().then_some(None))
+        {
+            let team = repo.team_of(base.or(tip.as_deref()))?;
+            block_on = block_on.into_iter().chain(self.push_block_on(&team)).min();
+            starts.push((base, repo.content_of(base)?, base.map(|_| team.digest().to_string())));
+        }
+        let chains = starts.iter().filter_map(|(base, start, team)| {
+            Some((*base, self.follow(*start, end, team.as_deref(), block_on)?))
+        });
+        let worst = chains.max_by_key(|(_, decision)| matches!(decision, Decision::Block(_)));
+        let base = worst.as_ref().map_or(bases.first().map(String::as_str), |(base, _)| *base);
+        let (name, review) =
+            (shown(&update.name), review_command(repo, base, tip.as_deref(), update)?);
+        Ok(match (worst.map(|(_, decision)| decision), &self.settings) {
+            (Some(Decision::Block(why)), _) => Decision::Block(format!(
+                "oqx: the push of {name} is stopped by its review.\n{why}\nA later commit does not \
+                 clear an earlier one. Commit the fix, then review the whole push, naming the new \
+                 commit before --base:\n  {review}"
+            )),
+            (Some(decision), _) => decision,
+            (None, settings) => {
+                let missing =
+                    format!("oqx: no review covers the push of {name}. To make one:\n  {review}");
+                let missing = if block_on.is_some() {
+                    Decision::Block(missing)
+                } else {
+                    Decision::Warn(missing)
+                };
+                missing.and(settings.as_ref().map_or_else(|it| self.fault(it), |_| Decision::Pass))
+            }
+        })
+    }
+
+    /// What the reviews from `start` to `end` come to, if there is a chain of them.
+    fn follow(
+        &self,
+        start: ContentId,
+        end: ContentId,
+        team: Option<&str>,
+        block_on: Option<Severity>,
+    ) -> Option<Decision> {
+        if start == end {
+            return Some(Decision::Pass);
+        }
+        let settings = self.settings.as_ref().ok()?;
+        let (mut links, mut decisions) = (Vec::new(), Vec::new());
+        let (mut seen, mut queue) = (BTreeSet::from([start, end]), vec![end]);
+        while let Some(after) = queue.pop() {
+            for report in self.reviews_ending_at(settings, after, team) {
+                let Some(before) = report.change.before else { continue };
+                let decision = self.judge(&Report { block_on, warnings: Vec::new(), ..report });
+                links.push(Link { before, after, blocked: matches!(decision, Decision::Block(_)) });
+                decisions.push(decision);
+                queue.extend(seen.insert(before).then_some(before));
+            }
+        }
+        let (Chain::Unbroken(used) | Chain::Blocked(used)) = chain::find(start, end, &links) else {
+            return None;
+        };
+        Some(
+            used.into_iter()
+                .map(|link| decisions[link].clone())
+                .fold(Decision::Pass, Decision::and),
+        )
+    }
+
+    /// Every link must have been reviewed under the published settings, `team`. Otherwise one
+    /// commit could loosen `.oqx.toml` for the next.
+    fn reviews_ending_at(
+        &self,
+        settings: &Settings,
+        content: ContentId,
+        team: Option<&str>,
+    ) -> Vec<Report> {
+        let mut reports = receipts::ending_at(&settings.folders, content);
+        let stopped = receipts::stopped_at(&settings.folders, content).into_iter();
+        let is_excused = |report: &Report| {
+            let trips_alone = Report { block_on: None, ..report.clone() };
+            !report.alarm.trips.is_empty()
+                && !matches!(self.judge(&trips_alone), Decision::Block(_))
+        };
+        reports.extend(stopped.filter(is_excused));
+        reports.retain(|report| {
+            report.change.paths.is_empty()
+                && team.is_none_or(|team| report.change.team.as_deref() == Some(team))
+                && receipts::meets(&settings.organisation, report)
+        });
+        reports
+    }
+}
+
+/// The commit that a revision leads to, if this repository has it.
+pub(super) fn commit(repo: &Repository, revision: &str) -> Result<Option<String>, Error> {
+    let peeled = format!("{revision}^{{commit}}");
+    repo.query(&["rev-parse", "--verify", "--quiet", "--end-of-options", &peeled])
+}
+
+/// The newest commits under `tip` that the remote has already; `tip` itself if it has that.
+fn published_parents(
+    repo: &Repository,
+    remote: Option<&str>,
+    tip: &str,
+    replaces: Option<&str>,
+) -> Result<Vec<String>, Error> {
+    let replaces = replaces.map(|old| commit(repo, old)).transpose()?.flatten();
+    let tracked = |remote: &str| -> Result<bool, Error> {
+        let refs =
+            repo.query(&["for-each-ref", "--count=1", &format!("refs/remotes/{remote}/")])?;
+        Ok(refs.is_some_and(|refs| !refs.is_empty()))
+    };
+    let known = match remote {
+        Some(remote) if tracked(remote)? => Some(format!("--remotes={remote}")),
+        _ if replaces.is_some() => None,
+        // Nothing is known of this remote, as on the first push to a fork.
+        _ => Some("--remotes".to_owned()),
+    };
+    let mut args = vec!["rev-list", "--boundary", tip, "--not"];
+    args.extend(known.iter().chain(&replaces).map(String::as_str));
+    let listed = repo.query(&[&args[..], &["--"]].concat())?.unwrap_or_default();
+    let boundary: Vec<&str> = listed.lines().filter_map(|line| line.strip_prefix('-')).collect();
+    let newest = match boundary[..] {
+        [] if listed.is_empty() => tip.to_owned(),
+        [] | [_] => boundary.concat(),
+        // Merging an old commit must not make it a base.
+        _ => repo
+            .query(&[&["merge-base", "--independent"], &boundary[..]].concat())?
+            .unwrap_or_default(),
+    };
+    Ok(newest.lines().map(str::to_owned).collect())
+}
+
+/// Names commits, never branches or the work tree, so that it works whatever is checked out.
+fn review_command(
+    repo: &Repository,
+    base: Option<&str>,
+    tip: Option<&str>,
+    update: &Update,
+) -> Result<String, Error> {
+    let root = repo.root().to_string_lossy();
+    let root = shlex::try_quote(&root).unwrap_or_default();
+    let base = base.map_or_else(|| empty_tree(repo), Ok)?;
+    let tip = tip.filter(|_| update.pending.is_none());
+    let wait = if tip.is_none() { "    # after the commit" } else { "" };
+    let command = format!("oqx review -C {root} {} --base {base}{wait}", tip.unwrap_or("HEAD"));
+    Ok(crate::render::printable(&command).into_owned())
+}
+
+/// Git knows this tree in every repository.
+fn empty_tree<'a>(repo: &Repository) -> Result<&'a str, Error> {
+    Ok(match repo.query(&["rev-parse", "--show-object-format"])?.as_deref() {
+        Some("sha256") => "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+        _ => "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    })
+}

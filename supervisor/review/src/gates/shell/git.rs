@@ -1,0 +1,225 @@
+//! What one `git` command stages, commits or pushes.
+
+use std::path::PathBuf;
+
+use oqx_snapshot::Staging;
+
+use super::options::{self, Parsed, lists};
+use super::walk::Walk;
+use super::{Act, Commit, Intent, Push, Staged, Word};
+
+/// Subcommands that leave the work tree, the index and the branches as they are.
+const READS: &str = "blame cat-file check-ignore describe diff diff-files diff-index diff-tree \
+    for-each-ref grep help log ls-files ls-remote ls-tree merge-base rev-list rev-parse shortlog \
+    show show-ref status version";
+/// Git's other everyday subcommands. No alias can have these names, so none is looked up.
+const OTHERS: &str = "am apply archive bisect branch checkout cherry-pick clean clone config fetch \
+    format-patch fsck gc init merge mv notes pull rebase reflog remote reset restore revert stash \
+    submodule switch tag update-index update-ref worktree";
+const HARMLESS_FLAGS: &str = "-P -p --no-advice --no-optional-locks --no-pager --paginate";
+/// The starts of the settings that bear on what is staged or pushed.
+const STEERING_SETTINGS: &str = "branch. core.attributesfile core.bare core.excludesfile \
+    core.sparsecheckout core.worktree filter. include push. remote.";
+
+/// What the options before the subcommand have said.
+struct Call {
+    dir: Option<PathBuf>,
+    aliases: Vec<(String, String)>,
+    doubt: Option<String>,
+}
+
+impl Call {
+    /// Takes the options before the subcommand, and returns the rest.
+    fn take_options<'a>(&mut self, mut args: &'a [Word]) -> &'a [Word] {
+        while let [option, rest @ ..] = args
+            && option.text.starts_with('-')
+        {
+            args = match (option.text.as_str(), rest) {
+                ("-C", [dir, rest @ ..]) => {
+                    let dir = dir.literal().map(PathBuf::from);
+                    let start = self.dir.take().or(dir.clone().filter(|dir| dir.is_absolute()));
+                    self.dir = start.zip(dir).map(|(start, dir)| start.join(dir));
+                    rest
+                }
+                ("-c", [setting, rest @ ..]) => {
+                    self.set(setting);
+                    rest
+                }
+                (flag, _) if lists(HARMLESS_FLAGS, flag) => rest,
+                (other, _) => {
+                    self.doubt = Some(format!("git is given {other:?}"));
+                    let valued = lists("--config-env --git-dir --namespace --work-tree", other);
+                    rest.get(usize::from(valued)..).unwrap_or_default()
+                }
+            };
+        }
+        args
+    }
+
+    fn set(&mut self, setting: &Word) {
+        let (key, value) = setting.text.split_once('=').unwrap_or((&setting.text, ""));
+        let key = key.to_ascii_lowercase();
+        let steers = STEERING_SETTINGS.split_ascii_whitespace().any(|start| key.starts_with(start));
+        if steers || setting.splits || !Word::plain(&key).is_known() {
+            self.doubt = Some(format!("git is given the setting {key:?}"));
+        } else if let Some(alias) = key.strip_prefix("alias.") {
+            self.aliases.push((alias.to_owned(), value.to_owned()));
+        }
+    }
+}
+
+impl Walk<'_> {
+    pub(super) fn git(&mut self, args: &[Word]) {
+        let call = Call { dir: self.state.dir.clone(), aliases: Vec::new(), doubt: None };
+        self.subcommand(call, args);
+    }
+
+    fn subcommand(&mut self, mut call: Call, args: &[Word]) {
+        let Some((subcommand, args)) = call.take_options(args).split_first() else { return };
+        let Some(name) = subcommand.literal() else {
+            return self.give_up(self.line, "git's subcommand is not known until the line runs");
+        };
+        let followed = match name {
+            "commit" => options::COMMIT.parse(args).and_then(|parsed| self.commit(&call, parsed)),
+            "push" => options::PUSH.parse(args).and_then(|parsed| self.push(&call, &parsed)),
+            "add" | "stage" => options::ADD.parse(args).and_then(|parsed| self.add(&call, parsed)),
+            "rm" => options::REMOVE.parse(args).and_then(|parsed| self.remove(&call, parsed)),
+            _ if lists(READS, name) => Ok(()),
+            _ if lists(OTHERS, name) => self.other_subcommand(name, args),
+            _ => self.alias(call, name, args),
+        };
+        if let Err(why) = followed {
+            self.intents.extend(Act::named(name).map(|act| Intent::Unknown(act, why.clone())));
+            self.state.doubt(why);
+        }
+    }
+
+    fn other_subcommand(&mut self, name: &str, args: &[Word]) -> Result<(), String> {
+        let texts: Vec<_> = args.iter().map(|arg| arg.literal().unwrap_or("-")).collect();
+        let texts: Vec<_> = texts.into_iter().filter(|text| !lists("-q --quiet", text)).collect();
+        match (name, texts.as_slice()) {
+            ("checkout", ["-b", branch]) | ("switch", ["-c" | "--create", branch]) => {
+                self.state.branches.push((*branch).to_owned());
+            }
+            ("branch", [] | ["--show-current" | "-a" | "-v" | "-vv"]) | ("remote", [] | ["-v"]) => {
+            }
+            ("config", [key, _]) if lists("user.email user.name", key) => {}
+            ("submodule", ["foreach", ..]) | ("bisect", ["run", ..]) => {
+                let why = format!("`git {name}` runs another command");
+                self.give_up(&texts.join(" "), &why);
+            }
+            // A new alias could be used before it can be looked up.
+            ("config", _) if texts.iter().any(|text| text.starts_with("alias.")) => {
+                self.state.defines_alias = true;
+                self.state.doubt("the line defines a git alias");
+            }
+            _ => return Err(format!("`git {name}` runs first and may change the repository")),
+        }
+        Ok(())
+    }
+
+    fn alias(&mut self, call: Call, name: &str, args: &[Word]) -> Result<(), String> {
+        let given = call.aliases.iter().rfind(|(alias, _)| alias.eq_ignore_ascii_case(name));
+        let stored = || (self.surroundings.alias)(&call.dir.clone().unwrap_or_default(), name);
+        let why = format!("git's subcommand {name:?} runs code that cannot be read beforehand");
+        let Some(text) = given.map(|(_, text)| text.clone()).or_else(stored) else {
+            if self.state.defines_alias {
+                self.give_up(self.line, &why);
+            }
+            return Err(why);
+        };
+        match shlex::split(&text).filter(|_| !text.starts_with('!')) {
+            Some(words) => {
+                let words: Vec<_> = words.iter().map(|word| Word::plain(word)).collect();
+                self.deeper(|walk| walk.subcommand(call, &[&words, args].concat()));
+            }
+            None => self.give_up(&text, &why),
+        }
+        Ok(())
+    }
+
+    /// The folder that the call runs in, if all that came before it is known.
+    fn place(&self, call: &Call) -> Result<PathBuf, String> {
+        match self.state.doubt.as_ref().or(call.doubt.as_ref()) {
+            Some(why) => Err(why.clone()),
+            None => call.dir.clone().ok_or("the folder is not known until the line runs".into()),
+        }
+    }
+
+    fn stage(&mut self, call: &Call, staging: Staging, pathspecs: Vec<Word>) -> Result<(), String> {
+        let (dir, written) = (self.place(call)?, self.state.written.clone());
+        self.state.staged.push(Staged { staging, dir, pathspecs, written });
+        Ok(())
+    }
+
+    fn add(&mut self, call: &Call, parsed: Parsed) -> Result<(), String> {
+        if parsed.has("n dry-run") || parsed.operands.is_empty() && !parsed.has("A all u update") {
+            return Ok(());
+        }
+        let staging = match (parsed.has("u update"), parsed.has("f force")) {
+            (true, _) => Staging::Update,
+            (false, true) => Staging::ForceAdd,
+            (false, false) => Staging::Add,
+        };
+        self.stage(call, staging, parsed.operands)
+    }
+
+    fn remove(&mut self, call: &Call, parsed: Parsed) -> Result<(), String> {
+        if parsed.has("n dry-run") || parsed.operands.is_empty() {
+            return Ok(());
+        }
+        self.stage(call, Staging::Remove, parsed.operands)
+    }
+
+    fn commit(&mut self, call: &Call, parsed: Parsed) -> Result<(), String> {
+        let has_paths = !parsed.operands.is_empty();
+        let message_alone = parsed.has("o only") && !has_paths;
+        if message_alone || parsed.has("dry-run h help long porcelain short") {
+            return Ok(());
+        }
+        let (dir, amend) = (self.place(call)?, parsed.has("amend"));
+        if self.state.staged.iter().any(|earlier| earlier.staging == Staging::Only) {
+            return Err("an earlier commit on the line leaves part of the index behind".into());
+        }
+        let partial = has_paths && !parsed.has("i include");
+        if has_paths || parsed.has("a all") {
+            let staging = if partial { Staging::Only } else { Staging::Update };
+            self.stage(call, staging, parsed.operands)?;
+        }
+        self.intents.push(Intent::Commit(Commit { dir, staged: self.state.staged.clone(), amend }));
+        Ok(())
+    }
+
+    fn push(&mut self, call: &Call, parsed: &Parsed) -> Result<(), String> {
+        if parsed.has("d delete dry-run h help n") {
+            return Ok(());
+        }
+        let mut operands = parsed.operands.iter().map(|operand| operand.text.as_str());
+        let remote = operands.next().map(str::to_owned);
+        let is_new = |source: &str| self.state.branches.last().is_some_and(|made| made == source);
+        let sources = operands.filter(|refspec| *refspec != "tag").filter_map(source_of);
+        let mut sources: Vec<String> =
+            sources.map(|source| if is_new(source) { "HEAD" } else { source }.into()).collect();
+        let sets =
+            [("all branches", "refs/heads/*"), ("tags", "refs/tags/*"), ("mirror", "refs/*")];
+        sources.extend(sets.iter().filter(|set| parsed.has(set.0)).map(|set| set.1.to_owned()));
+        if sources.is_empty() && parsed.operands.len() > 1 {
+            return Ok(());
+        }
+        let commits = self.intents.iter().filter_map(|intent| match intent {
+            Intent::Commit(commit) => Some(commit.clone()),
+            _ => None,
+        });
+        let push = Push { dir: self.place(call)?, remote, sources, commits: commits.collect() };
+        self.intents.push(Intent::Push(push));
+        Ok(())
+    }
+}
+
+/// What a refspec sends, which is nothing if it deletes.
+pub(in crate::gates) fn source_of(refspec: &str) -> Option<&str> {
+    match refspec.trim_start_matches('+') {
+        ":" => Some("refs/heads/*"),
+        refspec => refspec.split(':').next().filter(|it| !it.is_empty() && !it.starts_with('^')),
+    }
+}

@@ -1,0 +1,105 @@
+//! Works out what a shell command line would commit or push, without running any of it.
+//!
+//! The line is followed as far as its effects are certain. A commit that comes after anything else
+//! is reported as [`Intent::Unknown`], never guessed at.
+
+mod git;
+mod options;
+mod programs;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod word;
+
+use std::path::{Path, PathBuf};
+
+use oqx_snapshot::Staging;
+
+pub(super) use git::source_of;
+pub(super) use word::Word;
+
+/// Something on a line that a gate has to look at. Its folders are relative to the one that the
+/// line starts in, unless the line itself names an absolute one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Intent {
+    Commit(Commit),
+    Push(Push),
+    /// It commits or pushes, and what cannot be known beforehand, for this reason.
+    Unknown(Act, String),
+    /// It might commit or push, for this reason.
+    Possible(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Act {
+    Commit,
+    Push,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Commit {
+    pub(super) dir: PathBuf,
+    /// All that the line has staged by then, in whichever repository.
+    pub(super) staged: Vec<Staged>,
+    pub(super) amend: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Staged {
+    pub(super) staging: Staging,
+    pub(super) dir: PathBuf,
+    pub(super) pathspecs: Vec<Word>,
+    /// The files that the line has redirected output to by then.
+    pub(super) written: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Push {
+    pub(super) dir: PathBuf,
+    pub(super) remote: Option<String>,
+    /// Revisions or patterns of refs. With none, git's settings choose.
+    pub(super) sources: Vec<String>,
+    /// The commits that the line makes first.
+    pub(super) commits: Vec<Commit>,
+}
+
+/// What the analysis may ask of the machine.
+pub(super) struct Surroundings<'a> {
+    pub(super) home: Option<&'a str>,
+    /// Looks up a git alias in a folder. Called only for a subcommand that is not known to be git's.
+    pub(super) alias: &'a dyn Fn(&Path, &str) -> Option<String>,
+}
+
+pub(super) fn analyse(line: &str, surroundings: &Surroundings) -> Vec<Intent> {
+    if concerns_git(line) { walk::Walk::new(line, surroundings).finish() } else { Vec::new() }
+}
+
+/// Whether a line is worth parsing.
+pub(super) fn concerns_git(line: &str) -> bool {
+    words(line).iter().any(|word| ["git", "commit"].contains(&word.as_str()))
+}
+
+/// What to make of shell code that cannot be followed, going by the words in it.
+pub(super) fn unreadable(code: &str, why: &str) -> Option<Intent> {
+    let words = words(code);
+    let from_git = &words[words.iter().position(|word| word == "git")?..];
+    let act = from_git.iter().filter_map(|word| Act::named(word)).min_by_key(|act| *act as u8);
+    Some(act.map_or_else(|| Intent::Possible(why.into()), |act| Intent::Unknown(act, why.into())))
+}
+
+/// The runs of letters in `text`, both with quotes as breaks and with quotes left out.
+fn words(text: &str) -> Vec<String> {
+    let joined = text.replace("\\\n", "").replace(['"', '\'', '\\'], "");
+    let runs = [text, &joined].map(|text| text.split(|it: char| !it.is_ascii_alphabetic()));
+    runs.into_iter().flatten().filter(|run| !run.is_empty()).map(str::to_ascii_lowercase).collect()
+}
+
+impl Act {
+    fn named(subcommand: &str) -> Option<Self> {
+        match subcommand {
+            "commit" => Some(Self::Commit),
+            "push" => Some(Self::Push),
+            _ => None,
+        }
+    }
+}
