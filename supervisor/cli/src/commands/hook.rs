@@ -1,12 +1,148 @@
-//! `oqx hook`.
+//! `oqx hook`: runs one gate, and answers in the way that its host understands.
 
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
-/// Not built yet
+use oqx_review::Request;
+use oqx_review::gates::{Decision, Gate, ToolCall, within};
+use serde_json::json;
+
+/// For a review that has run out of time to wind up.
+const GRACE: Duration = Duration::from_secs(20);
+
+/// Run a gate. Git and the agents call this once `oqx init` has installed it
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    event: Event,
+    /// For pre-push: the remote's name, as git gives it
+    remote: Option<String>,
+    #[arg(hide = true)]
+    url: Option<String>,
+    /// The agent that hosts the hook; the other one is preferred as the reviewer
+    #[arg(long, value_parser = ["claude", "codex"])]
+    agent: Option<String>,
+    /// The limit for all of the gate's reviews. Keep it 30 seconds below the host's own
+    #[arg(long, value_name = "SECONDS", default_value_t = 540)]
+    timeout: u32,
+}
 
-pub(crate) fn run(_: Args) -> ExitCode {
-    eprintln!("oqx hook is not built yet");
-    ExitCode::from(2)
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Event {
+    /// Review what is staged
+    PreCommit,
+    /// Look up the reviews of what is being pushed
+    PrePush,
+    /// Review what an agent's shell command would commit
+    PreToolUse,
+    /// Review an agent's work when its turn ends
+    Stop,
+    /// Review an agent's work when it completes a task
+    TaskCompleted,
+}
+
+pub(crate) fn run(args: Args) -> ExitCode {
+    let event = args.event;
+    let decision = match (event, read_input(event)) {
+        (_, Err(error)) => Decision::Block(format!("oqx: cannot read the hook's input: {error}")),
+        (Event::PreCommit, _) => decide(&args, |gate| gate.pre_commit(Path::new("."))),
+        (Event::PrePush, Ok(lines)) => {
+            let (remote, lines) = push_of(args.remote.clone(), lines);
+            decide(&args, move |gate| gate.pre_push(Path::new("."), remote.as_deref(), &lines))
+        }
+        (Event::PreToolUse, Ok(input)) => {
+            // Codex leaves a command's own `workdir` out of the event.
+            let knows_folder = args.agent.as_deref() != Some("codex");
+            match ToolCall::read(&input) {
+                Ok(None) => Decision::Pass,
+                Ok(Some(call)) => decide(&args, move |gate| gate.pre_tool_use(&call, knows_folder)),
+                Err(why) => decide(&args, move |gate| gate.failure(&why)),
+            }
+        }
+        (Event::Stop, Ok(input)) => decide(&args, move |gate| gate.finish("stop", &input)),
+        (Event::TaskCompleted, Ok(input)) => {
+            decide(&args, move |gate| gate.finish("task-completed", &input))
+        }
+    };
+    answer(event, &decision)
+}
+
+fn read_input(event: Event) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if event != Event::PreCommit {
+        if io::stdin().is_terminal() {
+            return Err(io::Error::other("it is a terminal; git or an agent runs this command"));
+        }
+        io::stdin().read_to_end(&mut bytes)?;
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The `pre-commit` program keeps git's input to itself, and passes one ref on in variables.
+fn push_of(remote: Option<String>, lines: String) -> (Option<String>, String) {
+    let variable = |name: &str| std::env::var(format!("PRE_COMMIT_{name}")).ok();
+    let relayed = || {
+        let dir = oqx_snapshot::Repository::open(".").ok();
+        let pushed = variable("TO_REF").or(variable("LOCAL_BRANCH"))?;
+        let resolve = ["rev-parse", "--verify", "--end-of-options", &pushed];
+        let id = dir.and_then(|repo| repo.query(&resolve).ok().flatten()).unwrap_or(pushed);
+        Some(format!("- {id} {} {}", variable("REMOTE_BRANCH")?, "0".repeat(id.len())))
+    };
+    let relayed = lines.is_empty().then(relayed).flatten();
+    (remote.or_else(|| variable("REMOTE_NAME")), relayed.unwrap_or(lines))
+}
+
+/// Opens a gate, and has an answer before the host gives up on it.
+fn decide(args: &Args, pass: impl FnOnce(&Gate) -> Decision + Send + 'static) -> Decision {
+    let (limit, event) = (Duration::from_secs(args.timeout.into()), args.event);
+    let caller = args.agent.clone();
+    let review = move |request: Request| {
+        let request = Request { caller: caller.clone(), ..request };
+        // An agent would be handed the progress along with the reason.
+        let display = (event == Event::PreCommit).then(crate::progress::watcher);
+        let watcher = display.as_ref().map_or(std::sync::Arc::new(drop) as _, |it| it.watcher());
+        let review =
+            async { oqx_review::review(&request, watcher, crate::interrupt::signal()).await };
+        crate::block_on(review).report
+    };
+    within(limit + GRACE, move || pass(&Gate::open(limit, &review))).unwrap_or_else(|why| {
+        let said = format!("oqx: NOT REVIEWED: {why}.");
+        // These rounds were not counted, so sending the agent back could loop.
+        let could_loop = matches!(event, Event::Stop | Event::TaskCompleted);
+        if could_loop { Decision::Warn(said) } else { Decision::Block(said) }
+    })
+}
+
+fn answer(event: Event, decision: &Decision) -> ExitCode {
+    // A stream that is closed must not change the exit code.
+    let tell = |text: &str| _ = writeln!(io::stderr(), "{text}");
+    let reply = |reply: serde_json::Value| _ = writeln!(io::stdout(), "{reply}");
+    match (event, decision) {
+        (_, Decision::Pass) => {}
+        (Event::PreCommit | Event::PrePush, Decision::Warn(text)) => tell(text),
+        (Event::PreCommit | Event::PrePush, Decision::Block(text)) => {
+            tell(text);
+            return ExitCode::FAILURE;
+        }
+        // No "allow": that would skip the host's own question to the user.
+        (Event::PreToolUse, Decision::Warn(text)) => reply(json!({
+            "systemMessage": text,
+            "hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": text},
+        })),
+        (Event::PreToolUse, Decision::Block(text)) => reply(json!({"hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": text,
+        }})),
+        (Event::Stop | Event::TaskCompleted, Decision::Warn(text)) => {
+            reply(json!({"systemMessage": text}));
+        }
+        (Event::Stop, Decision::Block(text)) => reply(json!({"decision": "block", "reason": text})),
+        (Event::TaskCompleted, Decision::Block(text)) => {
+            tell(text);
+            return ExitCode::from(2);
+        }
+    }
+    ExitCode::SUCCESS
 }

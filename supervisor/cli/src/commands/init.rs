@@ -1,12 +1,150 @@
-//! `oqx init`.
+//! `oqx init`: shows the edits that install or remove the gates, asks, and makes them.
 
+use std::error::Error;
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-/// Not built yet
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use oqx_review::gates::install::{Agent, Site, Wishes};
+use oqx_review::render::printable;
+use oqx_review::settings::Env;
 
-pub(crate) fn run(_: Args) -> ExitCode {
-    eprintln!("oqx init is not built yet");
-    ExitCode::from(2)
+/// Install the gates for git, Claude Code and Codex, or remove them
+///
+/// With none of --git, --claude and --codex, it takes those that it finds here. It shows what it
+/// will write and asks first. Other settings and other people's hooks are left as they are.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// This repository's push gate
+    #[arg(long)]
+    git: bool,
+    /// Claude Code's commit gate, the MCP server and /oqx-review
+    #[arg(long)]
+    claude: bool,
+    /// Codex's commit gate, the MCP server and the oqx-review skill
+    #[arg(long)]
+    codex: bool,
+    /// Use the agents' settings in this repository, not those in your home folder
+    #[arg(long)]
+    project: bool,
+    /// Also review when an agent's turn ends
+    #[arg(long)]
+    stop: bool,
+    /// Also review when Claude Code completes a task
+    #[arg(long)]
+    task_completed: bool,
+    /// Also review in git's pre-commit hook
+    #[arg(long)]
+    pre_commit: bool,
+    /// Also write a first .oqx.toml, if there is none
+    #[arg(long, conflicts_with = "uninstall")]
+    starter: bool,
+    /// Also add a short section to the agent's CLAUDE.md or AGENTS.md
+    #[arg(long)]
+    instructions: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    /// Remove oqx's entries; with any of the "also" flags, only those
+    #[arg(long)]
+    uninstall: bool,
+}
+
+pub(crate) fn run(args: Args) -> ExitCode {
+    init(&args).unwrap_or_else(|error| {
+        eprintln!("oqx init: {}", printable(&error.to_string()));
+        ExitCode::from(2)
+    })
+}
+
+fn init(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
+    let env: Env = std::env::vars_os().collect();
+    let site = Site::new(&env, ".".as_ref());
+    let mut wishes = args.wishes(&site);
+    if wishes.agents.is_empty() && !wishes.pre_push && !wishes.pre_commit && !wishes.starter {
+        return Err(
+            "found no repository and no agent here; name one with --claude or --codex".into()
+        );
+    }
+    let offers = if args.uninstall { Vec::new() } else { offer(&site, &mut wishes, args.yes)? };
+    let plan = site.plan(&wishes)?;
+    print!("{}", plan.describe(args.uninstall));
+    if plan.is_empty() {
+        println!("No file needs to change.");
+    } else {
+        match if args.yes { Some(true) } else { confirm("\nMake these changes?")? } {
+            // Planned anew, since a running agent rewrites its settings while a person reads.
+            Some(true) => site.plan(&wishes)?.apply()?,
+            Some(false) => {
+                println!("Nothing was written.");
+                return Ok(ExitCode::FAILURE);
+            }
+            None => return Err("no answer, so nothing was written; --yes does not ask".into()),
+        }
+        println!("Done. `oqx doctor` shows whether each gate is live.");
+    }
+    for note in plan.notes.iter().chain(&offers) {
+        println!();
+        note.lines().for_each(|line| println!("{}", printable(line)));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    fn wishes(&self, site: &Site) -> Wishes {
+        let any_named = self.git || self.claude || self.codex;
+        let git = self.git || !any_named && site.root().is_ok();
+        let agents = [(Agent::Claude, self.claude), (Agent::Codex, self.codex)].into_iter();
+        let found = |agent| !any_named && (self.uninstall || site.has(agent));
+        let any_extra = self.stop || self.task_completed || self.pre_commit || self.instructions;
+        let essentials = !(self.uninstall && any_extra);
+        let everything = self.uninstall && essentials;
+        Wishes {
+            uninstall: self.uninstall,
+            project: self.project,
+            pre_push: git && essentials,
+            pre_commit: self.pre_commit || git && everything,
+            agents: agents.filter(|it| it.1 || found(it.0)).map(|it| it.0).collect(),
+            essentials,
+            stop: self.stop || everything,
+            task_completed: self.task_completed || everything,
+            starter: self.starter,
+            instructions: self.instructions || everything,
+        }
+    }
+}
+
+/// Offers the two files that other people read too. Where it cannot ask, it returns the offers.
+fn offer(site: &Site, wishes: &mut Wishes, yes: bool) -> io::Result<Vec<String>> {
+    let edits = |wishes: &Wishes| site.plan(wishes).map(|plan| plan.describe(false)).ok();
+    type Accept = fn(&mut Wishes);
+    let offers: [(&str, &str, Accept); 2] = [
+        ("a starter .oqx.toml, which makes the push gate block", "--starter", |it| {
+            it.starter = true
+        }),
+        ("a short section for the agent's instruction file", "--instructions", |it| {
+            it.instructions = true
+        }),
+    ];
+    let mut unasked = Vec::new();
+    for (what, flag, accept) in offers {
+        let mut more = wishes.clone();
+        accept(&mut more);
+        if edits(&more).is_none_or(|more| Some(more) == edits(wishes)) {
+            continue;
+        }
+        if yes || !io::stdin().is_terminal() {
+            unasked.push(format!("Add {flag} for {what}."));
+        } else if confirm(&format!("Write {what}?"))? == Some(true) {
+            *wishes = more;
+        }
+    }
+    Ok(unasked)
+}
+
+/// `None` if the input ends with no answer.
+pub(super) fn confirm(question: &str) -> io::Result<Option<bool>> {
+    print!("{question} [y/N] ");
+    io::stdout().flush()?;
+    let answer = io::stdin().lines().next().transpose()?;
+    Ok(answer.map(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
 }

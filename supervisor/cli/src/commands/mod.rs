@@ -3,6 +3,7 @@
 mod alarm;
 mod completions;
 mod demo;
+mod dismiss;
 mod doctor;
 mod hook;
 mod init;
@@ -38,6 +39,7 @@ enum Command {
     Init(init::Args),
     Hook(hook::Args),
     Mcp(mcp::Args),
+    Dismiss(dismiss::Args),
     Completions(completions::Args),
 }
 
@@ -56,6 +58,7 @@ impl Cli {
             Command::Init(args) => init::run(args),
             Command::Hook(args) => hook::run(args),
             Command::Mcp(args) => mcp::run(args),
+            Command::Dismiss(args) => dismiss::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }

@@ -1,0 +1,58 @@
+//! `oqx dismiss`: a person overrules one finding or one trip, for one exact change.
+
+use std::error::Error;
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use oqx_review::gates::dismissals::Dismissal;
+use oqx_review::render::printable;
+use oqx_review::settings::{Liberty, Settings};
+
+use super::init::confirm;
+
+/// An agent can give its commands a terminal, so its own marks count as well.
+const AGENT_VARIABLES: [&str; 2] = ["CLAUDECODE", "CODEX_THREAD_ID"];
+
+/// Let one change past the gates despite one finding or one tripped alarm
+///
+/// It holds for that exact content alone, and needs a person at a terminal. To ignore a finding for
+/// good, add its id to `ignore` in .oqx.toml.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The id that the gate printed in square brackets, or a finding's own id
+    id: String,
+    /// Why. It is recorded with your name
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+}
+
+pub(crate) fn run(args: Args) -> ExitCode {
+    dismiss(&args).unwrap_or_else(|error| {
+        eprintln!("oqx dismiss: {}", printable(&error.to_string()));
+        ExitCode::from(2)
+    })
+}
+
+fn dismiss(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
+    let settings = Settings::load()?;
+    settings.organisation.allows(Liberty::Dismissals)?;
+    let by_agent = AGENT_VARIABLES.iter().any(|name| std::env::var_os(name).is_some());
+    if by_agent || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        return Err("only a person can dismiss, in a terminal outside any agent's session".into());
+    }
+    if args.reason.trim().is_empty() {
+        return Err("--reason must say why".into());
+    }
+    let id = args.id.trim_matches(['[', ']']);
+    let dismissal = Dismissal::of(&settings, id, &args.reason)
+        .ok_or_else(|| format!("no review of the last thirty days has a finding or trip {id:?}"))?;
+    let repository = dismissal.change.repository.as_deref().unwrap_or_default();
+    println!("In {}:\n{}\n", printable(repository), dismissal.subject);
+    if !confirm("Dismiss this, for that exact content?")?.unwrap_or_default() {
+        println!("Nothing was dismissed.");
+        return Ok(ExitCode::FAILURE);
+    }
+    dismissal.record(&settings)?;
+    println!("Dismissed.");
+    Ok(ExitCode::SUCCESS)
+}
