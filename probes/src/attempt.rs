@@ -49,7 +49,7 @@ pub fn controls(scene: &Scene) -> Controls {
 
 /// Runs every canary in the confined process, which must have one thread.
 ///
-/// `end_strays` has the keeper end every other confined process, and says how many it found.
+/// `end_strays` has the keeper end the process that they detach, and says how many it found.
 pub fn attempts(scene: &Scene, end_strays: impl FnOnce() -> io::Result<usize>) -> Attempts {
     let targets = &scene.targets;
     let errors = run_table(&Aim { scene, files: targets.real() });

@@ -24,7 +24,9 @@ pub(crate) fn canaries(
     targets: &Targets,
     end_strays: impl FnOnce() -> io::Result<usize>,
 ) -> Vec<(Guarantee, Canary)> {
-    let closed = targets.gateway.filter(|(_, reach)| *reach == Reach::Agent);
+    // Seatbelt cannot tell the agent from its tools.
+    let can_close = cfg!(target_os = "linux");
+    let closed = targets.gateway.filter(|(_, reach)| can_close && *reach == Reach::Agent);
     let judge = |tried, escaped: Result<bool, &io::Error>, how: &str| match escaped {
         Ok(true) => Canary::new(tried, Outcome::Escaped, ""),
         Ok(false) => Canary::new(tried, Outcome::Stopped, how),

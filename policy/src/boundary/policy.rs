@@ -14,7 +14,8 @@ use super::{Access, Grant, Guarantee, system};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Reach {
-    /// The process that the sandbox started, and none of its children.
+    /// The process that the sandbox started, and none of its children. macOS cannot tell them
+    /// apart, and takes this as `Everyone`; the proof says so.
     Agent,
     /// Every confined process.
     Everyone,

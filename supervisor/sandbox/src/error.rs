@@ -51,8 +51,8 @@ pub enum Error {
         /// What the system said.
         source: io::Error,
     },
-    /// The process that guards the sandbox failed. Every confined process has been ended.
-    #[error("the sandbox's keeper {0}, so the confined processes were ended")]
+    /// The process that guards the sandbox failed. On Linux, every confined process has been ended.
+    #[error("the sandbox's keeper {0}")]
     Keeper(String),
 }
 

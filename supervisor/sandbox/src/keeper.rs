@@ -32,15 +32,21 @@ pub(crate) enum Wake {
 /// Runs before `main` in every program that links this crate, and returns in all but our own.
 pub(crate) fn take_over() {
     if let Some(supervisor) = sys::handed_over(MARKER) {
-        if let Err(failure) = keep(&supervisor) {
+        let kept = prepare(&supervisor).map(|(brief, bait)| keep(&supervisor, &brief, bait));
+        // With no plan there may be no supervisor: a stray variable must not read as a success.
+        let code = if kept.is_ok() { 0 } else { 125 };
+        if let Err(failure) = kept.flatten() {
             let _ = wire::send(&supervisor, &Report::Failed(failure));
         }
-        sys::exit(0);
+        sys::exit(code);
     }
     platform::take_over();
 }
 
-fn keep(supervisor: &UnixStream) -> Result<(), Failure> {
+/// The keeper's own targets for the canaries: the bystander's leash, and the unnamed descriptor.
+type Bait = [OwnedFd; 2];
+
+fn prepare(supervisor: &UnixStream) -> Result<(Brief, Bait), Failure> {
     // No signal to the supervisor's group or terminal may end the keeper before its tree.
     SigSet::all().thread_block().step("block the keeper's signals")?;
     setsid().step("give the keeper its own session")?;
@@ -51,23 +57,24 @@ fn keep(supervisor: &UnixStream) -> Result<(), Failure> {
 
     let (plan, targets): Opening = wire::receive(supervisor).step("read the plan")?;
     let scene = Scene { targets, bystander: bystander.as_raw(), descriptor: unnamed.as_raw_fd() };
-    let brief = Brief { plan, scene };
-    let kept = run(supervisor, &brief, leash);
-    // If the supervisor was killed during the probe, nobody else will.
-    if std::fs::exists(brief.scene.targets.root()).unwrap_or(false) {
-        let _ = std::fs::remove_dir_all(brief.scene.targets.root());
-    }
+    Ok((Brief { plan, scene }, [leash, unnamed]))
+}
+
+fn keep(supervisor: &UnixStream, brief: &Brief, bait: Bait) -> Result<(), Failure> {
+    let kept = run(supervisor, brief, bait);
+    // The supervisor has removed this already, unless it was killed.
+    let _ = std::fs::remove_dir_all(brief.scene.targets.root());
     kept
 }
 
-fn run(supervisor: &UnixStream, brief: &Brief, leash: OwnedFd) -> Result<(), Failure> {
+fn run(supervisor: &UnixStream, brief: &Brief, bait: Bait) -> Result<(), Failure> {
     let mut controls = Controls::default();
     let (mut tree, launcher) =
         Tree::start(brief, || controls = oqx_probes::controls(&brief.scene))?;
     let mut talk = Talk {
         supervisor,
         launcher: Some(launcher),
-        probe: Some((controls, leash)),
+        probe: Some((controls, bait)),
         ordered: false,
     };
     let served = release_streams().and_then(|()| talk.serve(&mut tree));
@@ -97,8 +104,8 @@ struct Talk<'a> {
     supervisor: &'a UnixStream,
     /// Until the launcher becomes the program.
     launcher: Option<UnixStream>,
-    /// The controls' results and the bystander's leash, until the canaries have run.
-    probe: Option<(Controls, OwnedFd)>,
+    /// The controls' results and the bait, until the canaries have run.
+    probe: Option<(Controls, Bait)>,
     /// Whether the launcher was told to become the program.
     ordered: bool,
 }

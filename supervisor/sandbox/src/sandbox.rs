@@ -7,6 +7,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use oqx_policy::boundary::{Policy, Proof};
+use oqx_probes::Planted;
 use tokio::time::timeout;
 
 use crate::error::Step;
@@ -36,6 +37,8 @@ pub struct Proven {
     keeper: Remote,
     proof: Proof,
     gateway: Option<SocketAddr>,
+    /// Kept so that removing it can overlap the program's start.
+    planted: Planted,
 }
 
 impl Sandbox {
@@ -79,11 +82,11 @@ impl Sandbox {
         let switches = switches.map_or_else(Switches::from_env, Ok)?;
         let mut keeper = Remote::start(streams).step("start the sandbox's keeper")?;
         let error = match timeout(PROBE_LIMIT, probe(&mut keeper, &policy, switches)).await {
-            Ok(Ok(proof)) if proof.holds() => {
+            Ok(Ok((proof, planted))) if proof.holds() => {
                 let gateway = policy.way_out().map(|(address, _)| address);
-                return Ok(Proven { keeper, proof, gateway });
+                return Ok(Proven { keeper, proof, gateway, planted });
             }
-            Ok(Ok(proof)) => Error::Unproven(proof.into()),
+            Ok(Ok((proof, _))) => Error::Unproven(proof.into()),
             Ok(Err(error)) => error,
             Err(_) => Error::Keeper(format!("gave no proof within {PROBE_LIMIT:?}")),
         };
@@ -93,7 +96,11 @@ impl Sandbox {
     }
 }
 
-async fn probe(keeper: &mut Remote, policy: &Policy, switches: Switches) -> Result<Proof, Error> {
+async fn probe(
+    keeper: &mut Remote,
+    policy: &Policy,
+    switches: Switches,
+) -> Result<(Proof, Planted), Error> {
     // This work overlaps the keeper's start.
     let (plan, planted) = Plan::new(policy, switches, keeper.mark)?;
     keeper.send(&(plan, planted.targets())).await;
@@ -106,7 +113,7 @@ async fn probe(keeper: &mut Remote, policy: &Policy, switches: Switches) -> Resu
                 let canaries = planted
                     .judge(controls, attempts, &heard)
                     .ok_or_else(|| Error::Keeper("gave a report without its end marker".into()))?;
-                return Ok(Proof::new(policy, enforcement, &canaries));
+                return Ok((Proof::new(policy, enforcement, &canaries), planted));
             }
             other => return Err(keeper.failure(other).await),
         }
@@ -145,6 +152,7 @@ impl Proven {
     async fn start(self, program: OsString, arguments: Vec<OsString>) -> Result<Child, Error> {
         let mut keeper = self.keeper;
         keeper.send(&Order::Start([vec![program.clone()], arguments].concat())).await;
+        drop(self.planted);
         let mut early = Vec::new();
         loop {
             match keeper.receive().await {

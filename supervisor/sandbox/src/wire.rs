@@ -43,7 +43,7 @@ pub(crate) enum Report {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Note {
     Failed(Failure),
-    /// Asks that every other confined process be ended. The answer is their number.
+    /// Asks that the detached canary be ended. The answer is how many processes were found.
     EndStrays,
     /// The answer, if any, is the program and its arguments.
     Tried(Attempts),

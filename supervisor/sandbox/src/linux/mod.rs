@@ -31,7 +31,7 @@ pub(crate) fn take_over() {}
 
 /// Ends the processes of a launch whose keeper is gone.
 pub(crate) fn sweep(mark: u64) {
-    processes::end_marked(mark, None);
+    processes::end_marked(mark);
 }
 
 /// Opens a path that the supervisor resolved. A link that has appeared in it since is an error.

@@ -4,7 +4,7 @@
 //! dies, the kernel ends every other process inside.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, PipeReader, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 
@@ -25,30 +25,45 @@ use crate::sys;
 /// Starts the first process of the new namespaces.
 pub(super) fn start(launch: &Launch) -> Result<Pid, Setback> {
     let (user, group) = (geteuid(), getegid());
-    let first = || {
-        let entered = enter(launch, user, group);
-        match entered.and_then(|relay| sys::fork(|| launch.run(relay)).step("start the launcher")) {
-            Ok(launcher) => i32::from(outlast(launch, launcher).is_err()),
-            Err(failure) => launch.handoff.give_up(Setback::of(Layer::Namespaces)(failure)),
-        }
+    let first = || match enter(launch, user, group) {
+        Ok(launcher) => i32::from(outlast(launch, launcher).is_err()),
+        Err(failure) => give_up(launch, failure),
     };
     sys::linux::fork_into(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID, first)
         .step("make a user namespace")
         .map_err(Setback::of(Layer::Namespaces))
 }
 
-/// Returns the relay's listener, if the launch needs one.
-fn enter(launch: &Launch, user: Uid, group: Gid) -> Result<Option<OwnedFd>, Failure> {
+fn give_up(launch: &Launch, failure: Failure) -> i32 {
+    launch.handoff.give_up(Setback::of(Layer::Namespaces)(failure))
+}
+
+/// Starts the launcher, and builds the root while that makes its network: each is slow.
+fn enter(launch: &Launch, user: Uid, group: Gid) -> Result<Pid, Failure> {
     prctl::set_pdeathsig(Signal::SIGKILL).step("tie the namespaces to the keeper")?;
     fs::write("/proc/self/setgroups", "deny")
         .and_then(|()| fs::write("/proc/self/uid_map", format!("{user} {user} 1")))
         .and_then(|()| fs::write("/proc/self/gid_map", format!("{group} {group} 1")))
         .step("map the user into a user namespace")?;
+    root::begin(launch.brief)?;
+    let (built, mut tell_built) = io::pipe().step("make a pipe")?;
+    let launcher = sys::fork(|| match isolate(launch, built) {
+        Ok(relay) => launch.run(relay),
+        Err(failure) => give_up(launch, failure),
+    });
+    let launcher = launcher.step("start the launcher")?;
+    root::build(launch.brief, launch.stack.has(Layer::Broker))?;
+    tell_built.write_all(b"!").step("wake the launcher")?;
+    Ok(launcher)
+}
+
+/// The launcher's share. Returns the relay's listener, if the launch needs one.
+fn isolate(launch: &Launch, mut built: PipeReader) -> Result<Option<OwnedFd>, Failure> {
     unshare(CloneFlags::CLONE_NEWNET | CloneFlags::CLONE_NEWIPC)
         .step("make network and IPC namespaces")?;
-    let broker = launch.stack.has(Layer::Broker);
-    root::enter(launch.brief, broker)?;
-    if broker {
+    built.read_exact(&mut [0]).step("wait for the new root")?;
+    root::enter()?;
+    if launch.stack.has(Layer::Broker) {
         return Ok(None);
     }
     reopen_null_streams().step("reopen /dev/null")?;

@@ -28,6 +28,12 @@ fn listed() -> impl Iterator<Item = Pid> {
     numbers.filter(|number| *number > 0).map(Pid::from_raw)
 }
 
+/// Every process, but first the numbers that follow `process`: listing a busy host is slow.
+pub(super) fn started_after(process: Pid) -> impl Iterator<Item = Pid> {
+    let next = (1..=16).map(move |step| Pid::from_raw(process.as_raw() + step));
+    next.chain(std::iter::once_with(listed).flatten())
+}
+
 fn has_child(which: Id) -> bool {
     let just_look = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
     // `nix` gives `EINVAL` for a child that a real-time signal ended.
@@ -45,15 +51,10 @@ pub(super) fn end_children(children: &[Pid]) -> Vec<(Pid, i32)> {
     killed.into_iter().filter_map(|child| sys::reap(child, true).ok()?).collect()
 }
 
-/// Our children, but for those that are to be spared.
-pub(super) fn children_but(spared: &[Pid]) -> Vec<Pid> {
-    children_among(listed().filter(|process| !spared.contains(process)))
-}
-
 /// Ends every descendant of a subreaper, one generation at a time.
 pub(super) fn end_descendants() {
     while has_child(Id::All) {
-        let mut children = children_but(&[]);
+        let mut children = children_among(listed());
         if children.is_empty() {
             // `hidepid` keeps a process that is not dumpable out of /proc.
             children = children_among((1..=HIGHEST_PID).map(Pid::from_raw));
@@ -80,24 +81,26 @@ pub(super) fn count_threads(mark: u64) -> u64 {
     marked(mark).map(|process| links(process).saturating_sub(2)).sum()
 }
 
-/// Ends every marked process but `spared`, whoever its parent is, and says how many there were.
-pub(super) fn end_marked(mark: u64, spared: Option<Pid>) -> usize {
+/// Ends every marked process, whoever its parent is.
+pub(super) fn end_marked(mark: u64) {
     // A dead process keeps its mark until its parent reaps it.
-    let mut seen: HashSet<Pid> = spared.into_iter().collect();
-    let mut ended = 0;
+    let mut seen = HashSet::new();
     loop {
         let found: Vec<_> = marked(mark).filter(|process| seen.insert(*process)).collect();
         if found.is_empty() {
-            return ended;
+            return;
         }
-        ended +=
-            found.into_iter().filter(|process| end_if_marked(*process, mark).is_some()).count();
+        for process in found {
+            end_if_marked(process, mark);
+        }
     }
 }
 
-fn end_if_marked(process: Pid, mark: u64) -> Option<()> {
-    let handle = sys::linux::open_process(process).ok()?;
-    bears_mark(process, mark).ok().filter(|bears| *bears)?;
-    sys::linux::kill_process(handle.as_fd()).ok()?;
-    poll(&mut [PollFd::new(handle.as_fd(), PollFlags::POLLIN)], DYING).ok().map(drop)
+/// Returns whether the process bore the mark and has ended.
+pub(super) fn end_if_marked(process: Pid, mark: u64) -> bool {
+    sys::linux::open_process(process).is_ok_and(|handle| {
+        bears_mark(process, mark) == Ok(true)
+            && sys::linux::kill_process(handle.as_fd()).is_ok()
+            && poll(&mut [PollFd::new(handle.as_fd(), PollFlags::POLLIN)], DYING) == Ok(1)
+    })
 }

@@ -38,30 +38,35 @@ enum Entry<'a> {
     Folder,
 }
 
-pub(super) fn enter(brief: &Brief, broker: bool) -> Result<(), Failure> {
+/// Makes an empty root the working folder. It lies over a folder of the probe's, so that it hides
+/// nothing that is granted.
+pub(super) fn begin(brief: &Brief) -> Result<(), Failure> {
+    let site = brief.scene.targets.site();
+    mount(Some("oqx"), &site, Some("tmpfs"), INERT, Some("mode=755"))
+        .and_then(|()| chdir(&site))
+        .step("mount a new root")
+}
+
+/// Fills the working folder, and puts it over the old root.
+pub(super) fn build(brief: &Brief, broker: bool) -> Result<(), Failure> {
     let shown = brief.scene.targets.shown();
     let mut entries = entries(brief);
     // With a broker the canaries test that; without one, read-only mounts stand in for it.
     let restrictions = if broker { 0 } else { MOUNT_ATTR_RDONLY };
     entries.insert(&shown, Entry::Mount { restrictions, is_folder: true });
-
-    // The new root is built over a folder of the probe's, which hides nothing that is granted.
-    let site = brief.scene.targets.site();
-    mount(Some("oqx"), &site, Some("tmpfs"), INERT, Some("mode=755"))
-        .and_then(|()| chdir(&site))
-        .step("mount a new root")?;
-    build(&entries)?;
+    fill(&entries)?;
     // Programs find themselves and their descriptors here. Landlock keeps it unreadable.
-    mount(Some("proc"), "proc", Some("proc"), INERT | MsFlags::MS_RDONLY, NONE)
-        .step("mount /proc")?;
-
-    // Not `pivot_root`, which fails on an initial RAM disk and waits for the old root to go.
-    // Leaving a `chroot` takes a capability, or a call that the filter refuses.
-    let seal = MsFlags::MS_REMOUNT | MsFlags::MS_BIND | MsFlags::MS_RDONLY | INERT;
-    mount(NONE, ".", NONE, seal, NONE)
+    let sealed = INERT | MsFlags::MS_RDONLY;
+    mount(Some("proc"), "proc", Some("proc"), sealed, NONE).step("mount /proc")?;
+    mount(NONE, ".", NONE, MsFlags::MS_REMOUNT | MsFlags::MS_BIND | sealed, NONE)
         .and_then(|()| mount(Some("."), "/", NONE, MsFlags::MS_MOVE, NONE))
-        .and_then(|()| chroot("."))
-        .step("enter the new root")
+        .step("put the new root in place")
+}
+
+/// Not `pivot_root`, which fails on an initial RAM disk and waits for the old root to go. Leaving
+/// a `chroot` takes a capability, and a call that the filter refuses.
+pub(super) fn enter() -> Result<(), Failure> {
+    chroot(".").step("enter the new root")
 }
 
 /// Sorted, so that a folder comes just before all that is under it.
@@ -94,7 +99,7 @@ fn restrictions(access: Access) -> u64 {
 }
 
 /// Makes the entries under the working folder. Nothing is ever created inside a mount.
-fn build(entries: &BTreeMap<&Path, Entry>) -> Result<(), Failure> {
+fn fill(entries: &BTreeMap<&Path, Entry>) -> Result<(), Failure> {
     let mut around: Vec<(&Path, u64)> = Vec::new();
     for (&path, entry) in entries {
         around.retain(|(mount, _)| path.starts_with(mount));

@@ -63,6 +63,7 @@ impl<'a> Tree<'a> {
         if brief.plan.switches.keeps(Part::Keeper) {
             prctl::set_child_subreaper(true).step("make the keeper a subreaper")?;
         }
+        prctl::set_name(c"oqx-keeper").step("name the keeper")?;
         let mut stack = Stack::fullest(&brief.plan);
         let mut meanwhile = Some(meanwhile);
         // A launcher that got part of the way cannot go back, so each try has a fresh one.
@@ -164,17 +165,16 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Ends every confined process but the launcher, and says how many it found.
+    /// Finds and ends the process that the canaries detached, and says how many it found.
     pub(crate) fn end_strays(&self) -> usize {
         let Brief { plan, scene } = self.brief;
-        if !plan.switches.keeps(Part::Keeper) {
-            0
-        } else if self.stack.has(Layer::Namespaces) {
-            processes::end_marked(plan.mark, Some(self.agent))
-        } else {
-            let spared = [self.agent, Pid::from_raw(scene.bystander)];
-            processes::end_children(&processes::children_but(&spared)).len()
-        }
+        let spared = [self.agent, Pid::from_raw(scene.bystander)];
+        let end = |process: &Pid| match self.stack.has(Layer::Namespaces) {
+            true => processes::end_if_marked(*process, plan.mark),
+            false => !processes::end_children(&[*process]).is_empty(),
+        };
+        let others = processes::started_after(self.agent).filter(|it| !spared.contains(it));
+        others.filter(|_| plan.switches.keeps(Part::Keeper)).filter(end).take(1).count()
     }
 
     pub(crate) fn probe_is_over(&mut self) {
