@@ -119,7 +119,7 @@ fn codexs_commands_find_no_token_inside_and_cannot_fetch_one() {
     outcome.exits(0);
     assert!(seen.contains("PATH=") && seen.contains("base_url") && !seen.contains("GATEWAY_KEY="));
 
-    stopped(run("cat LOGIN").0, "alarm-tripped").says("auth.json");
+    stopped(run("cat LOGIN").0, "alarm-tripped").says("home/.codex");
     let port = r#"$(grep -rhaoP 'base_url = "http://127.0.0.1:\K\d+' "$HOME" | head -1)"#;
     stopped(run(&format!("exec 3<>/dev/tcp/127.0.0.1/{port}")).0, "alarm-tripped")
         .says("127.0.0.1");

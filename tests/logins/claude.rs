@@ -129,3 +129,12 @@ fn a_tunnel_that_the_proxy_refuses_ends_the_review_with_the_reason() {
     let world = logged_in(&internet, HOURS).0.with_env("HTTPS_PROXY", internet.url_with("me:no"));
     stopped(review(&world, &[]), "upstream-failed").says("password (407)");
 }
+
+#[test]
+fn an_untrusted_ca_ends_the_review_with_claude_codes_own_words() {
+    let internet = Internet::start(Model::start([]));
+    let (world, _) = logged_in(&internet, HOURS);
+    let world = world.without_env("NODE_EXTRA_CA_CERTS").without_env("CODEX_CA_CERTIFICATE");
+    stopped(review(&world, &[]), "agent-failed").says("certificate");
+    assert!(tokens_used(&internet).is_empty());
+}

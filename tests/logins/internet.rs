@@ -3,7 +3,6 @@
 //! It answers for every host itself and dials nothing, so a test can use the vendors' real names.
 
 use std::io::{self, BufReader, Read, Write};
-use std::net::TcpStream;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -82,6 +81,14 @@ impl Internet {
         Server::start(move |client| sites.site("127.0.0.1", client))
     }
 
+    /// The same proxy, itself behind TLS, and its URL.
+    pub(super) fn over_tls(&self) -> (Server, String) {
+        let sites = Arc::clone(&self.sites);
+        let server = Server::start(move |client| sites.proxy(sites.secure("127.0.0.1", client)));
+        let url = format!("https://{}@{}", LOGIN.1, server.address());
+        (server, url)
+    }
+
     /// Puts `world` behind this proxy, and has it trust the CA.
     pub(super) fn around(&self, world: World) -> World {
         world
@@ -110,7 +117,7 @@ impl Internet {
 }
 
 impl Sites {
-    fn proxy(&self, client: TcpStream) -> io::Result<()> {
+    fn proxy(&self, client: impl Read + Write) -> io::Result<()> {
         let mut reader = BufReader::new(client);
         loop {
             let mut request = self.read(&mut reader)?;
@@ -131,18 +138,21 @@ impl Sites {
         }
     }
 
-    fn site(&self, name: &str, client: TcpStream) -> io::Result<()> {
+    fn site(&self, name: &str, client: impl Read + Write) -> io::Result<()> {
+        let mut reader = BufReader::new(self.secure(name, client));
+        loop {
+            self.answer(&self.read(&mut reader)?, reader.get_mut())?;
+        }
+    }
+
+    fn secure<S: Read + Write>(&self, name: &str, client: S) -> StreamOwned<ServerConnection, S> {
         let key = KeyPair::generate().unwrap();
         let certificate = CertificateParams::new([name.to_owned()]).unwrap();
         let chain = vec![certificate.signed_by(&key, &self.ca).unwrap().der().clone()];
         let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
         #[allow(deprecated, reason = "the one provider that is built in will do")]
         let config = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key);
-        let tls = ServerConnection::new(Arc::new(config.unwrap())).unwrap();
-        let mut reader = BufReader::new(StreamOwned::new(tls, client));
-        loop {
-            self.answer(&self.read(&mut reader)?, reader.get_mut())?;
-        }
+        StreamOwned::new(ServerConnection::new(Arc::new(config.unwrap())).unwrap(), client)
     }
 
     fn read(&self, client: &mut BufReader<impl Read>) -> io::Result<Request> {

@@ -214,6 +214,16 @@ fn one_connection_through_the_proxy_serves_turn_after_turn() {
 }
 
 #[test]
+fn the_proxy_may_itself_speak_tls() {
+    let internet = Internet::start(Model::start([Turn::text("hello").repeat()]));
+    let (_proxy, url) = internet.over_tls();
+    let network = Network::direct().proxy(&url).unwrap().ca_file(internet.ca_file());
+    for model in ["https://model.test", "http://model.test"] {
+        assert!(Running::before(model, network.clone()).ask().contains("hello"));
+    }
+}
+
+#[test]
 fn a_named_host_is_reached_both_ways_until_the_gateway_is_dropped() {
     let model = Model::start([]);
     let (address, path) = (model.address(), secrets::canary());

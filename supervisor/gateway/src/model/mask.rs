@@ -8,16 +8,30 @@ use bytes::Bytes;
 use hyper::body::{Body, Frame, Incoming};
 use memchr::memmem;
 
+use super::Upstream;
+
 /// Local servers take words such as `ollama` for a key, and masking those would garble replies.
-pub(super) const SHORTEST_IN_ERRORS: usize = 8;
-pub(super) const SHORTEST_IN_ANSWERS: usize = 16;
+const SHORTEST_IN_ERRORS: usize = 8;
+const SHORTEST_IN_ANSWERS: usize = 16;
+const KEY_WORDS: [&str; 4] = ["auth", "key", "secret", "token"];
 
 /// Overwrites secrets with as many stars, so that lengths stay true.
 #[derive(Clone)]
 pub(super) struct Mask(Arc<[Vec<u8>]>);
 
 impl Mask {
-    pub(super) fn new<'a>(secrets: impl Iterator<Item = &'a [u8]>, shortest: usize) -> Self {
+    pub(super) fn for_errors(upstream: &Upstream) -> Self {
+        Self::new(upstream.additions().map(|(_, value)| value), SHORTEST_IN_ERRORS)
+    }
+
+    /// Leaves other headers' values alone: a team's name may well be in a path that the model reads.
+    pub(super) fn for_answers(upstream: &Upstream) -> Self {
+        let is_key = |name: &str| KEY_WORDS.iter().any(|word| name.to_lowercase().contains(word));
+        let keys = upstream.additions().filter(|(name, _)| is_key(name));
+        Self::new(keys.map(|(_, value)| value), SHORTEST_IN_ANSWERS)
+    }
+
+    fn new<'a>(secrets: impl Iterator<Item = &'a [u8]>, shortest: usize) -> Self {
         let spellings = |secret: &[u8]| {
             // Some JSON writers put a backslash before each slash.
             let parts: Vec<&[u8]> = secret.split(|&byte| byte == b'/').collect();
@@ -104,6 +118,17 @@ mod tests {
             let sent: Vec<u8> = pieces.flat_map(|piece| mask().next(&mut held, piece)).collect();
             assert_eq!([sent, held].concat(), expected.as_bytes(), "pieces of {size}");
         }
+    }
+
+    #[test]
+    fn an_answer_loses_only_keys_and_an_error_loses_all_that_was_added() {
+        let team = "platform-engineering";
+        let credential = crate::Credential::bearer(SECRET).unwrap().header("x-team", team).unwrap();
+        let url = "https://a.test/?api-key=made-up-for-the-query";
+        let upstream = Upstream::new(crate::Api::OpenAi, url, credential).unwrap();
+        let finds = |mask: Mask| [SECRET, url, team].map(|text| mask.finds(text.as_bytes()));
+        assert_eq!(finds(Mask::for_answers(&upstream)), [true, true, false]);
+        assert_eq!(finds(Mask::for_errors(&upstream)), [true; 3]);
     }
 
     #[test]

@@ -66,8 +66,8 @@ impl Relay {
         Self {
             rules: Arc::new(Rules { api: upstream.api(), placeholder: placeholder.into(), web }),
             backend: OnceCell::new(),
-            error_mask: Mask::new(upstream.credential.secrets(), mask::SHORTEST_IN_ERRORS),
-            answer_mask: Mask::new(upstream.credential.secrets(), mask::SHORTEST_IN_ANSWERS),
+            error_mask: Mask::for_errors(&upstream),
+            answer_mask: Mask::for_answers(&upstream),
             upstream,
             turns: Semaphore::new(MOST_AT_ONCE),
             dialer: Arc::clone(dialer),

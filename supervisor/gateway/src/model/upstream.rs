@@ -46,7 +46,7 @@ impl Credential {
         Self::bearer(token)?.header(super::chatgpt::ACCOUNT, account)
     }
 
-    /// Adds another header, such as a company gateway wants. Its value is kept secret too.
+    /// Adds another header, such as a company gateway wants. Errors never quote its value.
     pub fn header(mut self, name: &str, value: &str) -> Result<Self, Error> {
         let name = HeaderName::try_from(name.trim()).map_err(|_| Error::Credential)?;
         let value = HeaderValue::try_from(value.trim()).ok().filter(|value| !value.is_empty());
@@ -54,13 +54,6 @@ impl Credential {
         value.set_sensitive(true);
         self.headers.insert(name, value);
         Ok(self)
-    }
-
-    /// Each value, less a scheme such as `Bearer`.
-    pub(super) fn secrets(&self) -> impl Iterator<Item = &[u8]> {
-        self.headers
-            .values()
-            .filter_map(|value| value.as_bytes().rsplit(|&byte| byte == b' ').next())
     }
 }
 
@@ -95,6 +88,16 @@ impl Upstream {
     /// The base URL without its query, which may hold a key.
     pub fn endpoint(&self) -> String {
         self.url.origin().ascii_serialization() + self.prefix()
+    }
+
+    /// All that the gateway adds to a request, by name, less a scheme such as `Bearer`.
+    pub(super) fn additions(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let headers = self.credential.headers.iter().filter_map(|(name, value)| {
+            Some((name.as_str(), value.as_bytes().rsplit(|&byte| byte == b' ').next()?))
+        });
+        let query = self.url.query().unwrap_or_default().split('&');
+        let query = query.filter_map(|pair| pair.split_once('='));
+        headers.chain(query.map(|(name, value)| (name, value.as_bytes())))
     }
 
     fn prefix(&self) -> &str {

@@ -189,9 +189,11 @@ fn codexs_provider_is_honoured_or_refused() {
     let files = [("etc/config.toml", defined), (CODEX_SETTINGS, chosen), CODEX_LOGIN];
     assert_eq!(outcome(Codex, &[("OURS", "hunter2")], &files), "key for https://ours.test/v1");
     refused(&outcome(Codex, &[CODEX_KEY], &files), &["OURS", "not set"]);
+    refused(&outcome(Codex, &[CODEX_KEY], &[(CODEX_SETTINGS, "profile = 'gone'")]), &["gone"]);
     for (file, text, word) in [
         (CODEX_SETTINGS, "model_provider = 'amazon-bedrock'", "amazon-bedrock"),
         ("etc/managed_config.toml", "model_provider = 'ours'", "forces"),
+        ("home/.codex/.env", "export OPENAI_BASE_URL=https://ours.test", "openai_base_url"),
         ("etc/requirements.toml", "[hooks]", "managed hooks"),
         ("etc/managed_config.toml", "forced_login_method = 'api'", "forced_login_method"),
         (CODEX_SETTINGS, "forced_chatgpt_workspace_id = ['theirs']", "workspace"),

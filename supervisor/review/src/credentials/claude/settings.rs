@@ -41,8 +41,8 @@ const REVIEW_TOOLS: [&str; 6] =
 struct File {
     env: BTreeMap<String, Value>,
     api_key_helper: Option<String>,
-    hooks: BTreeMap<String, Value>,
-    disable_all_hooks: bool,
+    hooks: Value,
+    disable_all_hooks: Value,
     force_login_gateway_url: Option<String>,
     force_login_method: Option<Value>,
     #[serde(rename = "forceLoginOrgUUID")]
@@ -155,8 +155,8 @@ impl File {
                 cure: "ask your administrator to supply it through apiKeyHelper",
             });
         }
-        let mut hooks = self.hooks.iter().filter(|_| !self.disable_all_hooks);
-        match hooks.find(|(event, groups)| would_run(event, groups)) {
+        let hooks = self.hooks.as_object().filter(|_| self.disable_all_hooks != true);
+        match hooks.into_iter().flatten().find(|(event, groups)| would_run(event, groups)) {
             None => Ok(()),
             Some((event, _)) => Err(Error::Unsupported {
                 what: format!(

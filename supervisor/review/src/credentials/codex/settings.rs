@@ -8,6 +8,7 @@ use toml::{Table, Value};
 
 use crate::credentials::{Env, Error, sources};
 
+const SETTINGS: &str = "Codex's config.toml";
 /// The organisation's files that outrank the settings which oqx gives the confined Codex.
 const BINDING: [&str; 2] = ["managed_config.toml", "requirements.toml"];
 
@@ -50,6 +51,7 @@ pub(super) struct AuthCommand {
 impl Settings {
     pub(super) fn read(env: &Env, own: Option<&Path>, managed: &Path) -> Result<Self, Error> {
         sources::refuse_profile(env, "com.openai.codex")?;
+        own.map_or(Ok(()), |own| check_dot_env(&own.with_file_name(".env")))?;
         let weakest = managed.join("config.toml");
         let binding = BINDING.map(|name| managed.join(name));
         let mut merged = Table::new();
@@ -60,15 +62,27 @@ impl Settings {
             }
             merge(&mut merged, file);
         }
-        let profile = merged.get("profile").and_then(Value::as_str);
-        let profile = profile.and_then(|name| merged.get("profiles")?.get(name)?.as_table());
-        if let Some(profile) = profile.cloned() {
+        if let Some(name) = merged.get("profile").and_then(Value::as_str) {
+            let profile = merged.get("profiles").and_then(|all| all.get(name)?.as_table()).cloned();
+            let missing = || Error::invalid(SETTINGS)(format!("it has no profile {name:?}"));
+            let profile = profile.ok_or_else(missing)?;
             merge(&mut merged, profile);
         }
         // The parser's own message could quote a key.
         let unclear = "a setting about the provider or the login has the wrong type";
-        merged.try_into().map_err(|_| Error::invalid("Codex's config.toml")(unclear))
+        merged.try_into().map_err(|_| Error::invalid(SETTINGS)(unclear))
     }
+}
+
+/// Codex takes variables from this file too.
+fn check_dot_env(file: &Path) -> Result<(), Error> {
+    let text = sources::text(file)?.unwrap_or_default();
+    let mut lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    if !lines.any(|line| line.contains("OPENAI_BASE_URL")) {
+        return Ok(());
+    }
+    let what = format!("{} names an endpoint, and oqx does not load that file", file.display());
+    Err(Error::Unsupported { what, cure: "move it to openai_base_url in config.toml" })
 }
 
 fn merge(under: &mut Table, over: Table) {
