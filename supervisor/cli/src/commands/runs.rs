@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use anstyle::Style;
 use jiff::tz::TimeZone;
 use oqx_review::render::{Format, Page, Tone, count, json, printable};
-use oqx_review::report::{Kind, Reason};
+use oqx_review::report::Reason;
 use oqx_review::runs::{self, Run, Store};
 use oqx_review::settings::Folders;
 
@@ -115,7 +115,6 @@ fn entry(Run { record, report, folder }: &Run) -> serde_json::Value {
     serde_json::json!({
         "id": record.id,
         "ended": record.ended,
-        "kind": report.kind,
         "verdict": report.verdict,
         "findings": report.findings.len(),
         "reviewer": report.reviewer.name,
@@ -125,25 +124,27 @@ fn entry(Run { record, report, folder }: &Run) -> serde_json::Value {
 }
 
 fn table(runs: &[Run]) -> String {
-    let line = |[id, ended, verdict, findings, by, repository]: [&str; 6], style: Style| {
-        let verdict = format!("{style}{verdict:<11}{style:#}");
-        format!("{id:<23}  {ended:<16}  {verdict}  {findings:>8}  {by:<8}  {repository}\n")
+    let headings = ["RUN", "ENDED", "VERDICT", "FINDINGS", "REVIEWER", "REPOSITORY"];
+    let mut rows = vec![(headings.map(String::from), Tone::Plain)];
+    rows.extend(runs.iter().map(|run| (cells(run), Tone::of(run.report.verdict))));
+    let width = rows.iter().map(|([.., reviewer, _], _)| reviewer.len()).max().unwrap_or(0);
+    let line = |([id, ended, verdict, findings, by, repository], tone): ([String; 6], Tone)| {
+        let verdict = format!("{style}{verdict:<11}{style:#}", style = tone.style());
+        format!("{id:<23}  {ended:<16}  {verdict}  {findings:>8}  {by:<width$}  {repository}\n")
     };
-    let mut table =
-        line(["RUN", "ENDED", "VERDICT", "FINDINGS", "REVIEWER", "REPOSITORY"], Style::new());
-    for Run { record, report, .. } in runs {
-        let reviewer = report.reviewer.name.as_deref().unwrap_or("-");
-        let cells: [&str; 6] = [
-            &record.id,
-            &record.ended.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string(),
-            &report.verdict.to_string(),
-            &report.findings.len().to_string(),
-            &printable(if report.kind == Kind::Scan { "(scan)" } else { reviewer }),
-            &printable(report.change.repository.as_deref().unwrap_or("-")),
-        ];
-        table += &line(cells, Tone::of(report.verdict).style());
-    }
-    table
+    rows.into_iter().map(line).collect()
+}
+
+fn cells(Run { record, report, .. }: &Run) -> [String; 6] {
+    let shown = |text: Option<&str>| printable(text.unwrap_or("-")).into_owned();
+    [
+        record.id.clone(),
+        record.ended.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string(),
+        report.verdict.to_string(),
+        report.findings.len().to_string(),
+        shown(report.reviewer.name.as_deref()),
+        shown(report.change.repository.as_deref().and_then(|path| path.rsplit('/').next())),
+    ]
 }
 
 fn show(store: Store, id: Option<&str>, format: Format) -> Result<String, Error> {

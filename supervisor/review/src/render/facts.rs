@@ -8,7 +8,7 @@ use super::Tone;
 use super::text::{count, grouped, joined, place};
 use crate::report::{Kind, Omission, Report, Verdict};
 
-/// Files that were read are named up to this many. The JSON has them all.
+const MOST_LISTED_NAMED: usize = 20;
 const MOST_READS_NAMED: usize = 6;
 
 pub(super) struct Fact {
@@ -56,30 +56,42 @@ fn change(report: &Report) -> Option<Fact> {
     let (change, coverage) = (&report.change, &report.coverage);
     let (added, removed) = (grouped(change.added), grouped(change.removed));
     let size = format!("{} (+{added} -{removed})", count(change.files, "file"));
-    let base = change.base.as_ref().map(|base| match &change.base_reason {
-        Some(reason) => format!("against {base} ({reason})"),
-        None => format!("against {base}"),
-    });
+    let base = change.base.as_ref().map(|base| format!("against {base}"));
     let paths = (!change.paths.is_empty()).then(|| format!("only {}", change.paths.join(" ")));
     let (covered, all) = (grouped(coverage.covered_lines), coverage.changed_lines);
     let covered =
         was_reviewed(report).then(|| format!("{covered} of {} reviewed", count(all, "line")));
     let parts = (coverage.parts > 1).then(|| format!("in {}", count(coverage.parts, "part")));
-    Fact::of("Change", [(change.files > 0).then_some(size), base, paths, covered, parts])
+    let fact =
+        Fact::of("Change", [(change.files > 0).then_some(size), base, paths, covered, parts])?;
+    Some(fact.listing(change.base_reason.iter().map(|reason| format!("base: {reason}"))))
 }
 
 fn uncovered(report: &Report) -> Option<Fact> {
-    omitted("Uncovered", &report.coverage.uncovered, "not wholly checked").map(Fact::warning)
+    let files = &report.coverage.uncovered;
+    let fact = Fact::new(
+        "Uncovered",
+        format!("{} not wholly checked", count(files.len(), "changed file")),
+    );
+    (!files.is_empty()).then(|| fact.listing(files.iter().map(omission)).warning())
 }
 
 fn listed(report: &Report) -> Option<Fact> {
-    omitted("Listed", &report.coverage.listed, "listed by name alone")
+    let files = &report.coverage.listed;
+    let fact =
+        Fact::new("Listed", format!("{}, by name alone", count(files.len(), "changed file")));
+    (!files.is_empty()).then(|| fact.listing(first(MOST_LISTED_NAMED, files.iter().map(omission))))
 }
 
-fn omitted(label: &'static str, files: &[Omission], fate: &str) -> Option<Fact> {
-    let fact = Fact::new(label, format!("{} {fate}", count(files.len(), "changed file")));
-    let items = files.iter().map(|file| format!("{}: {}", file.path, file.reason));
-    (!files.is_empty()).then(|| fact.listing(items))
+fn omission(file: &Omission) -> String {
+    format!("{}: {}", file.path, file.reason)
+}
+
+/// Up to `most` items, and then how many are left out.
+fn first(most: usize, items: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let rest = (items.len() > most)
+        .then(|| format!("and {} more in the JSON", grouped(items.len() - most)));
+    items.take(most).chain(rest).collect()
 }
 
 fn secrets(report: &Report) -> Option<Fact> {
@@ -97,7 +109,7 @@ fn secrets(report: &Report) -> Option<Fact> {
 fn redaction(one: &Redaction) -> String {
     let side = if one.side == Side::New { "added" } else { "removed" };
     let guess = if one.certainty == Certainty::Guess { ", a guess" } else { "" };
-    format!("{}: {} ({side}{guess})", place(&one.path, one.line, one.end_line), one.rule)
+    format!("{} {} ({side}{guess})", place(&one.path, one.line, one.end_line), one.rule)
 }
 
 fn withheld(report: &Report) -> Option<Fact> {
@@ -172,10 +184,7 @@ fn waivers(report: &Report) -> Option<Fact> {
 
 fn reads(report: &Report) -> Option<Fact> {
     let (read, recorded) = (&report.coverage.read, report.boundary.reads_recorded);
-    let mut named = joined(read.iter().take(MOST_READS_NAMED).map(|file| &file.path), ", ");
-    if read.len() > MOST_READS_NAMED {
-        named += &format!(" and {} more", grouped(read.len() - MOST_READS_NAMED));
-    }
+    let named = first(MOST_READS_NAMED, read.iter().map(|file| file.path.to_string())).join(", ");
     let files = count(read.len(), "file");
     let fact = match (read.is_empty(), recorded) {
         (true, true) => Fact::new("Read", "no file beyond the diff"),

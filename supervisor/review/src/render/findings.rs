@@ -115,7 +115,11 @@ impl Card<'_> {
             };
             Quoted { number, text, cited: (*first..=*last).contains(&number) }
         };
-        excerpt.iter().map(|line| quote(line.line, &line.text)).collect()
+        let says_nothing = |line: &Quoted| !line.cited && line.text.trim().is_empty();
+        let quoted = excerpt.iter().map(|line| quote(line.line, &line.text));
+        let mut quoted: Vec<Quoted> = quoted.skip_while(says_nothing).collect();
+        while quoted.pop_if(|line| says_nothing(line)).is_some() {}
+        quoted
     }
 }
 

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::facts::{Fact, facts};
 use super::findings::{Card, Standing, groups};
-use super::text::{self, Span};
+use super::text::{self, Block, Span};
 use super::verdict::Headline;
 use super::{Tone, printable};
 use crate::report::Report;
@@ -56,14 +56,20 @@ fn finding(card: &Card<'_>) -> Vec<String> {
     let excerpt = card.excerpt();
     if !excerpt.is_empty() {
         let lines = excerpt.iter().map(|line| format!("{}│ {}", line.gutter(&excerpt), line.text));
-        let lines = text::joined(lines, "\n");
-        let fence = "`".repeat(longest_backticks(&lines).max(2) + 1);
-        blocks.push(format!("{fence}text\n{lines}\n{fence}"));
+        blocks.push(code_block(&text::joined(lines, "\n")));
     }
-    blocks.extend(
-        card.prose().iter().map(|(label, text)| format!("**{label}:** {}", prose(text, ""))),
-    );
+    blocks.extend(card.prose().iter().map(|(label, text)| passage(label, text)));
     blocks
+}
+
+fn passage(label: &str, text: &str) -> String {
+    let mut passage = format!("**{label}:**");
+    for (index, Block { lines, is_code }) in text::blocks(text).into_iter().enumerate() {
+        let lines = lines.join("\n");
+        passage += if index == 0 && !is_code { " " } else { "\n\n" };
+        passage += &if is_code { code_block(&lines) } else { prose(&lines, "") };
+    }
+    passage
 }
 
 fn fact(Fact { label, tone, text, items }: &Fact) -> String {
@@ -129,6 +135,11 @@ fn escape(text: &str, starts_line: bool) -> String {
         }
     }
     escaped
+}
+
+fn code_block(lines: &str) -> String {
+    let fence = "`".repeat(longest_backticks(lines).max(2) + 1);
+    format!("{fence}text\n{lines}\n{fence}")
 }
 
 fn code(text: &str) -> String {

@@ -48,6 +48,25 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = String> {
     text.trim().lines().map(line)
 }
 
+/// Lines that belong together: prose, or code that was between fences.
+pub(super) struct Block {
+    pub(super) lines: Vec<String>,
+    pub(super) is_code: bool,
+}
+
+/// Splits a text at its code fences, which are dropped. A fix often has one.
+pub(super) fn blocks(text: &str) -> Vec<Block> {
+    let is_language = |word: &str| word.chars().all(|one| one.is_ascii_alphanumeric());
+    let lines: Vec<String> = lines(text).collect();
+    let parts = lines.split(|line| line.trim().strip_prefix("```").is_some_and(is_language));
+    let block = |(lines, is_code): (&[String], bool)| {
+        let first = lines.iter().position(|line| !line.trim().is_empty())?;
+        let last = lines.iter().rposition(|line| !line.trim().is_empty())?;
+        Some(Block { lines: lines[first..=last].to_vec(), is_code })
+    };
+    parts.zip([false, true].into_iter().cycle()).filter_map(block).collect()
+}
+
 /// A stretch of a line: plain, or `quoted` as code.
 pub(super) struct Span<'a> {
     pub(super) text: &'a str,

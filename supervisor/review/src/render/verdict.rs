@@ -2,7 +2,7 @@
 
 use super::Tone;
 use super::text::{count, grouped, joined};
-use crate::report::{Kind, Report, Verdict};
+use crate::report::{Kind, Report, Source, Verdict};
 
 pub(super) struct Headline {
     pub(super) tone: Tone,
@@ -38,13 +38,14 @@ fn caveat(report: &Report) -> Option<&'static str> {
 }
 
 fn tally(report: &Report) -> Option<String> {
-    let all = report.findings.iter().filter(|one| one.in_change && !one.ignored).count();
-    let secrets_only = report.kind == Kind::Scan || report.verdict == Verdict::Unavailable;
+    let counted = report.findings.iter().filter(|one| one.in_change && !one.ignored);
+    let secrets_only = counted.clone().all(|one| one.source == Source::SecretScan);
+    let all = counted.count();
     let found = count(all, if secrets_only { "secret finding" } else { "finding" });
     Some(match (all, report.blocking().count(), report.block_on) {
         // Having found nothing says nothing unless the whole change was looked at.
         (0, ..) if !report.verdict.is_complete() => return None,
-        (0, ..) if secrets_only => "no secret findings".to_owned(),
+        (0, ..) if report.kind == Kind::Scan => "no secret findings".to_owned(),
         (0, ..) => "no findings in the change".to_owned(),
         (_, _, None) => format!("{found}, and no severity is set to block"),
         (_, 0, Some(least)) => format!("{found}, none at {least} or above"),

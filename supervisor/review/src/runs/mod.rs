@@ -72,17 +72,14 @@ fn is_id(name: &str) -> bool {
 
 /// Stores a run under the id in its report, if it has one, and removes those past the setting.
 pub fn keep(settings: &Settings, outcome: &Outcome) -> io::Result<()> {
-    let kept = settings.user.runs_kept();
-    let id = outcome.report.run.as_deref().filter(|_| kept > 0);
-    let files = id.map(|id| evidence::files(id, settings, outcome)).transpose()?;
+    let Some(id) = &outcome.report.run else { return Ok(()) };
+    let files = evidence::files(id, settings, outcome)?;
     let store = Store::lock(&settings.folders, File::lock)?;
     store.clear_partial()?;
-    if let Some((id, files)) = id.zip(files) {
-        store.add(id, &files).inspect_err(|_| _ = store.clear_partial())?;
-    }
-    // A long review has an old id by the time it ends, and must not be the one to go.
-    let others = store.names()?.into_iter().filter(|other| Some(other.as_str()) != id);
-    others.skip(kept - usize::from(id.is_some())).try_for_each(|old| store.remove(&old))
+    store.add(id, &files).inspect_err(|_| _ = store.clear_partial())?;
+    // Even if the clock was set back, this run is not the one to go.
+    let others = store.names()?.into_iter().filter(|other| other != id);
+    others.skip(settings.user.runs_kept().saturating_sub(1)).try_for_each(|old| store.remove(&old))
 }
 
 impl Store {

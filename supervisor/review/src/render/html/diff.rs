@@ -1,6 +1,6 @@
 //! The page's diff, with each finding under the last of its lines that the diff shows.
 
-use oqx_snapshot::{FileChange, Hunk, Line, LineKind, Side, Status};
+use oqx_snapshot::{FileChange, Hunk, Line, LineKind, Mode, Side, Status};
 
 use super::Note;
 use crate::render::findings::Card;
@@ -85,6 +85,7 @@ impl<'a> File<'a> {
             (Some(old), Some(new)) if old != new => {
                 format!("{status}, mode {} → {}", old.octal(), new.octal())
             }
+            (_, Some(Mode::Link)) | (Some(Mode::Link), _) => format!("{status}, a link"),
             _ => status.to_owned(),
         }
     }
