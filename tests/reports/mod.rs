@@ -1,1 +1,12 @@
-//! Tests: reports.
+//! The report's formats, stored runs, `oqx demo` and `oqx doctor`.
+
+mod browser;
+mod demo;
+mod doctor;
+mod html;
+mod json;
+mod markdown;
+mod runs;
+mod sarif;
+mod scenes;
+mod terminal;
