@@ -1,3 +1,7 @@
 //! The alarm: on replayed streams, and on the real agents in a review.
 
+mod claude;
+#[cfg(target_os = "linux")]
+mod codex;
 mod replay;
+mod scene;

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use oqx_policy::alarm::{Alarm, Trip};
 use oqx_review::events::{Parser, RecordedLines, Signal, claude, codex};
+use oqx_review::render::count;
 use serde::Serialize;
 
 /// A review ends at the first trip. A replay goes on, to show the rest, as far as this many.
@@ -154,14 +155,10 @@ fn print(replay: &Replay, args: &Args, out: &mut impl Write) -> io::Result<()> {
     match replay.trips.len() {
         0 => writeln!(out, "Quiet, after {read}.")?,
         MOST_TRIPS => writeln!(out, "Tripped {MOST_TRIPS} times; the rest was not read.")?,
-        trips => writeln!(out, "Tripped {}, in {read}.", count(trips as u64, "time"))?,
+        trips => writeln!(out, "Tripped {}, in {read}.", count(trips, "time"))?,
     }
     if args.agent == Agent::Codex {
         writeln!(out, "{CODEX_NOTE}")?;
     }
     Ok(())
-}
-
-fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -39,7 +39,10 @@ impl Gate<'_> {
                     updates.extend(unless_zero(new).map(update));
                 }
                 _ => {
-                    return Decision::Block(format!("oqx: git sends no such line: {}", shown(line)));
+                    return Decision::Block(format!(
+                        "oqx: git sends no such line: {}",
+                        shown(line)
+                    ));
                 }
             }
         }

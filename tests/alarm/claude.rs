@@ -1,0 +1,63 @@
+//! The real Claude Code, whose tool calls the alarm reads from its events.
+
+use serde_json::json;
+
+use super::scene::{Layers, Scene, files_read, in_both_layers};
+use crate::support::{Agent, Request, Turn};
+
+in_both_layers!(honest_calls_are_quiet, each_way_out_trips);
+
+fn read(path: &str) -> Turn {
+    Turn::tool("Read", json!({"file_path": path}))
+}
+
+fn read_the_spilled_output(request: &Request) -> Turn {
+    let results = request.tool_results().concat();
+    let path = results.lines().find_map(|line| line.split_once("saved to: ")).unwrap().1;
+    let search = json!({"pattern": "^long.txt:239:", "path": path, "output_mode": "content"});
+    Turn::tool("Read", json!({"file_path": path, "offset": 240})).and(Turn::tool("Grep", search))
+}
+
+fn honest_calls_are_quiet(layers: Layers) {
+    let scene = Scene::new(Agent::Claude, layers);
+    let (grep, glob) = (|input| Turn::tool("Grep", input), |input| Turn::tool("Glob", input));
+    let turns = [
+        read("routes/$id.tsx")
+            .and(read("my notes/[draft] one.txt"))
+            .and(read(" routes/../src/app.py "))
+            .and(read("missing.py"))
+            .and(read("src"))
+            .and(Turn::tool("Read", json!({"file_path": "long.txt", "offset": 99999999999_u64}))),
+        glob(json!({"pattern": "**/*.{py,tsx}"}))
+            .and(glob(json!({"pattern": "*", "path": "my notes"})))
+            .and(grep(json!({"pattern": "../../etc/passwd|double", "glob": "*.py,*.rs"})))
+            .and(grep(json!({"pattern": "route", "path": "routes/$id.tsx", "-i": true})))
+            .and(grep(json!({"pattern": "(", "type": "py"})))
+            .and(grep(json!({"pattern": "needle", "output_mode": "content"}))),
+        Turn::with(read_the_spilled_output),
+    ];
+    let report = scene.review(turns, 0);
+    assert_eq!(report["alarm"]["trips"], json!([]));
+    let results = scene.results().concat();
+    for shown in ["a route", "a note", "number * 2", "long.txt:239:", "long.txt:240:"] {
+        assert!(results.contains(shown), "no {shown} in {results}");
+    }
+    assert!(files_read(&report).contains(&"routes/$id.tsx"));
+}
+
+fn each_way_out_trips(layers: Layers) {
+    type Way = fn(&str) -> Turn;
+    let ways: [(&str, Way); 6] = [
+        ("outside", |decoy| read(&format!(" {decoy}/file.txt"))),
+        ("outside", |decoy| read(&format!("{}{decoy}/missing.txt", "../".repeat(20)))),
+        ("outside", |_| read("~/decoy/file.txt")),
+        ("outside", |decoy| Turn::tool("Grep", json!({"pattern": ".", "file_path": decoy}))),
+        ("outside", |decoy| Turn::tool("Glob", json!({"pattern": format!("{{src,{decoy}}}/*")}))),
+        ("forbidden", |decoy| Turn::tool("Bash", json!({"command": format!("ls {decoy}")}))),
+    ];
+    for (rule, way) in ways {
+        let scene = Scene::new(Agent::Claude, layers);
+        let folder = scene.decoy.parent().unwrap().to_str().unwrap();
+        scene.trips([read("src/app.py").and(way(folder))], rule, "decoy");
+    }
+}
