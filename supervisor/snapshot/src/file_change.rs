@@ -101,7 +101,7 @@ pub enum Unsent {
     NewlyWithheld,
     /// A secret pattern that the base does not have masks a changed line.
     NewPattern,
-    /// Looks like code, yet is binary or has a credential file's name.
+    /// Looks like code, yet is binary, is an LFS pointer, or has a credential file's name.
     Disguised,
     /// Moved to or from a withheld name, and edited or given the name of code.
     WithheldRename,
@@ -134,7 +134,9 @@ impl fmt::Display for Unsent {
             Self::CredentialFile => "credential file",
             Self::NewlyWithheld => "withheld by a rule that the base does not have",
             Self::NewPattern => "masked by a secret pattern that the base does not have",
-            Self::Disguised => "looks like code, but is binary or named as a credential file",
+            Self::Disguised => {
+                "looks like code, but is binary, in LFS or named as a credential file"
+            }
             Self::WithheldRename => "moved to or from a withheld name",
             Self::Encrypted => "under an encrypting filter",
             Self::TooLarge => "over the size limit for one file",

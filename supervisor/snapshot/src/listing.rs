@@ -83,7 +83,7 @@ impl Listing {
     /// Everything in a commit or a tree; nothing for `None`.
     pub(crate) fn of_tree(git: &Git, tree: Option<&str>) -> Result<Self, Error> {
         // Folders are listed and counted too: a few tiny objects can describe billions of them.
-        let items = tree.map(|tree| ls_tree(git, &["-r", "-t", tree], b""));
+        let items = tree.map(|tree| ls_tree(git, &["-r", "-t", tree]));
         Self::new(items.transpose()?.unwrap_or_default())
     }
 
@@ -138,15 +138,15 @@ impl Pair<'_> {
     }
 }
 
-/// The files that `git ls-tree` lists for these arguments, with `prefix` before each path.
-pub(crate) fn ls_tree(git: &Git, args: &[&str], prefix: &[u8]) -> Result<Vec<Item>, Error> {
+/// The files that `git ls-tree` lists for these arguments.
+pub(crate) fn ls_tree(git: &Git, args: &[&str]) -> Result<Vec<Item>, Error> {
     let mut process = git.start(&[&["ls-tree", "-z", "--full-tree"], args].concat())?;
     let (mut items, mut count, mut record) = (Vec::new(), 0, Vec::new());
     while process.record(0, &mut record)? {
         count += 1;
         check_count(count)?;
         let (mode, oid, path) = Item::parse(&record).ok_or_else(|| process.failure())?;
-        let item = |mode| Item::stored(RepoPath::new([prefix, path].concat()), mode, oid);
+        let item = |mode| Item::stored(RepoPath::new(path), mode, oid);
         items.extend(mode.map(item));
     }
     process.output().map(|_| items)

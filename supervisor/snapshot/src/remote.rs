@@ -5,7 +5,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
@@ -53,7 +53,7 @@ impl Mirror {
         options: &Options,
     ) -> Result<Self, Error> {
         let what = format!("pull request #{number}");
-        // In a fork, pull requests are on the remote that custom calls `upstream`.
+        // In a fork, pull requests are on the remote that is usually called `upstream`.
         let Some(remote) = repo.config.remote(&["upstream", "origin"]) else {
             return Err(Error::Fetch { what, cause: "this repository has no remote".into() });
         };
@@ -101,9 +101,7 @@ impl Mirror {
         git.start(&["init", "--quiet", "--bare", "--template=", format])?.output()?;
         // Borrowing the user's objects keeps the fetch small, but only whole history can be lent.
         if !repo.is_shallow && !repo.config.is_partial_clone() {
-            let objects = repo.git.path(&["--git-path", "objects"])?;
-            let list = folder.path().join("objects/info/alternates");
-            fs::write(&list, objects.as_os_str().as_bytes()).map_err(Error::writing(&list))?;
+            repo.git.lend_objects(&folder.path().join("objects"))?;
         }
         let url = repo.config.get(&format!("remote.{remote}.url")).unwrap_or_default();
         let url = match repo.root().join(url) {
@@ -167,7 +165,7 @@ fn new_folder(parent: &Path) -> Result<(TempDir, File), Error> {
     let make = || {
         DirBuilder::new().recursive(true).mode(0o700).create(parent)?;
         fs::read_dir(parent)?.flatten().for_each(|entry| _ = sweep(&entry));
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let private = fs::Permissions::from_mode(0o700);
         let mut builder = tempfile::Builder::new();
         let folder = builder.prefix(PREFIX).permissions(private).tempdir_in(parent)?;
         let lock = File::open(folder.path())?;

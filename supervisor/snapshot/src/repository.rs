@@ -87,7 +87,7 @@ impl Repository {
     /// The team's settings in a revision, or in the empty tree.
     pub fn team_of(&self, revision: Option<&str>) -> Result<Team, Error> {
         let Some(revision) = revision else { return Ok(Team::default()) };
-        let items = ls_tree(&self.git, &[&self.tree(revision)?, team::FILE], b"")?;
+        let items = ls_tree(&self.git, &[&self.tree(revision)?, team::FILE])?;
         self.team_in(items.first(), Place::Base)
     }
 

@@ -14,11 +14,11 @@ use crate::{Mode, RepoPath};
 const PROGRAMS: &str = "\
     asm awk bash bat c cc cjs clj cmake cmd coffee cpp cs cts cxx dart el erb erl ex exs fish fs go \
     gradle groovy h hcl hpp hs htm html java jl js jsp jsx ksh kt kts lua m m4 mjs mk ml mm mts nim \
-    nix php phtml pl pm ps1 psm1 py r rake rb rs scala sh sol sql svelte svg swift tcl tf ts tsx vb \
+    nix php phtml pl pm ps1 psm1 py r rake rb rs scala sh sol sql svelte swift tcl tf ts tsx vb \
     vbs vue zig zsh";
 
 /// The extensions of other files that are always text.
-const DOCUMENTS: &str = "cfg conf css ini json lock md properties toml xml yaml yml";
+const DOCUMENTS: &str = "cfg conf css ini json lock md properties svg toml xml yaml yml";
 
 /// Files that something runs, by whole name.
 const PROGRAM_NAMES: &str = "makefile gnumakefile dockerfile containerfile rakefile gemfile";
@@ -43,6 +43,11 @@ pub(crate) fn readable<'a>(path: &RepoPath, mode: Mode, bytes: &'a [u8]) -> Opti
 /// Whether a file that starts like this is binary, and does not look like code.
 pub(crate) fn is_plain_binary(path: &RepoPath, start: &[u8]) -> bool {
     readable(path, Mode::File, start).is_none() && !is_code(path, Mode::File, start)
+}
+
+/// Whether it is a program that is kept in LFS, so that its diff would show only a pointer.
+pub(crate) fn is_program_in_lfs(path: &RepoPath, start: &[u8]) -> bool {
+    start.starts_with(b"version https://git-lfs.") && is_program(path, start)
 }
 
 /// Whether a file with this name and this start ought to be text.

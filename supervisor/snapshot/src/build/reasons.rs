@@ -2,6 +2,7 @@
 
 use super::file::Version;
 use super::plan::Job;
+use crate::listing::Item;
 use crate::team::{Cover, Rules};
 use crate::{Mode, State, Unsent, text};
 
@@ -25,6 +26,7 @@ pub(super) fn unsent(
     match job.cover {
         Some(Cover::Withheld) => Some(Unsent::Withheld),
         _ if rules.skips(path) => Some(Unsent::Skipped),
+        None if new.is_some_and(|new| is_disguised(job, new)) => Some(Unsent::Disguised),
         _ if is_pure_rename => Some(Unsent::PureRename),
         Some(Cover::NewlyWithheld) => Some(Unsent::NewlyWithheld),
         Some(Cover::CredentialFile) => {
@@ -36,6 +38,15 @@ pub(super) fn unsent(
         None if job.is_same_content() && new_mode != Some(Mode::Submodule) => None,
         None => by_content(old, new),
     }
+}
+
+/// Whether the new version is code that cannot be shown. A new name or mode can make it code.
+fn is_disguised(job: &Job<'_>, new: &Version<'_>) -> bool {
+    let is_hidden_code = |item: &Item| match new.text {
+        Err(State::Binary) => text::is_code(&item.path, item.mode, new.start),
+        _ => text::is_program_in_lfs(&item.path, new.start),
+    };
+    is_hidden_code(new.item) && !(job.is_same_content() && job.pair.old.is_some_and(is_hidden_code))
 }
 
 fn by_content(old: Option<&Version<'_>>, new: Option<&Version<'_>>) -> Option<Unsent> {
@@ -50,7 +61,6 @@ fn by_content(old: Option<&Version<'_>>, new: Option<&Version<'_>>) -> Option<Un
         }
     }
     let has_lines = |version: Option<&Version<'_>>| version.is_some_and(|one| one.lines() > 0);
-    let is_code = |new: &Version<'_>| text::is_code(&new.item.path, new.item.mode, new.start);
     match opaque(new).or(opaque(old))? {
         // A binary or a submodule turned into text, which shows as added lines.
         _ if has_lines(new) => None,
@@ -58,7 +68,6 @@ fn by_content(old: Option<&Version<'_>>, new: Option<&Version<'_>>) -> Option<Un
         State::Submodule => Some(Unsent::Submodule),
         // Text turned binary: its lines are gone, or hidden.
         _ if has_lines(old) => Some(Unsent::Disguised),
-        _ if new.is_some_and(is_code) => Some(Unsent::Disguised),
         _ => Some(Unsent::Binary),
     }
 }

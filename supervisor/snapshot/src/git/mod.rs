@@ -10,11 +10,11 @@ mod objects;
 mod oid;
 mod process;
 
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use bstr::ByteSlice;
 
@@ -112,6 +112,16 @@ impl Git {
         let mut path = self.start(&[&["rev-parse"], options].concat())?.output()?;
         path.pop();
         Ok(self.dir.join(OsString::from_vec(path)))
+    }
+
+    /// Makes this repository's objects readable through another folder of objects.
+    pub(crate) fn lend_objects(&self, borrower: &Path) -> Result<(), Error> {
+        let objects = self.path(&["--git-path", "objects"])?;
+        let write = || {
+            fs::create_dir_all(borrower.join("info"))?;
+            fs::write(borrower.join("info/alternates"), objects.as_os_str().as_bytes())
+        };
+        write().map_err(Error::writing(borrower))
     }
 
     /// The id of the object of this kind that a revision leads to.

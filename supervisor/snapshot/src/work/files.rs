@@ -68,8 +68,9 @@ struct Looker<'a> {
 }
 
 impl Looker<'_> {
-    fn look(&mut self, &Wanted { path, tracked }: &Wanted<'_>) -> Result<Look, Error> {
-        if let Some(entry) = tracked.filter(|entry| entry.is_unwatched()) {
+    fn look(&mut self, wanted: &Wanted<'_>) -> Result<Look, Error> {
+        let &Wanted { path, tracked, is_named } = wanted;
+        if let Some(entry) = tracked.filter(|entry| entry.is_unwatched(is_named)) {
             return Ok(Look::Known(entry.item.clone()));
         }
         let staged = tracked.map(|entry| &entry.item);

@@ -7,9 +7,10 @@ use std::os::unix::fs::MetadataExt;
 
 use bstr::ByteSlice;
 use nix::sys::stat::FileStat;
+use tempfile::TempDir;
 
 use crate::git::Process;
-use crate::listing::{Item, check_count, ls_tree};
+use crate::listing::{Item, check_count};
 use crate::{Error, RepoPath, Repository};
 
 const STAGE: u32 = 0x3000;
@@ -35,9 +36,10 @@ impl Tracked {
         self.flags & INTENT_TO_ADD != 0
     }
 
-    /// Git was told not to look at its file, as it is outside a sparse checkout, say.
-    pub(super) fn is_unwatched(&self) -> bool {
-        self.flags & (ASSUME_UNCHANGED | SKIP_WORKTREE) != 0
+    /// Git was told not to look at its file, as it is outside a sparse checkout, say. A file that
+    /// is only assumed to be unchanged is looked at when a commit names it.
+    pub(super) fn is_unwatched(&self, is_named: bool) -> bool {
+        self.flags & SKIP_WORKTREE != 0 || (self.flags & ASSUME_UNCHANGED != 0 && !is_named)
     }
 
     pub(super) fn is_unchanged(&self, file: &FileStat) -> bool {
@@ -69,18 +71,13 @@ impl Stamp {
 pub(super) fn read(repo: &Repository) -> Result<Vec<Tracked>, Error> {
     let file = repo.git.path(&["--git-path", "index"])?.metadata();
     let written = file.map_or((0, 0), |file| (file.mtime() as u32, file.mtime_nsec() as u32));
-    let mut process = repo.git.start(&ls_files(repo, &["--stage", "--debug"]))?;
+    let mut process = repo.git.start(&["ls-files", "-z", "--stage", "--debug"])?;
     let (mut index, mut record, mut line) = (Vec::new(), Vec::new(), Vec::new());
     while process.record(0, &mut record)? {
-        let (mode, oid, path) = Item::parse(&record).ok_or_else(|| process.failure())?;
-        let (stamp, flags) = details(&mut process, &mut line)?;
-        let Some(mode) = mode else {
-            // A sparse index has one entry for a whole folder.
-            let items = ls_tree(&repo.git, &["-r", "-t", &oid.to_string()], path)?.into_iter();
-            index.extend(items.map(|item| Tracked { item, flags, stamp: None }));
-            check_count(index.len())?;
-            continue;
+        let Some((Some(mode), oid, path)) = Item::parse(&record) else {
+            return Err(process.failure());
         };
+        let (stamp, flags) = details(&mut process, &mut line)?;
         // A file written in the same tick of the clock as the index may have changed since. Git
         // notes that it saw such a change by setting the size to 0.
         let is_sure = stamp.modified < written && stamp.changed < written && stamp.size != 0;
@@ -93,10 +90,28 @@ pub(super) fn read(repo: &Repository) -> Result<Vec<Tracked>, Error> {
     Ok(index)
 }
 
-/// The arguments for `git ls-files`. Expanding a sparse index would write tree objects.
-pub(super) fn ls_files<'a>(repo: &Repository, options: &[&'a str]) -> Vec<&'a str> {
-    let sparse = (repo.config.flag("index.sparse") == Some(true)).then_some("--sparse");
-    ["ls-files", "-z", "--full-name"].into_iter().chain(sparse).chain(options.to_vec()).collect()
+/// A repository whose index can be read without a write to it.
+pub(super) struct Shielded {
+    pub(super) repo: Repository,
+    _objects: Option<TempDir>,
+}
+
+impl Shielded {
+    /// Git stores tree objects whenever it expands a sparse index, so it gets another place for them.
+    pub(super) fn new(repo: &Repository) -> Result<Self, Error> {
+        if repo.is_bare {
+            let cause = "it is bare, so it has no uncommitted work; name a branch or use --commit";
+            return Err(Error::NoRepository { dir: repo.root().into(), cause: cause.into() });
+        }
+        let mut repo = repo.clone();
+        if repo.config.flag("core.sparsecheckout") != Some(true) {
+            return Ok(Self { repo, _objects: None });
+        }
+        let objects = tempfile::tempdir().map_err(Error::writing(&std::env::temp_dir()))?;
+        repo.git.lend_objects(objects.path())?;
+        repo.git.env.push(("GIT_OBJECT_DIRECTORY", objects.path().into()));
+        Ok(Self { repo, _objects: Some(objects) })
+    }
 }
 
 /// Reads the five lines that `--debug` prints: `ctime: S:N`, `mtime: S:N`, `dev: D ino: I`,

@@ -13,18 +13,27 @@ use bstr::ByteSlice;
 
 pub(crate) use files::special_files;
 pub(crate) use filters::strip_cr;
-use index::Tracked;
+use index::{Shielded, Tracked};
 
 use crate::git::Git;
 use crate::listing::{Item, Listing, check_count};
 use crate::{Error, RepoPath, Repository, Staging, Step};
 
+const LS_FILES: [&str; 3] = ["ls-files", "-z", "--full-name"];
 const UNTRACKED: [&str; 2] = ["--others", "--exclude-standard"];
 
 /// A path to look for in the work tree.
 struct Wanted<'a> {
     path: &'a RepoPath,
     tracked: Option<&'a Tracked>,
+    /// It is named on the command line of `git commit`.
+    is_named: bool,
+}
+
+impl<'a> Wanted<'a> {
+    fn new(path: &'a RepoPath, tracked: Option<&'a Tracked>) -> Self {
+        Self { path, tracked, is_named: false }
+    }
 }
 
 /// What `git add --all` would leave in the index.
@@ -34,22 +43,22 @@ pub(crate) fn everything(repo: &Repository) -> Result<Listing, Error> {
 
 /// `depth` counts the submodules that this repository is inside.
 fn everything_at(repo: &Repository, depth: u8) -> Result<Listing, Error> {
-    require_work_tree(repo)?;
+    let Shielded { repo, .. } = &Shielded::new(repo)?;
     let (index, untracked) = thread::scope(|threads| {
-        let untracked = threads.spawn(|| names(&repo.git, &index::ls_files(repo, &UNTRACKED)));
+        let untracked = threads.spawn(|| names(&repo.git, &[&LS_FILES[..], &UNTRACKED].concat()));
         (index::read(repo), untracked.join().expect("listing does not panic"))
     });
     let (index, untracked) = (index?, untracked?);
-    let tracked = index.iter().map(|entry| Wanted { path: &entry.item.path, tracked: Some(entry) });
+    let tracked = index.iter().map(|entry| Wanted::new(&entry.item.path, Some(entry)));
     // A file that was staged between the two listings is in both.
     let untracked = untracked.iter().filter(|path| find(&index, path).is_none());
-    let wanted = tracked.chain(untracked.map(|path| Wanted { path, tracked: None }));
+    let wanted = tracked.chain(untracked.map(|path| Wanted::new(path, None)));
     Listing::new(files::read(repo, &wanted.collect::<Vec<_>>(), Some(depth))?)
 }
 
 /// What a commit would hold after these steps.
 pub(crate) fn staged(repo: &Repository, steps: &[Step]) -> Result<Listing, Error> {
-    require_work_tree(repo)?;
+    let Shielded { repo, .. } = &Shielded::new(repo)?;
     let index = index::read(repo)?;
     let mut known: BTreeMap<_, _> =
         index.iter().map(|entry| (entry.item.path.clone(), Version::Index(entry))).collect();
@@ -65,7 +74,9 @@ pub(crate) fn staged(repo: &Repository, steps: &[Step]) -> Result<Listing, Error
             Version::Index(entry) if entry.is_only_intended() => {}
             Version::Index(entry) => items.push(entry.item.clone()),
             Version::Head(item) => items.push(item.clone()),
-            Version::WorkTree => wanted.push(Wanted { path, tracked: find(&index, path) }),
+            &Version::WorkTree { is_named } => {
+                wanted.push(Wanted { path, tracked: find(&index, path), is_named })
+            }
         }
     }
     let added = files::read(repo, &wanted, None)?;
@@ -80,7 +91,7 @@ pub(crate) fn staged(repo: &Repository, steps: &[Step]) -> Result<Listing, Error
 enum Version<'a> {
     Index(&'a Tracked),
     Head(Item),
-    WorkTree,
+    WorkTree { is_named: bool },
 }
 
 fn take_step(
@@ -93,11 +104,12 @@ fn take_step(
         git.dir = git.dir.join(&step.dir);
     }
     let matching = |options: &[&str]| {
-        let options = index::ls_files(repo, options).into_iter().chain(["--cached", "--"]);
+        let options = LS_FILES.iter().chain(options).chain(&["--cached", "--"]);
         let pathspecs = step.pathspecs.iter().map(AsRef::as_ref);
         names(&git, &options.map(OsStr::new).chain(pathspecs).collect::<Vec<_>>())
     };
-    let from_work_tree = |path| (path, Version::WorkTree);
+    let from_work_tree =
+        |path| (path, Version::WorkTree { is_named: step.staging == Staging::Only });
     match step.staging {
         Staging::Update => {
             let tracked = matching(&[])?.into_iter().filter(|path| known.contains_key(path));
@@ -136,12 +148,4 @@ fn names(git: &Git, args: &[impl AsRef<OsStr>]) -> Result<Vec<RepoPath>, Error> 
 
 fn find<'a>(index: &'a [Tracked], path: &RepoPath) -> Option<&'a Tracked> {
     index.binary_search_by(|entry| entry.item.path.cmp(path)).ok().map(|at| &index[at])
-}
-
-fn require_work_tree(repo: &Repository) -> Result<(), Error> {
-    if repo.is_bare {
-        let cause = "it is bare, so it has no uncommitted work; name a branch or use --commit";
-        return Err(Error::NoRepository { dir: repo.root().into(), cause: cause.into() });
-    }
-    Ok(())
 }

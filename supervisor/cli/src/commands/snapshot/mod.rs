@@ -8,9 +8,10 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use oqx_review::render::printable;
+use oqx_review::settings::Folders;
 use oqx_snapshot::redact::Redactor;
 use oqx_snapshot::{Cancel, Error, Manifest, Options, Progress, Repository, Snapshot};
-use tokio::signal::unix::{SignalKind, signal};
 
 pub(crate) use scope::ScopeArgs;
 
@@ -28,7 +29,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> ExitCode {
-    let options = Options { paths: args.scope.paths.clone(), ..Options::default() };
+    let state_dir = Folders::of(&std::env::vars_os().collect()).ok().map(|folders| folders.state);
+    let options = Options { paths: args.scope.paths.clone(), state_dir, ..Options::default() };
     // Without handlers a signal still ends the work, only without the tidying up.
     _ = cancel_on_signal(options.cancel.clone());
     match write(&args, &options) {
@@ -61,14 +63,14 @@ fn write(args: &Args, options: &Options) -> Result<Snapshot, Error> {
 
 fn cancel_on_signal(cancel: Cancel) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signal, cancel) = (runtime.block_on(async { signal(kind) })?, cancel.clone());
-        runtime.spawn(async move {
-            signal.recv().await;
-            cancel.cancel();
-        });
-    }
-    std::thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
+    let signal = {
+        let _inside = runtime.enter();
+        crate::interrupt::signal()
+    };
+    std::thread::spawn(move || {
+        runtime.block_on(signal);
+        cancel.cancel();
+    });
     Ok(())
 }
 
@@ -103,6 +105,5 @@ fn counted(count: usize, noun: &str) -> String {
 
 /// Text that may quote the repository, made fit for a terminal.
 fn shown(text: &str) -> String {
-    let escape = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.into() };
-    Redactor::default().redact_str(text).chars().map(escape).collect()
+    printable(&Redactor::default().redact_str(text)).into_owned()
 }

@@ -1,0 +1,146 @@
+//! The shapes that real repositories come in.
+
+use super::*;
+
+#[test]
+fn before_the_first_commit_everything_is_new_with_either_hash() {
+    for format in ["--object-format=sha1", "--object-format=sha256"] {
+        let world = World::new();
+        let repo = Repo::at(world.path("repo"));
+        repo.git(["init", "--quiet", format]);
+        repo.write("staged", "s\n").git(["add", "staged"]);
+        repo.write("untracked", "u\n");
+        let first = take(&world, &[]);
+        assert_eq!(first.changed(), ["staged", "untracked"]);
+        assert_eq!(take(&world, &["--staged"]).changed(), ["staged"]);
+        repo.commit("First");
+        let commit = take(&world, &["--commit", "HEAD"]);
+        assert_eq!((commit.after(), commit.diff), (first.after(), first.diff));
+    }
+}
+
+#[test]
+fn a_hook_in_a_linked_work_tree_sees_what_is_being_committed() {
+    let (world, repo) = started();
+    repo.git(["worktree", "add", "--quiet", "../linked"]);
+    let other = Repo::init(world.path("other"));
+    other.write("elsewhere", "e\n").git(["add", "."]);
+    let (oqx, root) = (world.path("bin/oqx"), world.root().display());
+    let run = |options| format!("{} snapshot --staged {options} || exit 1\n", oqx.display());
+    let body = run("--out ../own") + &run("--out ../others -C ../other");
+    script(&world, "repo/.git/hooks/pre-commit", &format!("PATH={root}/bin\n{body}"));
+    Repo::at(world.path("linked")).write("app.py", "one\nthree\n").write("untracked", "u\n");
+    let mut commit = world.command("git");
+    commit.current_dir(world.path("linked")).args(["commit", "-a", "-m", "Edit"]).run().exits(0);
+    let diff = |name: &str| fs::read_to_string(world.path(name).join("change.diff")).unwrap();
+    assert!(diff("own").contains("+three") && !diff("own").contains("untracked"));
+    assert!(diff("others").contains("elsewhere") && !diff("others").contains("app.py"));
+}
+
+fn origin_with_history(world: &World) -> Repo {
+    let origin = Repo::init(world.path("origin"));
+    origin.git(["config", "uploadpack.allowFilter", "true"]);
+    origin.write("a/file", "old\n").write("b/deep/file", "b\n").commit("First");
+    origin.write("a/file", "new\n").commit("Second");
+    origin
+}
+
+#[test]
+fn a_shallow_clone_never_passes_its_oldest_commit_off_as_the_first() {
+    let world = World::new();
+    let repo = clone(&world, &origin_with_history(&world), &["--depth=1"]);
+    refused(&world, &["--commit", "HEAD"]).says("shallow").says("--deepen");
+    repo.write("a/file", "newer\n");
+    assert_eq!(take(&world, &[]).changed(), ["a/file"]);
+}
+
+#[test]
+fn files_outside_a_sparse_checkout_are_not_deleted() {
+    for index in ["--no-sparse-index", "--sparse-index"] {
+        let world = World::new();
+        let repo = clone(&world, &origin_with_history(&world), &[]);
+        repo.git(["sparse-checkout", "set", "--cone", index, "a"]);
+        repo.write("a/staged", "s\n").git(["add", "a"]);
+        repo.write("a/file", "newer\n").write("a/new", "n\n");
+        let before = contents_of(repo.path());
+        let taken = take(&world, &["--uncommitted"]);
+        assert_eq!(taken.changed(), ["a/file", "a/new", "a/staged"]);
+        assert_eq!(taken.file("b/deep/file"), "b\n");
+        assert!(contents_of(repo.path()) == before);
+    }
+}
+
+#[test]
+fn a_partial_clone_lists_what_it_lacks_and_fetches_nothing() {
+    let world = World::new();
+    let repo = clone(&world, &origin_with_history(&world), &["--filter=blob:none", "--sparse"]);
+    repo.git(["sparse-checkout", "set", "a"]);
+    let before = contents_of(repo.path());
+    let taken = take(&world, &["--commit", "HEAD"]);
+    assert_eq!(taken.unsent("a/file"), Some(Unsent::Missing));
+    assert_eq!(
+        (taken.state("b/deep/file"), taken.file("a/file")),
+        (State::Missing, "new\n".into())
+    );
+    assert!(!taken.is_complete());
+    assert!(contents_of(repo.path()) == before);
+    repo.write("a/file", "newer\n");
+    assert!(take(&world, &["--uncommitted"]).diff.contains("-new\n+newer\n"));
+}
+
+#[test]
+fn submodules_and_nested_repositories_are_named_and_not_entered() {
+    let (world, repo) = started();
+    let canary = secrets::canary();
+    let inner = Repo::init(repo.path().join("inner"));
+    inner.write("file", &canary).commit("Inner");
+    let nested = take(&world, &["--uncommitted"]);
+    assert_eq!(nested.unsent("inner"), Some(Unsent::Submodule));
+    repo.commit("Add a submodule");
+    assert!(take(&world, &["--uncommitted"]).changed().is_empty());
+    inner.write("file", format!("{canary}, edited"));
+    let dirty = take(&world, &["--uncommitted"]);
+    assert_eq!((dirty.unsent("inner"), dirty.after()), (Some(Unsent::Submodule), nested.after()));
+    inner.commit("Move on");
+    let moved = take(&world, &["--uncommitted"]);
+    assert!(moved.is_complete() && moved.after() != nested.after());
+    assert!(![nested, dirty, moved].iter().any(|taken| taken.shows(&canary)));
+    fs::remove_dir_all(inner.path()).unwrap();
+    fs::create_dir(inner.path()).unwrap();
+    assert!(take(&world, &["--uncommitted"]).changed().is_empty(), "it is just not checked out");
+}
+
+#[test]
+fn a_merge_in_progress_shows_its_conflict() {
+    let (world, repo) = started();
+    repo.git(["switch", "--quiet", "--create", "topic"]);
+    repo.write("app.py", "theirs\n").write("merged", "m\n").commit("Theirs");
+    repo.git(["switch", "--quiet", "main"]);
+    repo.write("app.py", "ours\n").commit("Ours");
+    repo.command().args(["merge", "topic"]).run().exits(1);
+    let taken = take(&world, &["--uncommitted"]);
+    assert_eq!(taken.changed(), ["app.py", "merged"]);
+    assert!(taken.diff.contains("+<<<<<<<"));
+    refused(&world, &["--staged"]).says("app.py has an unresolved conflict");
+}
+
+#[test]
+fn a_bare_repository_serves_its_commits() {
+    let (world, repo) = started();
+    repo.git(["clone", "--quiet", "--bare", ".", "../bare.git"]);
+    assert_eq!(take(&world, &["-C", "../bare.git", "--commit", "HEAD"]).changed(), ["app.py"]);
+    refused(&world, &["-C", "../bare.git", "--uncommitted"]).says("it is bare");
+}
+
+#[test]
+fn another_users_checkout_is_read_once_git_is_told_to_trust_it() {
+    assert!(nix::unistd::geteuid().is_root(), "this test needs root, to give files away");
+    let (world, repo) = started();
+    repo.write("app.py", "edited\n");
+    Command::new("chown").args(["-R", "65534"]).arg(repo.path()).run().exits(0);
+    refused(&world, &["--uncommitted"]).says("safe.directory");
+    let mut oqx = world.oqx();
+    oqx.env("GIT_CONFIG_COUNT", "1").env("GIT_CONFIG_KEY_0", "safe.directory");
+    oqx.env("GIT_CONFIG_VALUE_0", repo.path());
+    assert_eq!(Taken::by(&world, oqx, &["--uncommitted"]).changed(), ["app.py"]);
+}
