@@ -27,11 +27,19 @@ impl File {
     pub(crate) fn faults(&self, redacted: &str) -> Vec<String> {
         let mut parts = redacted.split("[REDACTED:");
         let first = parts.next().unwrap().to_owned();
-        let nameless = parts.fold(first, |text, part| text + HIDDEN + part.split_once(']').unwrap().1);
-        assert_eq!(nameless.split('\n').count(), self.expected.split('\n').count(), "{}", self.path);
+        let nameless =
+            parts.fold(first, |text, part| text + HIDDEN + part.split_once(']').unwrap().1);
+        assert_eq!(
+            nameless.split('\n').count(),
+            self.expected.split('\n').count(),
+            "{}",
+            self.path
+        );
         let lines = nameless.split('\n').zip(self.expected.split('\n'));
         let wrong = lines.filter(|(got, expected)| got != expected);
-        wrong.map(|(got, expected)| format!("{}: got {got}, expected {expected}", self.path)).collect()
+        wrong
+            .map(|(got, expected)| format!("{}: got {got}, expected {expected}", self.path))
+            .collect()
     }
 }
 

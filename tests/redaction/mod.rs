@@ -1,1 +1,5 @@
-//! Tests: redaction.
+//! What `oqx snapshot` hides from a reviewer, and what `oqx scan` says about it.
+
+mod corpus;
+mod scan;
+mod snapshot;

@@ -45,7 +45,7 @@ fn base64_is_masked_once_twice_and_three_times_over() {
 #[test]
 fn a_list_of_encoded_tokens_is_not_taken_for_one_wrapped_value() {
     let line = BASE64_STANDARD.encode(draw("oy2[a-z0-9]{43}", 1));
-    let other = draw("[A-Za-z0-9]{64}", 1);
+    let other = draw(r"[A-Za-z0-9]{64}\n[A-Za-z0-9]{64}", 1);
     assert_eq!(redacted(&format!("{other}\n{line}\n")), format!("{other}\n[REDACTED:nuget-key]\n"));
 }
 
