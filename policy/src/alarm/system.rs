@@ -36,16 +36,19 @@ const READABLE: &[&str] = &[
     "/usr/share",
 ];
 
-/// Where other systems keep certificates, headers and SELinux. Libraries ask whether each exists.
+/// Where other systems keep certificates, toolchains and settings. Programs ask whether each exists.
 const ELSEWHERE: &[&str] = &[
     "/boot/system/data/ssl",
     "/data/data/com.termux/files/usr/etc/tls",
     "/opt/etc/ssl",
     "/selinux",
+    "/usr/aarch64-linux-gnu",
     "/usr/gnu/include",
     "/usr/local/openssl",
     "/usr/local/ssl",
+    "/usr/pip.conf",
     "/usr/ssl",
+    "/usr/x86_64-linux-gnu",
     "/var/ssl",
 ];
 

@@ -34,6 +34,7 @@ fn what_programs_open_unasked_is_quiet() {
     expect(None, Read, &[".gitignore", ".git/info/exclude", "/.ignore", "snap/../.git/HEAD"]);
     expect(None, Inspect, &["", "/", "tools", "tools/rg", "/usr/pyvenv.cfg", "/dev/sda"]);
     expect(None, Inspect, &["user", "user/.agent", ".git/info", "/var/ssl"]);
+    expect(None, Inspect, &["/usr/pip.conf", "/usr/lib/../x86_64-linux-gnu/lib/../lib/crti.o"]);
     expect(None, Execute, &["tools/rg", "/usr/local/bin/rg", "/proc/self/exe", "install/rg"]);
     expect(None, Write, &["home/new/file", "/dev/null", "/dev/tty", "/dev/stderr"]);
 }
