@@ -194,6 +194,7 @@ fn codexs_provider_is_honoured_or_refused() {
         (CODEX_SETTINGS, "model_provider = 'amazon-bedrock'", "amazon-bedrock"),
         ("etc/managed_config.toml", "model_provider = 'ours'", "forces"),
         ("home/.codex/.env", "export OPENAI_BASE_URL=https://ours.test", "openai_base_url"),
+        ("etc/requirements.toml", "allowed_sandbox_modes = ['read-only']", "own sandbox"),
         ("etc/requirements.toml", "[hooks]", "managed hooks"),
         ("etc/managed_config.toml", "forced_login_method = 'api'", "forced_login_method"),
         (CODEX_SETTINGS, "forced_chatgpt_workspace_id = ['theirs']", "workspace"),

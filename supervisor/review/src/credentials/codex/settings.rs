@@ -109,6 +109,12 @@ fn check_managed(file: &Table, path: &Path, is_binding: bool) -> Result<(), Erro
                     config.toml in the same folder, where oqx honours it";
         return refuse("forces a model_provider, which would take Codex past the gateway", cure);
     }
+    let modes = file.get("allowed_sandbox_modes").and_then(Value::as_array);
+    if modes.is_some_and(|modes| !modes.contains(&Value::from("danger-full-access"))) {
+        let cure = "use `--reviewer claude`, or ask your administrator to add danger-full-access \
+                    to allowed_sandbox_modes";
+        return refuse("demands Codex's own sandbox, which cannot start inside oqx's", cure);
+    }
     if is_binding && file.contains_key("hooks") {
         let cure = "use `--reviewer claude`, or ask your administrator to make the hooks optional";
         return refuse("sets managed hooks, whose programs cannot run during a review", cure);
