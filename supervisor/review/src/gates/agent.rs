@@ -144,13 +144,4 @@ impl Gate<'_> {
             }
         }
     }
-
-    /// The commit that a push starts from is not known here, so any likely one's settings count.
-    fn stops_pushes(&self, dir: &Path) -> bool {
-        let repo = Repository::open(dir).ok();
-        let team = |name| repo.as_ref()?.team_of(Some(name)).ok();
-        let teams =
-            ["HEAD", "@{upstream}", "origin/HEAD"].map(|name| team(name).unwrap_or_default());
-        teams.iter().any(|team| self.push_block_on(team).is_some())
-    }
 }

@@ -37,6 +37,10 @@ pub enum Decision {
 }
 
 impl Decision {
+    fn refusal(enforced: bool, text: String) -> Self {
+        if enforced { Self::Block(text) } else { Self::Warn(text) }
+    }
+
     /// The stricter of two decisions, with the words of both.
     fn and(self, other: Self) -> Self {
         match (self, other) {

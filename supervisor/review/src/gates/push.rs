@@ -67,9 +67,18 @@ impl Gate<'_> {
     }
 
     /// The severity at which a push is stopped, if it is stopped at all.
-    pub(super) fn push_block_on(&self, team: &Team) -> Option<Severity> {
+    fn push_block_on(&self, team: &Team) -> Option<Severity> {
         let own = self.settings.as_ref().ok().and_then(|settings| settings.user.block_on);
         team.block_on.into_iter().chain(own).min()
+    }
+
+    /// For a push whose base is not known, so that any likely one's settings count.
+    pub(super) fn stops_pushes(&self, dir: &Path) -> bool {
+        let repo = Repository::open(dir).ok();
+        let team = |name| repo.as_ref()?.team_of(Some(name)).ok();
+        let teams =
+            ["HEAD", "@{upstream}", "origin/HEAD"].map(|name| team(name).unwrap_or_default());
+        teams.iter().any(|team| self.push_block_on(team).is_some())
     }
 
     fn update(
@@ -78,12 +87,12 @@ impl Gate<'_> {
         remote: Option<&str>,
         update: &Update,
     ) -> Result<Decision, Error> {
-        let tip = match &update.object {
-            Some(object) => {
-                Some(commit(repo, object)?.ok_or(Error::UnknownRevision(object.clone()))?)
-            }
-            None => None,
-        };
+        let tip = update.object.as_deref().map(|it| commit(repo, it)).transpose()?.flatten();
+        if update.object.is_some() && tip.is_none() {
+            let said =
+                format!("oqx: {} is not a commit, so no review covers it.", shown(&update.name));
+            return Ok(Decision::refusal(self.stops_pushes(repo.root()), said));
+        }
         let bases = match &tip {
             Some(tip) => published_parents(repo, remote, tip, update.replaces.as_deref())?,
             None => Vec::new(),
@@ -110,19 +119,14 @@ impl Gate<'_> {
             (shown(&update.name), review_command(repo, base, tip.as_deref(), update)?);
         Ok(match (worst.map(|(_, decision)| decision), &self.settings) {
             (Some(Decision::Block(why)), _) => Decision::Block(format!(
-                "oqx: the push of {name} is stopped by its review.\n{why}\nA later commit does not \
-                 clear an earlier one. Commit the fix, then review the whole push, naming the new \
-                 commit before --base:\n  {review}"
+                "oqx: the push of {name} is stopped by its review.\n{why}\nA fix in a later commit \
+                 counts only once the whole push is reviewed. For this push, that is:\n  {review}"
             )),
             (Some(decision), _) => decision,
             (None, settings) => {
                 let missing =
                     format!("oqx: no review covers the push of {name}. To make one:\n  {review}");
-                let missing = if block_on.is_some() {
-                    Decision::Block(missing)
-                } else {
-                    Decision::Warn(missing)
-                };
+                let missing = Decision::refusal(block_on.is_some(), missing);
                 missing.and(settings.as_ref().map_or_else(|it| self.fault(it), |_| Decision::Pass))
             }
         })

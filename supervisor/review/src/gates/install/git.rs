@@ -9,6 +9,7 @@ use super::{Error, Plan, Site, command, program_in};
 const HEADER: &str =
     "#!/bin/sh\n# Written by `oqx init`; `oqx init --uninstall --git` removes it.\n";
 const ARGUMENTS: &str = " \"$@\"";
+const LEFTHOOK_SCRIPT: &str = "oqx.sh";
 const LEFTHOOK_FILES: [&str; 4] =
     ["lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml"];
 
@@ -63,7 +64,11 @@ impl Hook {
 
     /// The program that the keeper's list runs for the gate.
     pub(super) fn listed(&self, gate: &str) -> Option<String> {
-        let text = read(&self.list).ok()??;
+        let mut text = read(&self.list).ok()??;
+        if self.keeper == Keeper::Lefthook && text.contains(LEFTHOOK_SCRIPT) {
+            text =
+                format!("{text}\n{}", read(&self.lefthook_script(gate)).ok()?.unwrap_or_default());
+        }
         text.lines().filter(|line| !line.trim_start().starts_with('#')).find_map(|line| {
             let words = shlex::split(line)?;
             let runs = |it: &&[String]| super::is_oqx(&it[0]) && it[1] == "hook" && it[2] == gate;
@@ -72,21 +77,25 @@ impl Hook {
         })
     }
 
+    fn lefthook_script(&self, gate: &str) -> PathBuf {
+        self.list.with_file_name(".lefthook").join(gate).join(LEFTHOOK_SCRIPT)
+    }
+
     /// What the user has to add by hand.
     fn advice(&self, gate: &str, program: &str) -> String {
         let (run, list) = (command(program, gate), self.list.display());
         let line = format!("  {run}{ARGUMENTS} || exit");
-        let (arguments, input) = match gate {
-            "pre-push" => (" {1}", "\n        use_stdin: true"),
-            _ => ("", ""),
-        };
         let how = match self.keeper {
             Keeper::Husky => {
                 format!("husky keeps the hooks. Add this as the first line of {list}:\n{line}")
             }
+            // Lefthook skips a command, though not a script, when HEAD has no files to push.
             Keeper::Lefthook => format!(
-                "lefthook keeps the hooks. Add this to {list}, then run `lefthook install`:\n  \
-                 {gate}:\n    commands:\n      oqx:\n        run: {run}{arguments}{input}"
+                "lefthook keeps the hooks. Put this line in {}:\n{line}\nAdd this to {list}, then \
+                 run `lefthook install`:\n  {gate}:\n    scripts:\n      {LEFTHOOK_SCRIPT}:\n        \
+                 runner: sh\n        use_stdin: {}",
+                self.lefthook_script(gate).display(),
+                gate == "pre-push"
             ),
             Keeper::PreCommit => format!(
                 "pre-commit keeps the hook. Add this under `repos` in {list}:\n  - repo: local\n    \

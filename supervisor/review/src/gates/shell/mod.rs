@@ -6,6 +6,7 @@
 mod git;
 mod options;
 mod programs;
+mod state;
 #[cfg(test)]
 mod tests;
 mod walk;

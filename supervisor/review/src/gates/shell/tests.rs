@@ -89,7 +89,7 @@ fn a_message_in_a_here_document_may_hold_any_text() {
     {
         let line =
             format!("git commit -m \"$(cat <<'EOF'\n{text}\n\nMore.\nEOF\n)\" && git log -1");
-        check([(line.as_str(), "commit<>")]);
+        all_give("commit<>", &[&line, &line.replace("-m ", "--message=")]);
     }
 }
 
@@ -144,6 +144,8 @@ fn a_commit_that_cannot_be_known_is_never_guessed_at() {
             "git commit -m $X",
             "git commit \"$X\"",
             "git commit --amen",
+            "( ( make ) ); git commit",
+            "git commit -m \"$(cat <<'E'\nx\nE\n./edit\nE\n)\"",
             "git commit --pathspec-from-file=list",
             "test -f a && git add a; git commit",
             "git add a & git commit",

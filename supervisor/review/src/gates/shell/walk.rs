@@ -9,8 +9,9 @@ use brush_parser::ast::{
 };
 use brush_parser::{Parser, ParserOptions};
 
-use super::word::{Embedded, runs_code};
-use super::{Intent, Staged, Surroundings, Word, unreadable};
+use super::state::State;
+use super::word::Embedded;
+use super::{Intent, Surroundings, Word, unreadable};
 
 /// The parser recurses, and a hook that crashes lets the command through.
 const DEEPEST_BRACKETS: usize = 64;
@@ -22,36 +23,6 @@ pub(super) struct Walk<'a> {
     pub(super) state: State,
     pub(super) intents: Vec<Intent>,
     depth: usize,
-}
-
-/// What the line has done so far.
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct State {
-    /// `None` once the folder is not known.
-    pub(super) dir: Option<PathBuf>,
-    pub(super) staged: Vec<Staged>,
-    pub(super) written: Vec<PathBuf>,
-    /// Branches made at `HEAD` and switched to.
-    pub(super) branches: Vec<String>,
-    pub(super) defines_alias: bool,
-    /// The first reason why the repository may no longer be what it was before the line.
-    pub(super) doubt: Option<String>,
-}
-
-impl State {
-    pub(super) fn doubt(&mut self, why: impl Into<String>) {
-        self.doubt.get_or_insert_with(|| why.into());
-    }
-
-    /// Forgets whatever would be different had the line stayed at `other`.
-    fn blur(&mut self, other: &Self) {
-        if self.dir != other.dir {
-            self.dir = None;
-        }
-        if self.staged != other.staged {
-            self.doubt("files are staged by a command that may or may not run");
-        }
-    }
 }
 
 impl<'a> Walk<'a> {
@@ -73,7 +44,8 @@ impl<'a> Walk<'a> {
             Ok(program) => self.deeper(|walk| {
                 program.complete_commands.iter().for_each(|list| walk.list(list));
             }),
-            Err(_) => self.give_up(code, "the command cannot be parsed as bash"),
+            // The whole line counts, since a `case` pattern's `)` cuts a substitution short.
+            Err(_) => self.give_up(self.line, "the command cannot be parsed as bash"),
         }
     }
 
@@ -125,10 +97,8 @@ impl<'a> Walk<'a> {
         let mut certain: Option<State> = None;
         for (index, (operator, pipeline)) in chain.iter().enumerate() {
             if index > 0 && matches!(operator, PipelineOperator::Or) {
-                if let Some(certain) = certain.take() {
-                    self.state.blur(&certain);
-                }
-                self.after_failure(&start, pipeline);
+                let earliest = certain.take().inspect(|certain| self.state.blur(certain));
+                self.after_failure(earliest.as_ref().unwrap_or(&start), pipeline);
                 continue;
             }
             let before = self.state.clone();
@@ -173,7 +143,7 @@ impl<'a> Walk<'a> {
             }
             Command::ExtendedTest(test, redirects) => {
                 self.redirects(redirects.as_ref());
-                self.expression(&test.to_string());
+                self.expand(&test.to_string(), true);
             }
         }
     }
@@ -211,13 +181,10 @@ impl<'a> Walk<'a> {
             CompoundCommand::Coprocess(coprocess) => {
                 self.unordered("the line starts a coprocess", |walk| walk.command(&coprocess.body));
             }
-            CompoundCommand::Arithmetic(arithmetic) => self.expression(&arithmetic.expr.value),
-        }
-    }
-
-    fn expression(&mut self, text: &str) {
-        if runs_code(text) {
-            self.expand(text, true);
+            // The parser also takes `( ( command ) )` for arithmetic.
+            CompoundCommand::Arithmetic(arithmetic) => {
+                self.give_up(&arithmetic.expr.value, "the line has doubled parentheses");
+            }
         }
     }
 
@@ -280,7 +247,7 @@ impl<'a> Walk<'a> {
     }
 
     fn word(&mut self, source: &str) -> Word {
-        self.expand(source, false)
+        Word::quoted_document(source).unwrap_or_else(|| self.expand(source, false))
     }
 
     /// In a here-document, quotes are ordinary characters.

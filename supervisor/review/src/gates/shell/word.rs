@@ -2,6 +2,8 @@
 
 use brush_parser::word::{TildeExpr, WordPiece, WordPieceWithSource};
 
+use super::concerns_git;
+
 /// Stands for text that only the running shell knows. No real argument can hold it.
 const UNKNOWN: char = '\0';
 
@@ -25,6 +27,18 @@ impl Word {
 
     pub(super) fn unknown() -> Self {
         Self { splits: true, ..Self::plain(&UNKNOWN.to_string()) }
+    }
+
+    /// Reads `"$(cat <<'END'`, some lines, `END` and `)"`, perhaps after an option's name. That is
+    /// how agents write a message, and the parser of words would end it at a `)` in those lines.
+    pub(super) fn quoted_document(source: &str) -> Option<Self> {
+        let (option, inner) = source.strip_suffix(")\"")?.split_once("\"$(cat <<")?;
+        let (end, body) = inner.trim_start_matches(' ').strip_prefix('\'')?.split_once("'\n")?;
+        let (_, rest) = body.split_once(&format!("\n{end}"))?;
+        let is_plain = |it: char| it.is_ascii_alphanumeric() || "-=_".contains(it);
+        let is_whole = !body.starts_with(end) && rest.trim().is_empty();
+        (is_whole && option.chars().chain(end.chars()).all(is_plain))
+            .then(|| Self::plain(&format!("{option}{UNKNOWN}")))
     }
 
     /// Also gathers the code that the shell would run to expand it.
@@ -90,7 +104,9 @@ impl Word {
                 }
                 _ => {
                     let expansion = source.get(*start_index..*end_index).unwrap_or(source);
-                    if runs_code(expansion.get(1..).unwrap_or_default()) {
+                    // `$((git commit) )` is a command to the shell, and arithmetic to the parser.
+                    let is_command = expansion.starts_with("$((") && concerns_git(expansion);
+                    if is_command || runs_code(expansion.get(1..).unwrap_or_default()) {
                         code.push(Embedded::Opaque(expansion.to_owned()));
                     }
                     self.push_unknown(!quoted || expansion.contains('@'));
@@ -126,6 +142,6 @@ pub(super) enum Embedded {
     Opaque(String),
 }
 
-pub(super) fn runs_code(text: &str) -> bool {
+fn runs_code(text: &str) -> bool {
     text.contains("$(") || text.contains('`')
 }
