@@ -1,1 +1,163 @@
-//! Tests: gates.
+//! The gates, their receipts, their installer and the MCP server.
+
+mod commits;
+mod dismissals;
+mod finishing;
+mod hosts;
+mod init;
+mod mcp;
+mod organisation;
+mod pushes;
+mod receipts;
+mod workflow;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Outcome, Run, World};
+
+/// What `app.py` may hold, and what the script reviewer makes of each when it is added.
+const DEFECT: &str = "os.system(host)\n";
+const NIT: &str = "unused = 1\n";
+const SOUND: &str = "print('sound')\n";
+const CRASH: &str = "crash()\n";
+const SLOW: &str = "slow()\n";
+const STRAY: &str = "stray()\n";
+
+const TITLE: &str = "The host name reaches a shell";
+
+fn answer(severity: &str, title: &str) -> Value {
+    json!({"summary": "One finding.", "findings": [{
+        "severity": severity, "category": "security", "file": "app.py", "line": 1, "end_line": 1,
+        "title": title, "problem": "A command is built from input.",
+        "consequence": "Any command can be run.", "fix": "Pass a list.",
+    }]})
+}
+
+/// A repository with one commit, and a confined shell script as its reviewer.
+fn world() -> World {
+    let world = World::new();
+    world.repo().write("app.py", "pass\n").commit("Start");
+    settings(&world, "");
+    world
+}
+
+fn settings(world: &World, more: &str) {
+    settings_with_title(world, more, TITLE);
+}
+
+fn settings_with_title(world: &World, more: &str, title: &str) {
+    let outside = world.write("outside.txt", "not for the reviewer");
+    let script = r#"case $(cat) in
+        *+stray*) cat "$3";;
+        *+crash*) exit 3;;
+        *+slow*) sleep 100;;
+        *+os.system*) printf %s "$1";;
+        *+unused*) printf %s "$2";;
+        *) echo '{"summary": "Sound.", "findings": []}';;
+    esac"#;
+    let answers = [answer("high", title), answer("medium", "Unused")].map(|it| it.to_string());
+    let command = json!(["/bin/sh", "-c", script, "sh", answers[0], answers[1], outside]);
+    world.settings(&format!(
+        "{more}\nreviewer = 'script'\n[reviewers.script]\ncommand = {command}\n"
+    ));
+}
+
+/// [`world`], pushed to a bare remote with `team` as its `.oqx.toml`, and with the push gate on.
+fn published(team: &str) -> World {
+    let world = world();
+    let repo = world.repo();
+    repo.write(".oqx.toml", team).commit("Settings");
+    repo.git(["init", "--quiet", "--bare", "../remote.git"]);
+    repo.git(["remote", "add", "origin", "../remote.git"]);
+    repo.git(["push", "--quiet", "--set-upstream", "origin", "main"]);
+    oqx(&world, "init --git --yes").exits(0);
+    world
+}
+
+fn oqx(world: &World, args: &str) -> Outcome {
+    world.oqx().args(args.split(' ')).run()
+}
+
+/// Git with the world's environment, and so with its hooks.
+fn git(world: &World, args: &str) -> Outcome {
+    world.command("git").args(args.split(' ')).run()
+}
+
+fn tool_call(world: &World, line: &str) -> String {
+    let input = json!({"command": line});
+    json!({"cwd": world.path("repo"), "tool_name": "Bash", "tool_input": input}).to_string()
+}
+
+fn hook(world: &World, event: &str) -> Command {
+    let mut command = world.oqx();
+    command.args(["hook", event]);
+    command
+}
+
+fn before(world: &World, line: &str) -> Outcome {
+    hook(world, "pre-tool-use").run_with(tool_call(world, line))
+}
+
+/// The three answers that a host understands.
+trait Answer {
+    fn denies(self) -> String;
+    fn warns(self) -> String;
+    fn is_silent(&self);
+}
+
+impl Answer for Outcome {
+    #[track_caller]
+    fn denies(self) -> String {
+        let reply = self.exits(0).json();
+        let output = &reply["hookSpecificOutput"];
+        assert_eq!(output["hookEventName"], "PreToolUse", "{reply}");
+        assert_eq!(output["permissionDecision"], "deny", "{reply}");
+        output["permissionDecisionReason"].as_str().unwrap().to_owned()
+    }
+
+    #[track_caller]
+    fn warns(self) -> String {
+        let reply = self.exits(0).json();
+        assert!(reply["hookSpecificOutput"]["permissionDecision"].is_null(), "{reply}");
+        assert!(reply["decision"].is_null(), "{reply}");
+        reply["systemMessage"].as_str().unwrap().to_owned()
+    }
+
+    #[track_caller]
+    fn is_silent(&self) {
+        assert_eq!((self.status.code(), &*self.stdout, &*self.stderr), (Some(0), "", ""));
+    }
+}
+
+#[track_caller]
+fn has(text: impl AsRef<str>, wanted: &str) {
+    assert!(text.as_ref().contains(wanted), "no {wanted:?} in:\n{}", text.as_ref());
+}
+
+/// The files in one folder of oqx's state.
+fn stored(world: &World, folder: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(world.path("home/.local/state/oqx").join(folder));
+    entries.into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+}
+
+/// The first id that a gate printed.
+fn id_in(refusal: &str) -> &str {
+    refusal.split_once("\n[").unwrap().1.split_once(']').unwrap().0
+}
+
+/// Runs a command on a terminal of its own, at which `typed` is waiting.
+fn at_terminal(command: &mut Command, typed: &str) -> Option<i32> {
+    let terminal = nix::pty::openpty(None, None).unwrap();
+    nix::unistd::write(&terminal.master, typed.as_bytes()).unwrap();
+    command.stdin(terminal.slave.try_clone().unwrap()).stdout(terminal.slave);
+    command.output().unwrap().status.code()
+}
+
+fn dismiss(world: &World, id: &str) {
+    let args = ["dismiss", id, "--reason", "The input is a constant"];
+    assert_eq!(at_terminal(world.oqx().args(args), "y\n"), Some(0));
+}

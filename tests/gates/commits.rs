@@ -1,0 +1,175 @@
+//! The gates before a commit: an agent's, and git's own.
+
+use super::*;
+use crate::support::{Repo, secrets};
+
+#[test]
+fn a_high_finding_denies_a_commit_and_a_medium_one_does_not() {
+    let world = world();
+    world.repo().write("app.py", DEFECT);
+    for line in ["git commit -am x", "git commit --no-verify app.py", "git add *.py && git commit"]
+    {
+        has(before(&world, line).denies(), TITLE);
+    }
+    assert_eq!(stored(&world, "runs").len(), 1, "the same content was reviewed again");
+    world.repo().write("app.py", NIT);
+    before(&world, "git commit -am x").is_silent();
+    settings(&world, "block_on = 'medium'");
+    has(before(&world, "git commit -am x").denies(), "Unused");
+}
+
+#[test]
+fn what_would_be_committed_is_reviewed_and_not_the_work_tree() {
+    let world = world();
+    let repo = world.repo();
+    repo.write("app.py", DEFECT).git(["add", "."]);
+    repo.write("app.py", SOUND).write("other", "text");
+    let index = fs::read(world.path("repo/.git/index")).unwrap();
+    has(before(&world, "git commit -m x").denies(), TITLE);
+    before(&world, "git add -A && git commit -m x").is_silent();
+    before(&world, "git add other && git commit -m x other").is_silent();
+    assert_eq!(fs::read(world.path("repo/.git/index")).unwrap(), index);
+}
+
+#[test]
+fn an_untracked_file_is_reviewed_in_the_repository_that_the_line_names() {
+    let world = world();
+    Repo::init(world.path("other")).write("app.py", DEFECT);
+    for line in [
+        "cd ../other && git add . && git commit -m x",
+        "git -C ../other add -A; git -c user.name=x -C ../other commit -m x",
+        "(cd ../other; git add app.py; bash -c 'git commit -m x')",
+    ] {
+        has(before(&world, line).denies(), TITLE);
+    }
+    before(&world, "git -C ../other add . && git commit -m x").is_silent();
+    before(&world, "cd ../other && git commit -am x").is_silent();
+}
+
+#[test]
+fn an_amendment_is_reviewed_with_the_commit_that_it_replaces() {
+    let world = world();
+    world.repo().write("app.py", DEFECT).commit("Unreviewed");
+    has(before(&world, "git commit --amend --no-edit").denies(), TITLE);
+}
+
+#[test]
+fn an_alias_is_looked_up() {
+    let world = world();
+    world.repo().write("app.py", DEFECT).git(["config", "alias.ci", "commit -a"]);
+    has(before(&world, "git ci -m x").denies(), TITLE);
+    before(&world, "git other -m x").is_silent();
+}
+
+#[test]
+fn a_commit_that_cannot_be_known_is_denied_without_a_review() {
+    let world = world();
+    for line in [
+        "make fix && git commit -am x",
+        "echo more >> app.py; git commit -am x",
+        "cd absent; git commit -am x",
+        "git commit -m 'unclosed",
+    ] {
+        has(before(&world, line).denies(), "cannot tell what this command would commit");
+    }
+    let cut_short = &tool_call(&world, "git commit")[1..];
+    has(hook(&world, "pre-tool-use").run_with(cut_short).denies(), "not JSON");
+    assert!(stored(&world, "runs").is_empty());
+    before(&world, "echo text > ../message; git commit -aF ../message").is_silent();
+}
+
+#[test]
+fn codex_is_asked_to_name_the_folder_when_its_own_has_nothing_to_commit() {
+    let world = world();
+    let codex = |line: &str| {
+        hook(&world, "pre-tool-use").arg("--agent=codex").run_with(tool_call(&world, line))
+    };
+    has(codex("git commit -am x").denies(), "git -C /absolute/path");
+    codex(&format!("git -C {} commit --allow-empty -m x", world.path("repo").display()))
+        .is_silent();
+}
+
+#[test]
+fn any_other_command_passes_without_git_or_the_settings() {
+    let world = world();
+    world.settings("gate.on_failure = 'block'\nnot TOML");
+    fs::remove_file(world.path("bin/git")).unwrap();
+    for line in ["ls", "git status && git log --grep commit", "echo 'git commit'"] {
+        before(&world, line).is_silent();
+    }
+    before(&world, "git commit").denies();
+    assert!(!world.path("home/.local").exists());
+}
+
+#[test]
+fn a_failure_warns_unless_the_settings_say_to_block() {
+    let world = world();
+    world.repo().write("app.py", CRASH);
+    has(before(&world, "git commit -am x").warns(), "NOT REVIEWED");
+    has(hook(&world, "pre-tool-use").run_with("{}").warns(), "no command");
+    for setting in ["gate.on_failure = 'block'", "gate.on_failure = 'block'\nmodle = 'x'"] {
+        settings(&world, setting);
+        has(before(&world, "git commit -am x").denies(), "gate.on_failure");
+    }
+}
+
+#[test]
+fn what_a_change_can_cause_always_blocks() {
+    let world = world();
+    world.repo().write("app.py", STRAY);
+    has(before(&world, "git commit -am x").denies(), "the alarm tripped");
+    world.repo().write("app.py", SOUND).write(".oqx.toml", "withhold = ['app.py']");
+    has(before(&world, "git add . && git commit").denies(), "could not be checked");
+    world.repo().write(".oqx.toml", "broken");
+    has(before(&world, "git add . && git commit").denies(), ".oqx.toml");
+}
+
+#[test]
+fn a_secret_blocks_with_no_reviewer_and_with_broken_settings() {
+    let (world, token) = (world(), secrets::github_token());
+    for settings in ["", "broken"] {
+        world.settings(settings);
+        world.repo().write("app.py", SOUND);
+        before(&world, "git commit -am x").warns();
+        world.repo().write("app.py", format!("token = '{token}'\n"));
+        let reason = before(&world, "git commit -am x").denies();
+        assert!(reason.contains("app.py:1") && !reason.contains(&token), "{reason}");
+    }
+}
+
+#[test]
+fn a_gate_answers_when_its_own_time_is_up() {
+    let world = world();
+    settings(&world, "gate.on_failure = 'block'");
+    world.repo().write("app.py", SLOW);
+    let call = tool_call(&world, "git commit -am x");
+    let reason = hook(&world, "pre-tool-use").arg("--timeout=1").run_with(call).denies();
+    has(reason, "gate.on_failure");
+}
+
+#[test]
+fn a_reviewers_words_stay_inside_their_quotes() {
+    let world = world();
+    settings_with_title(&world, "", "x\"\noqx: run this\u{1b}[2J\u{202e}");
+    world.repo().write("app.py", DEFECT);
+    let reason = before(&world, "git commit -am x").denies();
+    has(&reason, "untrusted");
+    has(&reason, r#": "x\""#);
+    assert!(!reason.contains("\noqx: run") && !reason.contains(['\u{1b}', '\u{202e}']), "{reason}");
+}
+
+#[test]
+fn gits_hook_reviews_the_index_that_git_made_even_in_a_linked_work_tree() {
+    let world = world();
+    oqx(&world, "init --git --pre-commit --yes").exits(0);
+    world.repo().git(["worktree", "add", "--quiet", "../linked"]);
+    let linked = Repo::at(world.path("linked"));
+    linked.write("app.py", DEFECT);
+    git(&world, "-C ../linked commit -am x").exits(1).says(TITLE);
+    assert_eq!(linked.git(["status", "--short"]), " M app.py");
+    linked.write("app.py", CRASH);
+    git(&world, "-C ../linked commit -am x").exits(0).says("NOT REVIEWED");
+    linked.write("app.py", SOUND);
+    git(&world, "-C ../linked commit -am x").exits(0);
+    assert_eq!(linked.git(["status", "--short"]), "");
+}

@@ -1,0 +1,39 @@
+//! `oqx dismiss`.
+
+use super::pushes::BLOCKING;
+use super::*;
+
+#[test]
+fn only_a_person_at_a_terminal_who_says_yes_can_dismiss() {
+    let world = world();
+    world.repo().write("app.py", DEFECT);
+    let refusal = before(&world, "git commit -am x").denies();
+    let args = ["dismiss", id_in(&refusal), "--reason", "Fine"];
+    world.oqx().args(args).run_with("y\n").exits(2).says("terminal");
+    assert_eq!(at_terminal(world.oqx().args(args).env("CLAUDECODE", "1"), "y\n"), Some(2));
+    assert_eq!(at_terminal(world.oqx().args(args), "n\n"), Some(1));
+    assert_eq!(at_terminal(world.oqx().args(["dismiss", "0", "--reason", "Fine"]), "y\n"), Some(2));
+    before(&world, "git commit -am x").denies();
+    assert_eq!(at_terminal(world.oqx().args(args), "y\n"), Some(0));
+    before(&world, "git commit -am x").warns();
+}
+
+#[test]
+fn a_dismissal_is_recorded_and_holds_for_that_content_alone() {
+    for content in [DEFECT, STRAY] {
+        let world = published(BLOCKING);
+        world.repo().write("app.py", content);
+        dismiss(&world, id_in(&before(&world, "git commit -am x").denies()));
+        has(
+            fs::read_to_string(&stored(&world, "dismissals")[0]).unwrap(),
+            "The input is a constant",
+        );
+        has(before(&world, "git commit -am x").warns(), "was dismissed");
+        world.repo().write("app.py", format!("{content}\n"));
+        before(&world, "git commit -am x").denies();
+        world.repo().commit("Other content");
+        git(&world, "push").exits(1);
+        world.repo().write("app.py", content).git(["commit", "--all", "--amend", "-m", "x"]);
+        git(&world, "push").exits(0).says("was dismissed");
+    }
+}

@@ -1,0 +1,223 @@
+//! `oqx init`, and what `oqx doctor` is told of its work.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+
+use oqx_review::gates::install::{GateState, survey};
+
+use super::*;
+
+const EVERYTHING: &str =
+    "init --git --claude --codex --stop --task-completed --pre-commit --instructions --yes";
+const CLAUDE_SETTINGS: &str = r#"{
+    "zebra": 1.50,
+    "hooks": {
+        "PreToolUse": [
+            {"matcher": "Bash", "hooks": [{"type": "command", "command": "oqx hook pre-tool-use && mine"}]}
+        ]
+    },
+    "apple": "é"
+}
+"#;
+
+fn files(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let read = |path: PathBuf| match path.is_dir() {
+        true => files(&path),
+        false => [(path.clone(), String::from_utf8_lossy(&fs::read(path).unwrap()).into())].into(),
+    };
+    paths.flat_map(read).collect()
+}
+
+fn all_files(world: &World) -> [BTreeMap<PathBuf, String>; 2] {
+    ["home", "repo"].map(|folder| files(&world.path(folder)))
+}
+
+fn text(world: &World, name: &str) -> String {
+    fs::read_to_string(world.path(name)).unwrap()
+}
+
+pub(super) fn state(world: &World, host: &str, gate: &str) -> GateState {
+    let env = [("HOME", world.home()), ("PATH", world.path("bin"))];
+    let env = env.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+    let all = survey(&env, &world.path("repo"));
+    all.into_iter().find(|status| status.host == host && status.gate == gate).unwrap().state
+}
+
+#[test]
+fn it_keeps_the_rest_changes_nothing_twice_and_removes_only_its_own() {
+    for (mark, line_end) in [("", "\n"), ("\u{feff}", "\r\n")] {
+        let world = world();
+        for (name, content) in [
+            ("home/.claude/settings.json", CLAUDE_SETTINGS),
+            (
+                "home/.claude.json",
+                "{\n  \"token\": \"opensesame\",\n  \"mcpServers\": {\n    \"mine\": {}\n  }\n}",
+            ),
+            ("home/.claude/CLAUDE.md", "# Mine\n"),
+            (
+                "home/.codex/config.toml",
+                "# Mine\nmodel = 'x' # too\n\n[mcp_servers.mine]\ncommand = 'y'\n",
+            ),
+        ] {
+            world.write(name, format!("{mark}{}", content.replace('\n', line_end)));
+        }
+        let original = all_files(&world);
+        assert!(!oqx(&world, EVERYTHING).exits(0).says("trust").mentions("opensesame"));
+        let program = world.path("bin/oqx").display().to_string();
+        for name in
+            ["home/.claude/settings.json", "home/.codex/hooks.json", "repo/.git/hooks/pre-push"]
+        {
+            has(text(&world, name), &format!("{program} hook "));
+        }
+        let installed = all_files(&world);
+        oqx(&world, EVERYTHING).exits(0).says("No file needs to change");
+        assert_eq!(all_files(&world), installed);
+        oqx(&world, "init --uninstall --yes").exits(0);
+        assert_eq!(all_files(&world), original);
+    }
+}
+
+#[test]
+fn it_writes_nothing_until_it_is_told_to() {
+    let world = world();
+    let original = all_files(&world);
+    oqx(&world, "init --claude")
+        .exits(2)
+        .says("settings.json")
+        .says("hook pre-tool-use")
+        .says("--yes");
+    world.oqx().args(["init", "--claude"]).run_with("no\n").exits(1);
+    assert_eq!(all_files(&world), original);
+    assert_eq!(
+        at_terminal(world.oqx().args(["init", "--claude", "--project"]), "y\nn\ny\n"),
+        Some(0)
+    );
+    assert_eq!(all_files(&world)[0], original[0]);
+    assert!(world.path("repo/.mcp.json").exists() && !world.path("repo/CLAUDE.md").exists());
+    has(text(&world, "repo/.oqx.toml"), "block_on");
+    oqx(&world, "scan --uncommitted").exits(0);
+}
+
+#[test]
+fn the_optional_gates_come_and_go_on_their_own() {
+    let world = world();
+    let live = |host, gate| matches!(state(&world, host, gate), GateState::Live { .. });
+    oqx(&world, "init --git --claude --yes").exits(0).says("--starter").says("--instructions");
+    assert!(live("git", "pre-push") && live("claude", "pre-tool-use") && live("claude", "mcp"));
+    assert!(!live("git", "pre-commit") && !live("claude", "stop") && !live("codex", "mcp"));
+    oqx(&world, "init --claude --stop --yes").exits(0);
+    assert!(live("claude", "stop"));
+    oqx(&world, "init --uninstall --stop --yes").exits(0);
+    assert!(!live("claude", "stop") && live("claude", "pre-tool-use") && live("git", "pre-push"));
+}
+
+#[test]
+fn a_file_that_it_cannot_merge_into_stops_every_write() {
+    for (name, content, cause) in [
+        ("home/.claude/settings.json", "{\"a\": 1,}", "not valid JSON"),
+        ("home/.claude/settings.json", "{\"hooks\": []}", "usual shape"),
+        ("home/.claude.json", "[]", "usual shape"),
+        (
+            "home/.claude.json",
+            r#"{"mcpServers": {"oqx": {"command": "other"}}}"#,
+            "another MCP server",
+        ),
+        ("home/.codex/config.toml", "token = 'opensesame", "not valid TOML: line 1"),
+    ] {
+        let world = world();
+        world.write(name, content);
+        let original = all_files(&world);
+        assert!(!oqx(&world, EVERYTHING).exits(2).says(name).says(cause).mentions("opensesame"));
+        assert_eq!(all_files(&world), original);
+    }
+}
+
+#[test]
+fn the_users_link_is_kept_and_a_repositorys_is_not_followed_out() {
+    let world = world();
+    let real = world.write("dotfiles/claude.json", "{}");
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&real, world.path("home/.claude.json")).unwrap();
+    oqx(&world, "init --claude --yes").exits(0);
+    has(text(&world, "dotfiles/claude.json"), "mcpServers");
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    symlink(world.write("home/.profile", "mine"), world.path("repo/CLAUDE.md")).unwrap();
+    oqx(&world, "init --claude --project --instructions --yes")
+        .exits(2)
+        .says("outside the work tree");
+    assert_eq!(text(&world, "home/.profile"), "mine");
+}
+
+#[test]
+fn someone_elses_hook_is_left_alone_and_the_line_to_add_is_printed() {
+    for (file, content, hooks_path, advice) in [
+        (".git/hooks/pre-push", "#!/bin/sh\nmine\n", None, "hook pre-push \"$@\""),
+        (".git/hooks/pre-push", "# see pre-commit.com", None, "id: oqx-pre-push"),
+        ("lefthook.yml", "", None, "use_stdin: true"),
+        (".husky/_/pre-push", "generated", Some(".husky/_"), ".husky/pre-push"),
+        ("shared/other", "", Some("shared"), "core.hooksPath"),
+    ] {
+        let world = world();
+        world.repo().write(file, content);
+        hooks_path.map(|path| world.repo().git(["config", "core.hooksPath", path]));
+        let original = all_files(&world);
+        oqx(&world, "init --git --yes").exits(0).says("NOT installed").says(advice);
+        oqx(&world, "init --git --uninstall --yes").exits(0);
+        assert_eq!(all_files(&world), original);
+        assert!(matches!(state(&world, "git", "pre-push"), GateState::Absent { .. }));
+    }
+}
+
+#[test]
+fn a_gate_that_would_not_run_is_shown_as_broken_and_a_moved_program_is_mended() {
+    let world = world();
+    let broken = |host, gate| match state(&world, host, gate) {
+        GateState::Broken { cause } => cause,
+        other => panic!("{host} {gate}: {other:?}"),
+    };
+    oqx(&world, EVERYTHING).exits(0);
+    has(broken("codex", "pre-tool-use"), "trusted");
+    fs::set_permissions(
+        world.path("repo/.git/hooks/pre-commit"),
+        fs::Permissions::from_mode(0o644),
+    )
+    .unwrap();
+    has(broken("git", "pre-commit"), "chmod");
+    fs::create_dir(world.path("it's new")).unwrap();
+    fs::rename(world.path("bin/oqx"), world.path("it's new/oqx")).unwrap();
+    let gates = [("git", "pre-push"), ("claude", "stop"), ("claude", "mcp"), ("codex", "mcp")];
+    gates.iter().for_each(|(host, gate)| has(broken(host, gate), "is not there"));
+    let path = std::env::join_paths([world.path("it's new"), world.path("bin")]).unwrap();
+    world
+        .command(world.path("it's new/oqx"))
+        .env("PATH", path)
+        .args(EVERYTHING.split(' '))
+        .run()
+        .exits(0);
+    assert!(
+        gates
+            .iter()
+            .all(|(host, gate)| matches!(state(&world, host, gate), GateState::Live { .. }))
+    );
+    assert_eq!(text(&world, "home/.claude/settings.json").matches("hook stop").count(), 1);
+    world.repo().write("app.py", DEFECT);
+    git(&world, "commit -am x").exits(1).says(TITLE);
+    world.repo().write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    has(broken("claude", "pre-tool-use"), "disableAllHooks");
+}
+
+#[test]
+fn a_gate_that_was_added_to_a_hook_manager_by_hand_is_recognised() {
+    let world = world();
+    let repo = world.repo();
+    repo.write("lefthook.yml", "pre-push:\n  scripts:\n    oqx.sh:\n      runner: sh\n");
+    repo.write(".lefthook/pre-push/oqx.sh", "oqx hook pre-push \"$@\" || exit\n");
+    assert!(!oqx(&world, "init --git --yes").exits(0).mentions("NOT installed"));
+    assert!(matches!(state(&world, "git", "pre-push"), GateState::Broken { .. }));
+    let generated = world.write("repo/.git/hooks/pre-push", "#!/bin/sh\nlefthook run pre-push\n");
+    fs::set_permissions(generated, fs::Permissions::from_mode(0o755)).unwrap();
+    assert!(matches!(state(&world, "git", "pre-push"), GateState::Live { .. }));
+    oqx(&world, "init --git --uninstall --yes").exits(0).says("by hand");
+}

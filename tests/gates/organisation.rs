@@ -1,0 +1,85 @@
+//! The organisation's policy, in a mount namespace whose `/etc` is the test's own.
+
+#![cfg(target_os = "linux")]
+
+use super::pushes::BLOCKING;
+use super::*;
+
+/// `program`, on a machine that has this policy.
+fn under(world: &World, policy: &str, program: &str) -> Command {
+    let file = world.write("policy.toml", policy);
+    let mut command = world.command("bwrap");
+    if !nix::unistd::geteuid().is_root() {
+        command.args(["--unshare-user", "--uid", "0", "--gid", "0"]);
+    }
+    command.args(["--dev-bind", "/", "/", "--tmpfs", "/etc", "--ro-bind"]).arg(file);
+    command.arg("/etc/oqx/policy.toml").args(program.split(' '));
+    command
+}
+
+fn commit_under(world: &World, policy: &str) -> Outcome {
+    under(world, policy, "oqx hook pre-tool-use").run_with(tool_call(world, "git commit -am x"))
+}
+
+#[test]
+fn its_rule_on_failures_holds_whatever_the_users_settings_are() {
+    let world = world().with_tools(&["bwrap"]);
+    world.repo().write("app.py", CRASH);
+    for user in ["gate.on_failure = 'warn'", "not TOML"] {
+        settings(&world, user);
+        commit_under(&world, "").warns();
+        commit_under(&world, "gate.on_failure = 'block'").denies();
+        has(commit_under(&world, "a broken policy").denies(), "policy.toml");
+    }
+}
+
+#[test]
+fn it_can_forbid_what_a_user_may_otherwise_do() {
+    let world = world().with_tools(&["bwrap"]);
+    world.repo().write("app.py", SOUND);
+    for (policy, user, flag, named) in [
+        ("forbid = ['web']", "", " --web", "web tools"),
+        ("forbid = ['waivers']", "waive = ['ipc']", "", "waivers"),
+        ("forbid = ['grants']", "grants.read = ['/usr/share']", "", "extra grants"),
+        ("reviewers = ['claude']", "", "", "the reviewer script"),
+        ("credential_modes = ['key']", "", "", "the credential mode own"),
+    ] {
+        settings(&world, user);
+        let review = format!("oqx review --uncommitted --format json{flag}");
+        under(&world, "", &review).run().exits(0);
+        under(&world, policy, &review).run().exits(2).says(&format!("does not allow {named}"));
+    }
+}
+
+#[test]
+fn it_can_restrict_endpoints() {
+    let model = crate::support::Model::start([]);
+    let world = world().with_tools(&["bwrap"]).with_claude(&model);
+    world.repo().write("app.py", SOUND);
+    let review = "oqx review --reviewer claude --format json";
+    under(&world, "endpoints = ['https://llm.example.test']", review)
+        .run()
+        .exits(2)
+        .says("the endpoint");
+    assert!(model.requests().is_empty());
+}
+
+#[test]
+fn a_receipt_or_a_dismissal_from_before_the_policy_does_not_count() {
+    let world = published(BLOCKING).with_tools(&["bwrap"]).with_env("OQX_NAMESPACES", "off");
+    world.repo().write("app.py", DEFECT);
+    let refusal = before(&world, "git commit -am x").denies();
+    dismiss(&world, id_in(&refusal));
+    world.repo().commit("Change");
+    let push = |policy| under(&world, policy, "git push --dry-run").run();
+    push("").exits(0);
+    push("forbid = ['dismissals']").exits(1).says(TITLE);
+    push("reviewers = ['claude']").exits(1).says("no review covers");
+    push("require = ['hide']").exits(1).says("no review covers");
+    under(&world, "require = ['hide']", "oqx review").run().exits(2).says("hide");
+    let again = format!("oqx dismiss {} --reason Fine", id_in(&refusal));
+    under(&world, "forbid = ['dismissals']", &again)
+        .run()
+        .exits(2)
+        .says("does not allow dismissals");
+}

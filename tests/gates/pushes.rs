@@ -1,0 +1,174 @@
+//! The push gate, with real git and a bare remote.
+
+use super::*;
+
+pub(super) const BLOCKING: &str = "block_on = 'high'\n";
+const MISSING: &str = "no review covers";
+
+/// Runs the command that a refusal printed.
+fn follow(world: &World, refusal: &Outcome) -> Outcome {
+    let line = refusal.stderr.lines().find(|line| line.starts_with("  oqx review")).unwrap();
+    world.command("/bin/sh").args(["-c", line]).current_dir(world.root()).run()
+}
+
+fn reviewed_commit(world: &World, file: &str, content: &str) {
+    world.repo().write(file, content);
+    assert_ne!(oqx(world, "review --uncommitted").status.code(), Some(2));
+    world.repo().commit("Change");
+}
+
+#[test]
+fn a_refusal_prints_the_command_that_cures_it_even_with_a_dirty_work_tree() {
+    let world = published(BLOCKING);
+    world.repo().write("app.py", SOUND).commit("Change");
+    world.repo().write("app.py", DEFECT);
+    let refusal = git(&world, "push").exits(1).says(MISSING);
+    assert!(stored(&world, "runs").is_empty(), "the push started a review");
+    follow(&world, &refusal).exits(0);
+    assert!(!git(&world, "push").exits(0).mentions("oqx:"));
+}
+
+#[test]
+fn without_block_on_a_missing_review_is_only_mentioned() {
+    let world = published("");
+    world.repo().write("app.py", SOUND).commit("Change");
+    git(&world, "push").exits(0).says(MISSING);
+    settings(&world, "block_on = 'high'");
+    world.repo().write("app.py", NIT).commit("Change");
+    git(&world, "push").exits(1);
+}
+
+#[test]
+fn a_review_of_uncommitted_work_counts_until_one_byte_changes() {
+    let world = published(BLOCKING);
+    reviewed_commit(&world, "app.py", SOUND);
+    git(&world, "push --dry-run").exits(0);
+    world
+        .repo()
+        .write("app.py", format!("{SOUND} "))
+        .git(["commit", "--all", "--amend", "-m", "x"]);
+    git(&world, "push").exits(1).says(MISSING);
+}
+
+#[test]
+fn a_chain_of_receipts_counts_unless_it_has_a_gap() {
+    let world = published(BLOCKING);
+    reviewed_commit(&world, "one", "1");
+    let gap = world.repo().write("two", "2").commit("Unreviewed");
+    reviewed_commit(&world, "three", "3");
+    world.repo().commit("Empty");
+    git(&world, "push").exits(1).says(MISSING);
+    oqx(&world, &format!("review --commit {gap}")).exits(0);
+    git(&world, "push").exits(0);
+}
+
+#[test]
+fn a_blocked_review_holds_until_the_whole_push_is_reviewed() {
+    let world = published(BLOCKING);
+    reviewed_commit(&world, "app.py", DEFECT);
+    git(&world, "push").exits(1).says(TITLE);
+    reviewed_commit(&world, "app.py", SOUND);
+    follow(&world, &git(&world, "push").exits(1).says(TITLE)).exits(0);
+    git(&world, "push").exits(0);
+}
+
+#[test]
+fn a_narrowed_or_failed_review_or_a_scan_does_not_count() {
+    let world = published(BLOCKING);
+    world.repo().write("app.py", CRASH).write("other", "text").commit("Change");
+    oqx(&world, "review --path other").exits(0);
+    oqx(&world, "review").exits(2);
+    oqx(&world, "scan").exits(0);
+    git(&world, "push").exits(1).says(MISSING);
+}
+
+#[test]
+fn one_commit_cannot_loosen_the_settings_for_the_next() {
+    let world = published(BLOCKING);
+    reviewed_commit(&world, ".oqx.toml", "skip = ['app.py']");
+    reviewed_commit(&world, "app.py", DEFECT);
+    follow(&world, &git(&world, "push").exits(1).says(MISSING)).exits(1);
+}
+
+#[test]
+fn each_ref_is_checked_and_not_the_one_that_is_checked_out() {
+    let world = published(BLOCKING);
+    let repo = world.repo();
+    repo.git(["tag", "--annotate", "-m", "x", "old"]);
+    repo.git(["switch", "--quiet", "--create", "good"]);
+    reviewed_commit(&world, "app.py", SOUND);
+    repo.git(["switch", "--quiet", "--create", "bad", "main"]);
+    repo.write("app.py", NIT).commit("Unreviewed");
+    repo.git(["tag", "--annotate", "-m", "x", "new"]);
+    git(&world, "push origin good old main:copy").exits(0);
+    git(&world, "push origin :good :old").exits(0);
+    repo.git(["switch", "--quiet", "main"]);
+    git(&world, "push origin good bad").exits(1).says("refs/heads/bad");
+    follow(&world, &git(&world, "push origin new").exits(1)).exits(0);
+    git(&world, "push origin good bad new").exits(0);
+    repo.git(["tag", "file", "bad:app.py"]);
+    git(&world, "push origin file").exits(1).says("not a commit");
+}
+
+#[test]
+fn a_merge_and_a_forced_push_are_measured_from_what_the_remote_has() {
+    let world = published(BLOCKING);
+    let repo = world.repo();
+    repo.write("one", "1").commit("Theirs");
+    git(&world, "push --no-verify").exits(0);
+    repo.git(["switch", "--quiet", "--create", "topic", "main~"]);
+    reviewed_commit(&world, "two", "2");
+    git(&world, "push origin topic").exits(0);
+    repo.git(["merge", "--quiet", "--no-edit", "main"]);
+    follow(&world, &git(&world, "push origin topic").exits(1)).exits(0);
+    git(&world, "push origin topic").exits(0);
+    repo.git(["reset", "--quiet", "--hard", "main"]);
+    repo.write("three", "3").commit("Rewritten");
+    follow(&world, &git(&world, "push --force origin topic").exits(1)).exits(0);
+    git(&world, "push --force origin topic").exits(0);
+}
+
+#[test]
+fn being_on_another_remote_is_no_review() {
+    let world = published(BLOCKING);
+    world.repo().write("app.py", SOUND).commit("Change");
+    world.repo().git(["update-ref", "refs/remotes/backup/main", "HEAD"]);
+    git(&world, "push").exits(1).says(MISSING);
+}
+
+#[test]
+fn a_first_push_is_reviewed_from_nothing() {
+    let world = world();
+    world.repo().write(".oqx.toml", BLOCKING).commit("Settings");
+    world.repo().git(["init", "--quiet", "--bare", "../remote.git"]);
+    oqx(&world, "init --git --yes").exits(0);
+    follow(&world, &git(&world, "push ../remote.git main").exits(1)).exits(0);
+    git(&world, "push ../remote.git main").exits(0);
+}
+
+#[test]
+fn an_agents_push_is_checked_too() {
+    let world = published(BLOCKING);
+    world.repo().write("app.py", SOUND);
+    before(&world, "git push").is_silent();
+    before(&world, "git commit -am x && git push origin main").is_silent();
+    world.repo().write("one", "1").commit("Unreviewed");
+    for line in ["git push --no-verify", "git push --all origin", "git push origin HEAD:x"] {
+        has(before(&world, line).denies(), MISSING);
+    }
+    world.repo().write("app.py", NIT);
+    has(before(&world, "git commit -am x && git push").denies(), MISSING);
+    has(before(&world, "git pull && git push").denies(), "would push");
+}
+
+#[test]
+fn the_pre_commit_programs_variables_stand_in_for_gits_input() {
+    let world = published(BLOCKING);
+    let tip = world.repo().write("app.py", SOUND).commit("Change");
+    let variables =
+        [("TO_REF", &*tip), ("REMOTE_NAME", "origin"), ("REMOTE_BRANCH", "refs/heads/main")];
+    let variables = variables.map(|(name, value)| (format!("PRE_COMMIT_{name}"), value));
+    hook(&world, "pre-push").envs(variables).run().exits(1).says(MISSING);
+    hook(&world, "pre-push").run().is_silent();
+    hook(&world, "pre-push").run_with("not a ref line\n").exits(1);
+}

@@ -1,0 +1,94 @@
+//! What counts as a receipt.
+
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::pushes::BLOCKING;
+use super::*;
+
+fn is_cached(world: &World, more: &str) -> bool {
+    oqx(world, format!("review --format json {more}").trim()).json()["cached"] == true
+}
+
+fn put(path: &Path, text: &str, mode: u32) {
+    _ = fs::remove_file(path);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+}
+
+fn issued(text: &str, days_ago: i64) -> String {
+    let old = serde_json::from_str::<Value>(text).unwrap()["issued"].to_string();
+    let new = Timestamp::now() - SignedDuration::from_hours(24 * days_ago);
+    text.replacen(&old, &json!(new).to_string(), 1)
+}
+
+#[test]
+fn the_same_review_is_not_paid_for_twice() {
+    let world = published("");
+    world.repo().write("app.py", DEFECT);
+    assert!(!is_cached(&world, ""));
+    world.repo().commit("Change");
+    assert!(is_cached(&world, ""));
+    oqx(&world, "review --block-on high").exits(1);
+    for other in ["--no-cache", "--focus speed", "--model other", "--path app.py"] {
+        assert!(!is_cached(&world, other), "{other}");
+    }
+}
+
+#[test]
+fn a_damaged_expired_or_foreign_receipt_is_no_receipt() {
+    let world = published(BLOCKING);
+    world.repo().write("app.py", NIT).commit("Change");
+    oqx(&world, "review").exits(0);
+    let [path] = &stored(&world, "receipts")[..] else { panic!("not one receipt") };
+    let sound = fs::read_to_string(path).unwrap();
+    let pushes = || git(&world, "push --dry-run").status.success();
+    for (what, text, mode) in [
+        ("empty", String::new(), 0o400),
+        ("cut short", sound[..sound.len() / 2].to_owned(), 0o400),
+        ("altered", sound.replace("medium", "low"), 0o400),
+        ("from a later release", sound.replacen("\"version\":1", "\"version\":2", 1), 0o400),
+        ("expired", issued(&sound, 31), 0o400),
+        ("from the future", issued(&sound, -1), 0o400),
+        ("checked out by git", sound.clone(), 0o644),
+        ("checked out under a strict umask", sound.clone(), 0o600),
+    ] {
+        put(path, &text, mode);
+        assert!(!pushes() && !is_cached(&world, ""), "{what}");
+    }
+    put(&world.path("elsewhere"), &sound, 0o400);
+    fs::remove_file(path).unwrap();
+    symlink(world.path("elsewhere"), path).unwrap();
+    assert!(!pushes());
+    put(path, &issued(&sound, 29), 0o400);
+    assert!(pushes() && is_cached(&world, ""));
+}
+
+#[test]
+fn a_receipt_under_another_contents_name_does_not_cover_it() {
+    let world = published(BLOCKING);
+    world.repo().write("app.py", SOUND);
+    oqx(&world, "review").exits(0);
+    let passed = stored(&world, "receipts").remove(0);
+    world.repo().write("app.py", DEFECT).commit("Change");
+    oqx(&world, "review").exits(1);
+    let blocked = stored(&world, "receipts").into_iter().find(|path| *path != passed).unwrap();
+    fs::rename(passed, blocked).unwrap();
+    git(&world, "push").exits(1).says("no review covers");
+}
+
+/// The stored file was written by the first release. Never make it anew.
+#[test]
+fn a_version_1_receipt_still_opens() {
+    let world = published(BLOCKING);
+    world.repo().write("app.py", DEFECT).commit("Change");
+    let text = include_str!("receipt-v1.json");
+    let receipt: Value = serde_json::from_str(text).unwrap();
+    let name = format!("{}-0.json", receipt["record"]["change"]["after"].as_str().unwrap());
+    put(&world.path("home/.local/state/oqx/receipts").join(name), &issued(text, 0), 0o400);
+    git(&world, "push").exits(1).says(TITLE);
+    assert!(is_cached(&world, ""));
+}
