@@ -34,8 +34,8 @@ pub enum Watch {
 }
 
 /// Bounds on what a confined process tree may use.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Limits {
     /// How many processes and threads may live at once. Needs the broker.
     pub processes: u32,

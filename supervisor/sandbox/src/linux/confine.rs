@@ -104,7 +104,7 @@ fn install_filter(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd>, Setback
     let installed = sys::linux::install_filter(&code, broker);
     match broker {
         true => installed.step("listen to a seccomp filter").map_err(Setback::of(Layer::Broker)),
-        false => Ok(installed.step("install a seccomp filter")?),
+        false => Ok(installed.step("install a seccomp filter, which needs CONFIG_SECCOMP_FILTER")?),
     }
 }
 

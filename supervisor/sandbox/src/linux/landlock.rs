@@ -5,7 +5,8 @@ use std::os::fd::{AsFd, BorrowedFd};
 
 use landlock::{
     ABI, Access as _, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, NetPort, PathBeneath,
-    Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetError, Scope, make_bitflags,
+    RestrictSelfError, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetError,
+    Scope, make_bitflags,
 };
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::sys::stat::fstat;
@@ -36,7 +37,20 @@ pub(super) fn restrict(plan: &Plan, abi: u32, dials_gateway: bool) -> Result<(),
         let rule = NetPort::new(gateway.port(), AccessNet::ConnectTcp);
         ruleset = enforced(ruleset.add_rule(rule), "grant the gateway's port")?;
     }
-    enforced(ruleset.restrict_self(), "enforce a Landlock ruleset").map(drop)
+    if abi >= ABI::V7 {
+        // Otherwise every launch's canaries would fill the host's audit log with denials.
+        ruleset = enforced(ruleset.log_same_exec(false), "quiet Landlock's log")?;
+    }
+    let restricted = ruleset.restrict_self();
+    let step = match &restricted {
+        Err(RulesetError::RestrictSelf(RestrictSelfError::RestrictSelfCall { source, .. }))
+            if source.raw_os_error() == Some(libc::E2BIG) =>
+        {
+            "add a ruleset to the 16 of the sandboxes that oqx is nested in"
+        }
+        _ => "enforce a Landlock ruleset",
+    };
+    enforced(restricted, step).map(drop)
 }
 
 fn enforced<T>(result: Result<T, RulesetError>, step: &str) -> Result<T, Setback> {
