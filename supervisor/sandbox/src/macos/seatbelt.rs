@@ -1,0 +1,95 @@
+//! From a plan to the `sandbox-exec` command that enforces it, and what that supplies.
+
+use std::io::{self, ErrorKind};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+
+use nix::unistd::ttyname;
+use oqx_policy::boundary::{Access, Enforcement, Gap, Guarantee, Layer, Reach};
+use oqx_policy::seatbelt::{Profile, UnfitPath};
+
+use crate::error::{Failure, Step};
+use crate::plan::Plan;
+
+/// By absolute path, on the sealed system volume.
+const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
+
+/// The command that starts this executable under the plan's profile, with no environment.
+pub(super) fn command(plan: &Plan) -> Result<Command, Failure> {
+    let launcher = super::own_executable().step("find this executable")?;
+    let profile = profile(plan, &launcher).map_err(io::Error::other).step("write the profile")?;
+    let mut command = Command::new(SANDBOX_EXEC);
+    command.env_clear().args(profile.arguments()).arg(launcher);
+    Ok(command)
+}
+
+fn profile(plan: &Plan, launcher: &Path) -> Result<Profile, UnfitPath> {
+    let mut profile = Profile::default();
+    profile.grant(launcher, Access::Execute)?;
+    for (grant, access) in &plan.grants {
+        profile.grant(&grant.real, *access)?;
+    }
+    let paths = plan.grants.iter().map(|(grant, _)| grant).chain([&plan.folder]);
+    for place in paths.flat_map(|path| path.places()) {
+        profile.pass_through(place)?;
+    }
+    for stream in [io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()] {
+        if let Ok(device) = ttyname(stream) {
+            profile.terminal(&device)?;
+        }
+    }
+    if let Some((gateway, _)) = plan.gateway {
+        profile.gateway(gateway.port());
+    }
+    Ok(profile)
+}
+
+/// Why `sandbox-exec` ended without starting the launcher.
+pub(super) fn refusal(status: ExitStatus) -> io::Error {
+    io::Error::other(match status.code() {
+        Some(71) => "macOS refused it. Inside another sandbox, such as Codex's or its own, a \
+                     second profile cannot be applied: run oqx outside it"
+            .to_owned(),
+        Some(65) => {
+            "this version of macOS does not accept the profile: please report it".to_owned()
+        }
+        _ => format!("the launcher did not start under it ({status})"),
+    })
+}
+
+/// A rule for `localhost` admits both loopback addresses, so this holds the gateway's port on the
+/// one that the gateway does not use. Nothing is ever accepted on it.
+pub(super) fn hold_other_loopback(plan: &Plan) -> Result<Option<TcpListener>, Failure> {
+    let Some((gateway, _)) = plan.gateway else { return Ok(None) };
+    let other: IpAddr =
+        if gateway.is_ipv4() { Ipv6Addr::LOCALHOST.into() } else { Ipv4Addr::LOCALHOST.into() };
+    match TcpListener::bind((other, gateway.port())) {
+        Err(error) if error.kind() == ErrorKind::AddrNotAvailable => Ok(None),
+        held => held.map(Some).step(format_args!("hold the gateway's port on {other}")),
+    }
+}
+
+pub(super) fn enforcement(plan: &Plan) -> Enforcement {
+    let by = |names: &[&str]| Ok(names.iter().map(ToString::to_string).collect());
+    let lacking = |cause: &str| Err(Gap::new(cause, "use Linux, if you need it"));
+    let supply = |guarantee| match guarantee {
+        Guarantee::Network if matches!(plan.gateway, Some((_, Reach::Agent))) => {
+            by(&["Seatbelt", "(tools reach the gateway)"])
+        }
+        Guarantee::Read | Guarantee::Write | Guarantee::Network | Guarantee::Process => {
+            by(&["Seatbelt"])
+        }
+        Guarantee::Ipc => by(&["new session", "Seatbelt"]),
+        Guarantee::Inherit => by(&["launcher"]),
+        Guarantee::Lifetime => lacking("macOS cannot follow a process that leaves its group"),
+        Guarantee::Hide => lacking("macOS has no namespaces"),
+        _ => lacking("macOS has no broker"),
+    };
+    Enforcement {
+        landlock_abi: None,
+        layers: vec![Layer::Seatbelt],
+        supplies: Guarantee::ALL.iter().map(|&it| (it, supply(it))).collect(),
+    }
+}
