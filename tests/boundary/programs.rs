@@ -28,6 +28,7 @@ fn executable(world: &World, name: &str, content: &str) -> std::path::PathBuf {
 fn a_shell_has_pipes_jobs_devices_and_temporary_files() {
     let script = r#"sleep 60 & kill $!; wait
         temporary=$(mktemp "$TMPDIR/XXXXXX"); head -c 5 /dev/urandom >"$temporary" 2>/dev/null
+        mkdir -p "$HOME/closed/inner"; chmod 0 "$HOME/closed"
         echo kept >"$HOME/file"; cat "$HOME/file" | tr a-z A-Z; wc -c <"$temporary" | tr -d ' '"#;
     for world in worlds(&[]) {
         assert_eq!(shell(&world, &[], script).exits(0).stdout, "KEPT\n5\n");

@@ -1,6 +1,8 @@
 //! The proof as `oqx probe` and `oqx run --report` give it.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -43,9 +45,43 @@ fn the_report_is_there_when_the_command_starts() {
 }
 
 #[test]
+fn a_grant_that_cannot_be_read_inside_refuses_the_launch() {
+    let world = World::new();
+    let file = world.write("repo/file", "content");
+    let run = || world.oqx().args(["run", "--read", "file", "--", "git", "version"]).run();
+    run().exits(0);
+    fs::set_permissions(&file, Permissions::from_mode(0o000)).unwrap();
+    run().exits(125).says("read what is granted");
+}
+
+#[test]
 fn bad_settings_stop_the_probe_and_the_command() {
     let world = World::new();
     world.settings("waive = ['everything']");
     world.oqx().arg("probe").run().exits(1).says("is not a guarantee");
     world.oqx().args(["run", "--", "git", "version"]).run().exits(125).says("is not a guarantee");
+}
+
+fn sources(path: &Path) -> String {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.map(|entry| sources(&entry.unwrap().path())).collect(),
+        Err(_) if path.extension().is_some_and(|it| it == "rs") => {
+            fs::read_to_string(path).unwrap()
+        }
+        Err(_) => String::new(),
+    }
+}
+
+#[test]
+fn every_test_that_the_page_of_past_holes_names_exists() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let code =
+        ["policy", "probes", "supervisor", "tests"].map(|it| sources(&root.join(it))).concat();
+    let page = fs::read_to_string(root.join("docs/past-holes.md")).unwrap();
+    let last_cells = page.lines().filter_map(|row| row.strip_suffix('|')?.rsplit('|').next());
+    let names: Vec<_> = last_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
+    assert!(!names.is_empty());
+    for name in names {
+        assert!(code.contains(&format!("fn {name}(")), "{name}");
+    }
 }

@@ -48,18 +48,21 @@ impl Setting {
 
     /// Every setting in which oqx promises the seven required guarantees.
     ///
-    /// An emulated machine is slow and has a real old kernel, so there `BOUNDARY_NATIVE_ONLY`
-    /// leaves out the simulated ones.
+    /// `tests/kernels` narrows them by `BOUNDARY_SETTINGS`: to `native` on a slow machine with a
+    /// real old kernel, and to `layered` where the base layer alone is rightly refused.
     pub(super) fn all() -> Vec<Self> {
-        let mut all = Self::both_layers().to_vec();
-        if std::env::var_os("BOUNDARY_NATIVE_ONLY").is_none() {
-            all.extend((OLDEST_ABI..*HOST_ABI).map(|abi| Self { abi, ..Self::base() }));
-            all.push(Self { abi: OLDEST_ABI, ..Self::layered() });
-            all.push(Self { abi: OLDEST_ABI, ..Self::on(&["container"]) });
-            all.push(Self { abi: OLDEST_ABI, ..Self::on(&["no-listener"]) });
-            all.push(Self::on(&["half-granted"]));
+        let mut all = vec![Self::layered(), Self::base(), Self::on(&["no-listener"])];
+        match std::env::var("BOUNDARY_SETTINGS").ok().as_deref() {
+            None => {
+                all.extend((OLDEST_ABI..*HOST_ABI).map(|abi| Self { abi, ..Self::base() }));
+                let hosts: [&[_]; 3] = [&[], &["container"], &["no-listener"]];
+                all.extend(hosts.map(|host| Self { abi: OLDEST_ABI, ..Self::on(host) }));
+                all.push(Self::on(&["half-granted"]));
+            }
+            Some("native") => {}
+            Some("layered") => all.truncate(1),
+            Some(other) => panic!("BOUNDARY_SETTINGS cannot be {other:?}"),
         }
-        all.push(Self::on(&["no-listener"]));
         all
     }
 

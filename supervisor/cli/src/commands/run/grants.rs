@@ -46,6 +46,21 @@ impl Home {
     }
 }
 
+/// Programs such as Go leave read-only folders, whose entries even their owner cannot remove.
+impl Drop for Home {
+    fn drop(&mut self) {
+        let mut closed = vec![self.0.path().to_owned()];
+        while let Some(folder) = closed.pop() {
+            if folder.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+                fs::set_permissions(&folder, fs::Permissions::from_mode(0o700)).ok();
+                closed.extend(
+                    fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()),
+                );
+            }
+        }
+    }
+}
+
 pub(super) fn policy(
     args: &Args,
     settings: &Settings,
