@@ -37,7 +37,7 @@ fn characters(mut written: &[u8]) -> impl Iterator<Item = (u8, usize)> {
             [b'%', a, b, ..] => code(a, b, 3),
             [b'\\', b'x', a, b, ..] => code(a, b, 4),
             [b'\\', b'u', b'0', b'0', a, b, ..] => code(a, b, 6),
-            [b'\\', b'u', _, _, _, _, ..] => Some((b' ', 6)),
+            [b'\\', b'u', a, b, c, d, ..] => code(a, b, 6).and(code(c, d, 6)).and(Some((b' ', 6))),
             [b'\\', b'n' | b'r', ..] => Some((b'\n', 2)),
             [b'\\', b't' | b'0' | b'b' | b'f' | b'v', ..] => Some((b' ', 2)),
             [b'\\', sign @ (b'/' | b'_' | b'-' | b'.' | b':' | b'='), ..] => Some((sign, 2)),

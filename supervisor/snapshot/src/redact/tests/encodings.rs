@@ -75,9 +75,18 @@ fn a_token_cannot_hide_the_encoded_script_around_it() {
 #[test]
 fn a_token_is_found_after_an_escape_and_with_one_inside() {
     let token = token();
-    for escape in
-        [r"\n", r"\\n", r"\t", r"\u0022", r"\u201c", r"\x20", "%20", "%253D", "\x1b[1;31m"]
-    {
+    for escape in [
+        r"\n",
+        r"\\n",
+        r"\t",
+        r"\u0022",
+        r"\u201c",
+        r"\ub\n\n",
+        r"\x20",
+        "%20",
+        "%253D",
+        "\x1b[1;31m",
+    ] {
         assert_eq!(redacted(&format!(r"a{escape}{token}\n")), format!(r"a{escape}{MARKER}\n"));
     }
     for underscore in [r"\_", r"\u005f", r"\x5F", "%5F"] {
