@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::scenes::{answer, finding, in_order};
-use crate::support::{Model, Run, Turn, World};
+use crate::support::{Agent, Model, Run, Turn, World};
 
 fn planted_token(world: &World) -> String {
     let settings = fs::read_to_string(world.path("demo/settings.py")).unwrap();
@@ -29,6 +29,7 @@ fn with_no_agent_it_invents_nothing_and_really_refuses_the_script() {
                 "billing.py",
                 "[invalid-answer]",
                 "Nothing above was a real review",
+                "not on PATH",
                 "local model server",
             ],
         );
@@ -40,9 +41,13 @@ fn with_no_agent_it_invents_nothing_and_really_refuses_the_script() {
 
 #[test]
 fn with_an_agent_it_is_a_real_review_of_the_planted_faults() {
+    Agent::BOTH.into_iter().for_each(real_review_by);
+}
+
+fn real_review_by(agent: Agent) {
     let found = answer(&[finding("high", "orders.py", 18, "The term reaches SQL")]);
     let model = Model::start([Turn::answer(found)]);
-    let world = World::new().with_claude(&model);
+    let world = World::new().with_agent(agent, &model);
     let demo = world.oqx().args(["demo", "../demo"]).run().exits(0);
     in_order(
         &demo.stdout,

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
-use super::scenes::list;
+use super::scenes::{answer, list, scripted};
 use crate::support::{Agent, Model, Run, World, secrets};
 
 fn examine(world: &World, code: i32) -> Value {
@@ -58,7 +58,7 @@ fn a_missing_agent_or_login_is_a_fault_with_a_cure() {
     let result = examine(&world, 1);
     shows(&result, ("Reviewers", "claude"), "fault", "ANTHROPIC_API_KEY");
     shows(&result, ("Reviewers", "codex"), "fault", "npm install");
-    world.oqx().arg("doctor").run().exits(1).says("Not ready to review");
+    world.oqx().arg("doctor").run().exits(1).says("Not ready");
 }
 
 #[test]
@@ -115,4 +115,16 @@ fn each_setting_is_shown_with_its_source_and_a_broken_file_by_its_line() {
     shows(&examine(&world, 1), ("Settings", "team"), "fault", "line 2: unknown field `blok_on`");
     world.settings("modle = 'small'");
     shows(&examine(&world, 1), ("Settings", "settings"), "fault", "line 1: unknown field `modle`");
+}
+
+#[test]
+fn a_gate_is_absent_then_live_then_broken() {
+    let world = scripted(&answer(&[]));
+    let gate = ("Gates", "git pre-push");
+    shows(&examine(&world, 0), gate, "note", "oqx init --git");
+    world.oqx().args(["init", "--git", "--yes"]).run().exits(0);
+    shows(&examine(&world, 0), gate, "ok", "live");
+    let hook = world.path("repo/.git/hooks/pre-push");
+    fs::set_permissions(hook, fs::Permissions::from_mode(0o644)).unwrap();
+    shows(&examine(&world, 1), gate, "fault", "chmod +x");
 }

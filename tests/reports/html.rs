@@ -1,7 +1,11 @@
 //! The page, in a real browser.
 
 use super::browser::Browser;
-use super::scenes::{self, ATTACKED, BLOCKED, HOSTILE, TRIPPED, has_controls, in_order};
+use super::scenes::{
+    self, ATTACKED, BLOCKED, HOSTILE, TRIPPED, answer, finding, has_controls, in_order, review,
+    use_script,
+};
+use crate::support::{World, secrets};
 
 const ACTIVE_PARTS: &str = "document.querySelectorAll('script, img, iframe, link, form, object, \
                             body style, a:not([href^=\"#finding-\"])').length";
@@ -79,4 +83,33 @@ fn the_page_shows_findings_under_their_lines_the_proof_and_the_timeline() {
         backgrounds.push(browser.ask("getComputedStyle(document.body).backgroundColor"));
     }
     assert_ne!(backgrounds[0], backgrounds[1]);
+}
+
+#[test]
+fn a_finding_sits_under_its_line_after_deletions_and_a_huge_file_is_named() {
+    let numbered = |numbers: std::ops::Range<u32>| {
+        numbers.map(|it| format!("line {it}\n")).collect::<String>()
+    };
+    let findings =
+        [finding("high", "moved.txt", 31, "Shifted"), finding("high", "gone.txt", 2, "Deleted")];
+    let world = World::new();
+    use_script(&world, &answer(&findings), "");
+    world.repo().write("moved.txt", numbered(1..50)).write("gone.txt", "a\nb\nc\n").commit("Start");
+    world.repo().git(["rm", "--quiet", "gone.txt"]);
+    world
+        .repo()
+        .write("moved.txt", numbered(1..3) + &numbered(13..50).replace("line 41", "edited"));
+    let mut browser = Browser::start();
+    browser.open(&scenes::reports(&world, &mut review(&world), 0).html);
+    let above =
+        "[...document.querySelectorAll('.note')].map(it => it.previousElementSibling.textContent)";
+    assert_eq!(browser.ask(above), serde_json::json!(["2-b", "31+edited"]));
+
+    world.repo().write("huge.txt", "x\n".repeat(30_000) + &secrets::github_token());
+    browser.open(&scenes::reports(&world, world.oqx().args(["scan", "--uncommitted"]), 0).html);
+    in_order(
+        &text_of(&mut browser, "#diff"),
+        &["huge.txt", "too long for this page", "moved.txt", "only to show a secret"],
+    );
+    assert!(text_of(&mut browser, "#elsewhere").contains("huge.txt:30001"));
 }

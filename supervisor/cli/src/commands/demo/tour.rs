@@ -5,10 +5,11 @@ use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
 
+use oqx_review::Request;
+use oqx_review::drivers::{self, Checked};
 use oqx_review::render::{Tone, proven};
-use oqx_review::report::{Code, Outcome};
+use oqx_review::report::{Code, Outcome, Reason};
 use oqx_review::settings::{CustomReviewer, Settings};
-use oqx_review::{Request, drivers};
 use oqx_sandbox::{Program, Sandbox};
 use oqx_snapshot::{Options, Repository, Scope};
 use tokio::io::AsyncReadExt;
@@ -39,7 +40,7 @@ pub(super) async fn give(dir: Option<PathBuf>, scripted: bool) -> Result<(), Err
     tour.rehearsal().await?;
     tour.escape().await?;
     tour.invention().await?;
-    Ok(tour.next_steps()?)
+    Ok(tour.next_steps(&reviewers)?)
 }
 
 impl Tour {
@@ -195,18 +196,24 @@ impl Tour {
         }
     }
 
-    fn next_steps(&self) -> io::Result<()> {
+    fn next_steps(&self, reviewers: &[(String, Result<Checked, Reason>)]) -> io::Result<()> {
         step(
             "For a full review",
             "Nothing above was a real review. That takes an agent and a model.",
         )?;
+        let unready: Vec<_> = (reviewers.iter())
+            .filter_map(|(name, checked)| {
+                Some((Tone::Warning, name.as_str(), &checked.as_ref().err()?.message))
+            })
+            .collect();
+        table(&unready)?;
         let root = self.project.root.to_string_lossy();
         let root = shlex::try_quote(&root).map_err(io::Error::other)?;
         commands(&[
             ("Either Claude Code", "npm install -g @anthropic-ai/claude-code && claude auth login"),
             ("or Codex", "npm install -g @openai/codex && codex login"),
             (
-                "For a local model server, set this instead of logging in, and pass --model",
+                "or Claude Code with a local model server that has the Messages API (pass --model)",
                 "export ANTHROPIC_BASE_URL=http://localhost:11434 ANTHROPIC_AUTH_TOKEN=local",
             ),
             ("Check the setup", "oqx doctor"),

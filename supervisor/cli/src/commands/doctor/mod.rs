@@ -1,5 +1,6 @@
 //! `oqx doctor`: what works on this host, and the cure for what does not.
 
+mod gates;
 mod host;
 mod reviewers;
 mod settings;
@@ -17,7 +18,7 @@ use serde::Serialize;
 ///
 /// Each agent is really started inside the boundary. No model is called.
 ///
-/// Exits with 0 if nothing stands in the way of a review, and 1 otherwise.
+/// Exits with 0 if it finds no fault, and 1 otherwise.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The repository whose settings and gates to check
@@ -56,7 +57,7 @@ enum Status {
     Note,
     /// A review can run, but something deserves a look.
     Warning,
-    /// A review cannot run.
+    /// A review cannot run, or a gate would not start one.
     Fault,
 }
 
@@ -109,6 +110,7 @@ async fn examine(args: &Args) -> Vec<Section> {
         section("Settings", settings::checks(&settings, repository.as_ref())),
         section("Logins", reviewers::logins(&settings)),
         section("Reviewers", reviewers::checks(&settings).await),
+        section("Gates", gates::checks(&settings, &args.dir)),
     ]);
     sections
 }
@@ -137,9 +139,7 @@ fn describe(sections: &[Section]) -> String {
             (0, warnings) => {
                 (Tone::Warning, format!("Ready to review, with {}.", count(warnings, "warning")))
             }
-            (faults, _) => {
-                (Tone::Bad, format!("Not ready to review: {} to cure.", count(faults, "fault")))
-            }
+            (faults, _) => (Tone::Bad, format!("Not ready: {} to cure.", count(faults, "fault"))),
         };
     page.row((plain, ""), (tone.style().bold(), &conclusion));
     page.to_string()

@@ -1,5 +1,7 @@
 //! The page's diff, with each finding under the last of its lines that the diff shows.
 
+use std::collections::HashMap;
+
 use oqx_snapshot::{FileChange, Hunk, Line, LineKind, Mode, Side, Status};
 
 use super::Note;
@@ -29,30 +31,25 @@ pub(super) struct Row<'a> {
 
 impl<'a> Diff<'a> {
     pub(super) fn new(changes: &'a [FileChange], cards: Vec<Card<'a>>) -> Self {
+        let mut worst = HashMap::new();
+        for card in &cards {
+            worst.entry(&card.finding.file).or_insert(card.index);
+        }
         let mut changes: Vec<&FileChange> = changes.iter().collect();
-        changes.sort_by_cached_key(|change| {
-            cards.iter().position(|card| card.finding.file == change.path).unwrap_or(usize::MAX)
-        });
+        changes.sort_by_key(|change| worst.get(&change.path).unwrap_or(&usize::MAX));
         let mut room = MOST_ROWS;
-        let files = changes.into_iter().map(|change| File::new(change, &mut room)).collect();
-        let mut diff = Self { files, elsewhere: Vec::new() };
-        cards.into_iter().for_each(|card| diff.place(card));
-        diff
-    }
-
-    fn place(&mut self, card: Card<'a>) {
-        let finding = card.finding;
-        let files = self.files.iter_mut().filter(|file| file.change.path == finding.file);
-        let rows = files.flat_map(|file| &mut file.hunks).flat_map(|(_, rows)| rows);
-        let mut last = None;
-        for row in rows.filter(|row| row.is_cited_by(finding)) {
-            row.cited |= !finding.ignored;
-            last = Some(row);
+        let mut files: Vec<File<'_>> =
+            changes.iter().map(|change| File::new(change, &mut room)).collect();
+        let mut by_path: HashMap<_, _> =
+            files.iter_mut().map(|file| (&file.change.path, file)).collect();
+        let mut elsewhere = Vec::new();
+        for card in cards {
+            match by_path.get_mut(&card.finding.file).and_then(|file| file.mark(card.finding)) {
+                Some(row) => row.notes.push(Note { card, quoting: false }),
+                None => elsewhere.push(Note { card, quoting: true }),
+            }
         }
-        match last {
-            Some(row) => row.notes.push(Note { card, quoting: false }),
-            None => self.elsewhere.push(Note { card, quoting: true }),
-        }
+        Self { files, elsewhere }
     }
 }
 
@@ -68,6 +65,27 @@ impl<'a> File<'a> {
         };
         *room = left;
         Self { change, hunks: change.hunks.iter().map(rows).collect() }
+    }
+
+    /// Marks the rows that a finding cites, and returns the last.
+    fn mark(&mut self, finding: &Finding) -> Option<&mut Row<'a>> {
+        let is_old = finding.side == Side::Old;
+        let mut last = None;
+        for (hunk, rows) in &mut self.hunks {
+            let start = if is_old { hunk.old_start } else { hunk.new_start };
+            for row in rows.iter_mut().skip(finding.line.saturating_sub(start) as usize) {
+                let number = if is_old { row.line.old } else { row.line.new };
+                match number {
+                    Some(number) if number > finding.end_line => return last,
+                    Some(number) if number >= finding.line => {
+                        row.cited |= !finding.ignored;
+                        last = Some(row);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        last
     }
 
     pub(super) fn name(&self) -> String {
@@ -92,20 +110,20 @@ impl<'a> File<'a> {
 
     /// Why lines of the file are missing from the page.
     pub(super) fn absence(&self) -> Option<String> {
-        let cut = self.hunks.len() < self.change.hunks.len();
-        let unsent = self.change.unsent.map(|why| format!("Not shown: {why}."));
-        unsent.or(
-            cut.then(|| "Too long for this page. `oqx snapshot` writes the whole diff.".to_owned())
-        )
+        let FileChange { unsent, hunks, added, removed, .. } = self.change;
+        let why = match unsent {
+            Some(why) => why.to_string(),
+            None if self.hunks.len() < hunks.len() => "too long for this page".to_owned(),
+            None if hunks.is_empty() && (*added, *removed) != (0, 0) => {
+                "with no reviewer, lines are kept only to show a secret".to_owned()
+            }
+            None => return None,
+        };
+        Some(format!("Not shown: {why}."))
     }
 }
 
 impl Row<'_> {
-    fn is_cited_by(&self, finding: &Finding) -> bool {
-        let number = if finding.side == Side::Old { self.line.old } else { self.line.new };
-        number.is_some_and(|number| (finding.line..=finding.end_line).contains(&number))
-    }
-
     pub(super) fn class(&self) -> &'static str {
         match self.line.kind {
             LineKind::Context => "same",
