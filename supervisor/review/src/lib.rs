@@ -18,7 +18,6 @@ pub mod events;
 mod findings;
 #[doc(hidden)]
 pub mod gates;
-#[doc(hidden)]
 mod pipeline;
 #[doc(hidden)]
 pub mod receipts;

@@ -2,14 +2,13 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use nix::sys::statvfs::statvfs;
 use tempfile::TempDir;
 
 use crate::report::Reason;
-use crate::settings::make_private;
+use crate::settings::{make_private, remove_all};
 
 const FEW_BLOCKS: nix::libc::fsblkcnt_t = 64;
 
@@ -66,26 +65,13 @@ fn abandoned(all: &Path) -> io::Result<Vec<Workspace>> {
         lock.try_lock().ok()?;
         Some(Workspace { path, _lock: lock })
     };
+    let is_folder = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
     let folders = fs::read_dir(all)?.flatten().filter(is_folder);
     Ok(folders.filter_map(|folder| claim(folder.path())).collect())
 }
 
-fn is_folder(entry: &fs::DirEntry) -> bool {
-    entry.file_type().is_ok_and(|kind| kind.is_dir())
-}
-
 impl Drop for Workspace {
     fn drop(&mut self) {
-        if fs::remove_dir_all(&self.path).is_ok() {
-            return;
-        }
-        // An agent can take its owner's rights away from a folder in its home.
-        let mut folders = vec![self.path.clone()];
-        while let Some(folder) = folders.pop() {
-            _ = fs::set_permissions(&folder, fs::Permissions::from_mode(0o700));
-            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
-            folders.extend(entries.filter(is_folder).map(|entry| entry.path()));
-        }
-        _ = fs::remove_dir_all(&self.path);
+        _ = remove_all(&self.path);
     }
 }

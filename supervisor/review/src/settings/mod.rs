@@ -14,7 +14,7 @@ use oqx_sandbox::Policy;
 
 pub(crate) use file::keyword;
 pub use file::read_text;
-pub use folders::{Folders, make_private};
+pub use folders::{Folders, make_private, remove_all};
 pub use organisation::{Liberty, Organisation, POLICY_FILE};
 pub use user::{CustomReviewer, Gate, Grants, OnFailure, User};
 
