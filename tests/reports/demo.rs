@@ -36,6 +36,7 @@ fn with_no_agent_it_invents_nothing_and_really_refuses_the_script() {
         assert_eq!(demo.stdout.matches("  refused: ").count(), 4, "{}", demo.stdout);
         assert!(!demo.mentions(&planted_token(&world)) && !demo.mentions("Made up"));
         assert_eq!(fs::read_dir(world.path("tmp")).unwrap().count(), 0);
+        world.oqx().arg("runs").run().exits(0).says("No run is stored");
     }
 }
 

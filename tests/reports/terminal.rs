@@ -62,7 +62,7 @@ fn findings_come_with_their_code_and_then_the_facts() {
             "app.py:17 · security · blocks · id ",
             "> 17 │     os.system('ping ' + host)",
             "Consequence  Whoever chooses",
-            "Fix          Pass a list",
+            "Fix          Pass a list:\n               │ if host:\n",
             "Outside the change",
             "CRITICAL  An old eval",
             "app.py:5 · security · id ",
@@ -142,7 +142,14 @@ fn a_terminal_gets_live_progress_colour_and_lines_that_fit() {
     let mut long = finding("high", "app.py", 17, "The host reaches a shell");
     long["problem"] = "Many words make a long line. ".repeat(9).into();
     let world: World = scripted(&answer(&[long]));
-    let screen = on_terminal(review(&world), 60);
+    let mut command = review(&world);
+    command.args(["--output", "../report.txt"]);
+    let screen = on_terminal(command, 60);
+    let file = std::fs::read_to_string(world.path("report.txt")).unwrap();
+    assert!(
+        file.contains("Many words make a long line. ".repeat(9).trim()),
+        "files are not wrapped"
+    );
     let (progress, report) = screen.rsplit_once("\x1b[2K").expect("the live line is cleared");
     assert!(progress.contains("Reviewing with script") && !progress.contains('\n'));
     assert!(has_styles(report));

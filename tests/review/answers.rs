@@ -101,3 +101,65 @@ fn a_secret_in_an_answer_is_redacted_and_a_control_character_is_no_fault() {
     let run = world.oqx().args(["review", "--uncommitted"]).run().exits(0).says("uses [REDACTED:");
     assert!(!run.mentions(&token) && !run.mentions("\x1b"));
 }
+
+/// A reviewer that gives `first`, and `second` once it is corrected.
+fn correcting(first: &[Value], second: &[Value]) -> World {
+    let (first, second) = (answer(first), answer(second));
+    scripted(&format!(
+        "case $(cat) in *'## A correction'*) printf %s '{second}';; *) printf %s '{first}';; esac"
+    ))
+}
+
+#[test]
+fn a_correction_cannot_lose_a_sound_finding_or_drop_a_faulty_one_unseen() {
+    let (sound, faulty) = (finding("high", "app.py", 6), finding("high", "app.py", 99));
+    let blocked = |world| review(&world).args(["--block-on", "high"]).run().exits(1).json();
+    let first = [sound.clone(), faulty];
+
+    let report = blocked(correcting(&first, &[]));
+    assert_eq!(report["findings"].as_array().unwrap().len(), 1);
+    assert!(report["warnings"][0].as_str().unwrap().contains("left out 1 faulty finding"));
+
+    let report = blocked(correcting(&first, &[sound, finding("high", "app.py", 9)]));
+    assert_eq!(report["findings"].as_array().unwrap().len(), 2);
+    assert_eq!(report["warnings"], json!([]));
+}
+
+#[test]
+fn faults_of_shape_and_of_citation_go_back_together() {
+    let faulty = answer(&[finding("severe", "app.py", 6), finding("low", "absent.py", 1)]);
+    review(&scripted(&answering(&faulty))).run().exits(2).says("finding 1: ").says("finding 2: ");
+}
+
+#[test]
+fn ignoring_a_line_does_not_dismiss_a_later_change_beside_it() {
+    let world = World::new();
+    let (repo, guarded) = (world.repo(), "check(name)\nrun(name)\n");
+    let cite = |line: u32, end_line: u32| {
+        let mut finding = finding("high", "a.py", line);
+        finding["end_line"] = end_line.into();
+        use_script(&world, &answering(&answer(&[finding])), "");
+        review(&world).args(["--block-on", "high"]).run()
+    };
+    repo.write("a.py", guarded);
+    let id = cite(2, 2).exits(1).json()["findings"][0]["id"].clone();
+    repo.write(".oqx.toml", format!("ignore = [{id}]")).commit("Ignore it");
+
+    repo.write("a.py", format!("{guarded}# Done\n"));
+    assert_eq!(cite(2, 2).exits(0).json()["findings"][0]["ignored"], true);
+    repo.write("a.py", "run(name)\n");
+    cite(1, 1).exits(1);
+    repo.write("a.py", format!("{guarded}run(other)\n"));
+    cite(2, 3).exits(1);
+}
+
+#[test]
+fn in_a_file_that_only_moved_the_old_lines_never_block() {
+    let moved = [finding("high", "new.py", 1), finding("high", "new.py", 3)];
+    let world = World::new();
+    use_script(&world, &answering(&answer(&moved)), "");
+    world.repo().write("old.py", BEFORE).commit("Base");
+    world.repo().write("other.py", "import new\n").git(["mv", "old.py", "new.py"]);
+    let findings = review(&world).run().exits(0).json()["findings"].take();
+    assert_eq!([&findings[0]["in_change"], &findings[1]["in_change"]], [true, false]);
+}

@@ -117,3 +117,27 @@ fn all_reviews_the_whole_repository_with_every_kind_of_instruction() {
         assert_eq!(model.requests()[0].json()["model"], "a-model");
     }
 }
+
+#[test]
+fn a_change_to_a_line_ending_alone_is_visible() {
+    let model = Model::start([Turn::pass()]);
+    let world = World::new().with_claude(&model);
+    let repo = world.repo();
+    repo.write("a.sh", "start\n").write("b.bat", "one\r\n").write("c.txt", "end\n").commit("Base");
+    repo.write("a.sh", "start\r\n").write("b.bat", "two\r\n").write("c.txt", "end");
+    review(&world).run().exits(0);
+    for text in ["+start\\u{d}\n", "CRLF)\n      -one\n    1 +two\n", "+end\n    (no line break"] {
+        assert!(model.saw(text), "{text:?}");
+    }
+}
+
+#[test]
+fn a_pass_that_no_reviewer_worked_on_says_so() {
+    let world = scripted("exit 1");
+    let review = |path: &str| world.oqx().args(["review", "--uncommitted", "--path", path]).run();
+    world.repo().write("logo.png", b"\x89PNG\0\0\xff");
+    let listed = review("*.png").exits(0).says("so none started; 1 changed file listed");
+    assert!(!listed.mentions("no findings") && !listed.mentions("were not recorded"));
+    world.repo().commit("All");
+    review("app.py").exits(0).says("no changed file matches --path");
+}

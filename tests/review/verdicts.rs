@@ -112,3 +112,17 @@ fn one_review_writes_several_formats() {
     assert!(written("r.txt").contains("app.py:6") && !written("r.txt").contains('\x1b'));
     review(&world).args(["-o", "no/folder.json"]).run().exits(2).says("a folder that exists");
 }
+
+#[test]
+fn a_report_follows_no_link_and_takes_no_others_place() {
+    let world = scripted(&answering(&answer(&[])));
+    let write = |args: &[&str]| world.oqx().args(["review", "--uncommitted"]).args(args).run();
+    let mine = world.write("mine.txt", "mine");
+    std::os::unix::fs::symlink(&mine, world.path("repo/review.sarif")).unwrap();
+    write(&["-o", "review.sarif"]).exits(2).says("is a symbolic link");
+    assert_eq!(std::fs::read_to_string(mine).unwrap(), "mine");
+
+    write(&["-o", "../r.md", "-o", "../r.md"]).exits(2).says("given twice");
+    write(&["--format", "json", "--format", "html"]).exits(2).says("only one format");
+    assert_eq!(write(&["--format", "JSON", "-o", "-"]).exits(0).json()["verdict"], "passed");
+}

@@ -1,15 +1,24 @@
 //! Where a report goes, and in which formats.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use oqx_review::render::{Format, printable, render};
+use oqx_review::render::{Format, printable, render, styled};
 use oqx_review::report::Outcome;
 
 const FAILED: u8 = 2;
+const STDOUT: &str = "-";
+
+/// The formats of a command whose result is not a report.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Listing {
+    Terminal,
+    Json,
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -17,67 +26,88 @@ pub(crate) struct OutputArgs {
     /// The report's format. The first goes with the first --output, and so on
     #[arg(long, ignore_case = true, value_parser = format_parser())]
     format: Vec<Format>,
-    /// Write a report to this file, in the format of its extension if none is given. Repeatable
+    /// Write a report to this file, by default in the format of its extension (repeatable)
     #[arg(long, short, value_name = "FILE")]
     output: Vec<PathBuf>,
 }
 
-fn format_parser() -> impl TypedValueParser<Value = Format> {
-    let names = PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()));
-    names.try_map(|name| name.to_lowercase().parse::<Format>())
+pub(crate) fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| name.parse::<Format>())
 }
 
 impl OutputArgs {
     /// Exits on a mistake that would otherwise show only after the review was paid for.
     pub(crate) fn check(&self) {
-        let unwritable = |file: &&PathBuf| {
-            file.is_dir() || !Path::new(".").join(file).parent().is_some_and(Path::is_dir)
-        };
-        let mistake = match self.output.iter().find(unwritable) {
-            Some(file) => format!("--output {file:?} is not a file in a folder that exists\n"),
-            None if self.format.len() > self.output.len() + 1 => {
-                "only one format can go to standard output; give each other one an --output\n"
-                    .into()
-            }
-            None => return,
-        };
-        clap::Error::raw(ErrorKind::InvalidValue, mistake).exit()
+        let places = self.places();
+        for (index, &(place, _)) in places.iter().enumerate() {
+            let is_repeated = places[..index].iter().any(|&(earlier, _)| earlier == place);
+            let mistake = if is_repeated && place == STDOUT {
+                "only one format can go to standard output; give each other one an --output".into()
+            } else if is_repeated {
+                format!("--output {place:?} is given twice")
+            } else if let Some(fault) = unfit(place) {
+                format!("--output {place:?} {fault}")
+            } else {
+                continue;
+            };
+            clap::Error::raw(ErrorKind::InvalidValue, mistake + "\n").exit()
+        }
     }
 
     /// Writes every report. If one cannot be written, the exit code is never that of a pass.
     pub(crate) fn deliver(&self, outcome: &Outcome) -> ExitCode {
         let mut code = outcome.report.verdict.exit_code();
-        let mut check = |place: &str, written: io::Result<()>| {
-            if let Err(error) = written {
-                eprintln!("oqx: cannot write the report to {}: {error}", printable(place));
+        for (place, format) in self.places() {
+            if let Err(error) = write(outcome, format, place) {
+                let place = place.to_string_lossy();
+                let place = if place == STDOUT { "standard output" } else { &printable(&place) };
+                _ = writeln!(io::stderr(), "oqx: cannot write the report to {place}: {error}");
                 code = FAILED;
             }
-        };
-        for (index, file) in self.output.iter().enumerate() {
-            let format = self.format.get(index).copied().unwrap_or_else(|| format_of(file));
-            let report = match (format, render(outcome, format)) {
-                (Format::Terminal, styled) => anstream::adapter::strip_str(&styled).to_string(),
-                (_, report) => report,
-            };
-            check(&file.to_string_lossy(), std::fs::write(file, report));
         }
-        let format = self.format.get(self.output.len()).copied().unwrap_or(Format::Terminal);
-        let report = render(outcome, format);
-        check(
-            "standard output",
-            match format {
-                Format::Terminal => anstream::stdout().write_all(report.as_bytes()),
-                _ => io::stdout().write_all(report.as_bytes()),
-            },
-        );
         code.into()
+    }
+
+    /// Each report's place and format. Standard output always gets one.
+    fn places(&self) -> Vec<(&Path, Format)> {
+        let (stdout, mut formats) = (Path::new(STDOUT), self.format.iter().copied());
+        let mut places: Vec<_> = (self.output.iter())
+            .map(|file| (file.as_path(), formats.next().unwrap_or_else(|| format_of(file))))
+            .collect();
+        places.extend(formats.map(|format| (stdout, format)));
+        if places.iter().all(|&(place, _)| place != stdout) {
+            places.push((stdout, Format::Terminal));
+        }
+        places
+    }
+}
+
+/// Why no report can go there.
+fn unfit(place: &Path) -> Option<&'static str> {
+    if place == STDOUT {
+        None
+    } else if place.is_symlink() && !place.starts_with("/dev") {
+        // The change under review may have put it there, to aim the report at another file.
+        Some("is a symbolic link; remove it, or name its target")
+    } else if place.is_dir() || !Path::new(".").join(place).parent().is_some_and(Path::is_dir) {
+        Some("is not a file in a folder that exists")
+    } else {
+        None
+    }
+}
+
+fn write(outcome: &Outcome, format: Format, place: &Path) -> io::Result<()> {
+    match format {
+        _ if place != STDOUT => fs::write(place, render(outcome, format)),
+        Format::Terminal => anstream::stdout().write_all(styled(&outcome.report).as_bytes()),
+        _ => io::stdout().write_all(render(outcome, format).as_bytes()),
     }
 }
 
 fn format_of(file: &Path) -> Format {
     let extension = file.extension().unwrap_or_default();
-    let mut formats = Format::ALL.iter().copied();
-    formats
-        .find(|format| extension.eq_ignore_ascii_case(format.extension()))
-        .unwrap_or(Format::Terminal)
+    let is_named = |format: &Format| {
+        [format.extension(), format.name()].iter().any(|name| extension.eq_ignore_ascii_case(name))
+    };
+    Format::ALL.into_iter().find(is_named).unwrap_or(Format::Terminal)
 }

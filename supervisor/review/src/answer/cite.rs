@@ -2,13 +2,15 @@
 
 use oqx_snapshot::{Manifest, RepoPath, Side, Status};
 
-use super::{Answer, Claim, in_finding, parse};
+use super::{Claim, Rejected, read};
 use crate::round::Reply;
 
 /// An answer that the alarm let through, of the right shape, citing only lines that exist.
 pub(crate) struct Accepted {
-    summary: String,
-    findings: Vec<Cited>,
+    pub(crate) summary: String,
+    pub(crate) findings: Vec<Cited>,
+    /// Only [`check`] can make one.
+    _checked: (),
 }
 
 pub(crate) struct Cited {
@@ -17,22 +19,25 @@ pub(crate) struct Cited {
     pub(crate) side: Side,
 }
 
-impl Accepted {
-    pub(crate) fn into_parts(self) -> (String, Vec<Cited>) {
-        (self.summary, self.findings)
-    }
+pub(crate) fn check(reply: &Reply, manifest: &Manifest) -> Result<Accepted, Rejected<Cited>> {
+    let (summary, findings) = read(reply.text(), |claim| look_up(claim, manifest))?;
+    Ok(Accepted { summary, findings, _checked: () })
 }
 
-pub(crate) fn check(reply: &Reply, manifest: &Manifest) -> Result<Accepted, Vec<String>> {
-    let Answer { summary, findings: claims } = parse(reply.text())?;
-    let (mut findings, mut faults) = (Vec::new(), Vec::new());
-    for (index, claim) in claims.into_iter().enumerate() {
-        match look_up(claim, manifest) {
-            Ok(cited) => findings.push(cited),
-            Err(fault) => faults.push(in_finding(index, &fault)),
-        }
+/// Adds each earlier finding that the later ones do not make again, so that a correction, which a
+/// fresh agent writes, cannot lose a sound one.
+pub(crate) fn keep_unrepeated(later: &mut Vec<Cited>, mut earlier: Vec<Cited>) {
+    earlier.retain(|earlier| !later.iter().any(|later| later.repeats(earlier)));
+    later.extend(earlier);
+}
+
+impl Cited {
+    fn repeats(&self, other: &Self) -> bool {
+        let (one, two) = (&self.claim, &other.claim);
+        (&self.path, one.category) == (&other.path, two.category)
+            && one.line <= two.end_line()
+            && two.line <= one.end_line()
     }
-    if faults.is_empty() { Ok(Accepted { summary, findings }) } else { Err(faults) }
 }
 
 fn look_up(claim: Claim, manifest: &Manifest) -> Result<Cited, String> {

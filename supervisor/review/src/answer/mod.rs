@@ -9,13 +9,13 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-pub(crate) use cite::{Accepted, Cited, check};
+pub(crate) use cite::{Accepted, Cited, check, keep_unrepeated};
 
 use crate::report::Category;
 
 pub const LONGEST_ANSWER: usize = 1 << 20;
 pub const MOST_FINDINGS: usize = 200;
-pub const LONGEST_TEXT: usize = 10_000;
+const LONGEST_TEXT: usize = 10_000;
 const LONGEST_FAULT: usize = 300;
 
 /// An answer of the right shape. Its files and lines are not yet looked up.
@@ -47,25 +47,53 @@ struct Outline<'a> {
     findings: Vec<&'a RawValue>,
 }
 
-/// Reads one JSON object, bare or inside one code fence, or says all that is wrong with it.
+/// An answer with faults.
+pub(crate) struct Rejected<T> {
+    pub(crate) faults: Vec<String>,
+    /// Its findings that have none.
+    pub(crate) sound: Vec<T>,
+    /// How many findings it had, sound or not.
+    pub(crate) claimed: usize,
+}
+
+/// Checks an answer's shape alone, and says all that is wrong with it.
 pub fn parse(text: &str) -> Result<Answer, Vec<String>> {
-    if text.len() > LONGEST_ANSWER {
-        return Err(vec![format!("the answer is longer than {LONGEST_ANSWER} bytes")]);
-    }
-    let Outline { summary, findings } = object(unfenced(text.trim()))
-        .map_err(|fault| vec![format!("the answer is not the JSON object asked for: {fault}")])?;
-    if findings.len() > MOST_FINDINGS {
-        return Err(vec![format!("there are more than {MOST_FINDINGS} findings")]);
-    }
+    let (summary, findings) = read(text, Ok).map_err(|rejected| rejected.faults)?;
+    Ok(Answer { summary, findings })
+}
+
+/// Reads one JSON object, bare or inside one code fence, and puts each finding through `look_up`.
+fn read<T>(
+    text: &str,
+    look_up: impl Fn(Claim) -> Result<T, String>,
+) -> Result<(String, Vec<T>), Rejected<T>> {
+    let Outline { summary, findings } = outline(text).map_err(|fault| Rejected {
+        faults: vec![fault],
+        sound: Vec::new(),
+        claimed: 0,
+    })?;
     let mut faults = Vec::from_iter(check_text("summary", &summary).err());
-    let mut claims = Vec::new();
-    for (index, finding) in findings.iter().enumerate() {
-        match object(finding.get()).and_then(Claim::checked) {
-            Ok(claim) => claims.push(claim),
-            Err(fault) => faults.push(in_finding(index, &fault)),
+    let mut sound = Vec::new();
+    for (number, finding) in (1..).zip(&findings) {
+        match object(finding.get()).and_then(Claim::checked).and_then(&look_up) {
+            Ok(finding) => sound.push(finding),
+            Err(fault) => faults.push(format!("finding {number}: {}", shortened(&fault))),
         }
     }
-    if faults.is_empty() { Ok(Answer { summary, findings: claims }) } else { Err(faults) }
+    let claimed = findings.len();
+    if faults.is_empty() { Ok((summary, sound)) } else { Err(Rejected { faults, sound, claimed }) }
+}
+
+fn outline(text: &str) -> Result<Outline<'_>, String> {
+    if text.len() > LONGEST_ANSWER {
+        return Err(format!("the answer is longer than {LONGEST_ANSWER} bytes"));
+    }
+    let outline: Outline<'_> = object(unfenced(text.trim()))
+        .map_err(|fault| format!("the answer is not the JSON object asked for: {fault}"))?;
+    if outline.findings.len() > MOST_FINDINGS {
+        return Err(format!("there are more than {MOST_FINDINGS} findings"));
+    }
+    Ok(outline)
 }
 
 /// The shape, for an agent that can be given one. Keywords are plain strings here, so that
@@ -131,10 +159,6 @@ fn check_text(field: &str, text: &str) -> Result<(), String> {
     } else {
         Ok(())
     }
-}
-
-fn in_finding(index: usize, fault: &str) -> String {
-    format!("finding {}: {}", index + 1, shortened(fault))
 }
 
 /// A fault may quote the answer, whose author must not choose its length.

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use oqx_snapshot::{FileChange, Line, LineKind, Manifest, Mode, Status};
 
+use crate::render::misleads;
 use crate::report::{Code, Reason};
 
 /// About 30,000 tokens, which leaves most of a model's context for the code around the change.
@@ -125,23 +126,29 @@ fn kind(mode: Mode) -> &'static str {
 }
 
 fn rows(file: &FileChange) -> Vec<Row> {
-    let mut rows = Vec::new();
+    let note = |text: &str| Row { text: format!("    {text}\n"), ends_changed_line: false };
+    // A line's ending may be all that changed, so only an ending that every line has goes unshown.
+    let lines = file.hunks.iter().flat_map(|hunk| &hunk.lines);
+    let mut ended = lines.filter(|line| line.bytes.ends_with(b"\n")).peekable();
+    let is_crlf = ended.peek().is_some() && ended.all(|line| line.bytes.ends_with(b"\r\n"));
+    let mut rows = Vec::from_iter(is_crlf.then(|| note("(these lines end in CRLF)")));
     for (index, hunk) in file.hunks.iter().enumerate() {
-        if index > 0 {
-            rows.push(Row { text: "    …\n".into(), ends_changed_line: false });
-        }
+        rows.extend((index > 0).then(|| note("…")));
         for line in &hunk.lines {
             let number = if file.status == Status::Deleted { line.old } else { line.new };
-            push_line(&mut rows, number, line);
+            push_line(&mut rows, number, line, is_crlf);
+            if file.status != Status::Added && !line.bytes.ends_with(b"\n") {
+                rows.push(note("(no line break follows)"));
+            }
         }
     }
     rows
 }
 
-fn push_line(rows: &mut Vec<Row>, number: Option<u32>, line: &Line) {
+fn push_line(rows: &mut Vec<Row>, number: Option<u32>, line: &Line, is_crlf: bool) {
     let number = number.map(|number| number.to_string()).unwrap_or_default();
     let text = line.text();
-    let text = visible(text.strip_suffix('\r').unwrap_or(&text));
+    let text = visible(text.strip_suffix('\r').filter(|_| is_crlf).unwrap_or(&text));
     let mut rest = text.as_str();
     loop {
         let piece;
@@ -161,10 +168,8 @@ fn push_line(rows: &mut Vec<Row>, number: Option<u32>, line: &Line) {
 fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        let invisible = matches!(character,
-            '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}'
-            | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}');
-        if invisible || character.is_control() && character != '\t' {
+        let is_joiner = matches!(character, '\u{200c}' | '\u{200d}');
+        if is_joiner || (misleads(character) && character != '\t') {
             shown.extend(character.escape_unicode());
         } else {
             shown.push(character);

@@ -6,10 +6,11 @@ mod secrets;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use oqx_snapshot::{FileChange, Line, LineKind, Manifest, RepoPath, Side, Status};
+use oqx_snapshot::{FileChange, Line, LineKind, Manifest, RepoPath, Side, Status, Unsent};
 
 pub(crate) use secrets::secret_findings;
 
@@ -34,10 +35,22 @@ pub(crate) fn from_reviewer(
         Side::New => lines_in_tree(manifest, &path, tree),
         Side::Old => change.into_iter().flat_map(lines_of).map(|line| line.text().into()).collect(),
     };
-    let text = lines.get(line as usize - 1).map_or("", |text| text.trim());
-    let earlier = lines.iter().take(line as usize - 1).filter(|other| other.trim() == text).count();
+    let changed = change.and_then(|change| changed_line(change, line..=end_line));
+    let kind = claim.category.to_string();
+    // An id rests on what changed, so that ignoring an old line cannot dismiss what is new near it.
+    let id = match (change, changed) {
+        (Some(change), Some(removed)) if removed.kind == LineKind::Removed => {
+            let above =
+                lines_of(change).filter(|it| it.kind == removed.kind && it.old <= removed.old);
+            id_of_last(&format!("{kind}, removed"), &path, above.map(Line::text))
+        }
+        _ => {
+            let number = changed.and_then(|added| added.new).unwrap_or(line);
+            id_of_last(&kind, &path, lines.iter().take(number as usize))
+        }
+    };
     Finding {
-        id: id::of(&claim.category.to_string(), &path, text, earlier),
+        id,
         source: Source::Reviewer,
         severity: claim.severity,
         category: claim.category,
@@ -48,7 +61,7 @@ pub(crate) fn from_reviewer(
         problem: scrub.text(&claim.problem),
         consequence: scrub.text(&claim.consequence),
         fix: scrub.text(&claim.fix),
-        in_change: change.is_some_and(|change| touches(change, line, end_line)),
+        in_change: changed.is_some() || (line == 1 && change.is_some_and(changed_as_a_whole)),
         ignored: false,
         excerpt: excerpt((1..).zip(&lines), line, end_line),
         file: path,
@@ -84,24 +97,36 @@ fn lines_in_tree(manifest: &Manifest, path: &RepoPath, tree: &Path) -> Vec<Strin
     bytes.lines().map(|line| line.to_str_lossy().into_owned()).collect()
 }
 
-/// Whether the lines hold an added one, or one next to a deletion.
-fn touches(change: &FileChange, first: u32, last: u32) -> bool {
-    // With no lines to tell apart, as after a new mode or name, the file as a whole is what changed.
-    if change.hunks.is_empty() || change.status == Status::Deleted {
-        return change.unsent != Some(oqx_snapshot::Unsent::Skipped);
-    }
-    let cited = |number: u32| (first..=last).contains(&number.max(1));
-    change.hunks.iter().any(|hunk| {
+/// The id for the last of `lines`, which begin at the top of the file.
+fn id_of_last(kind: &str, path: &RepoPath, lines: impl Iterator<Item = impl AsRef<str>>) -> String {
+    let mut lines: Vec<_> = lines.collect();
+    let last = lines.pop();
+    let text = last.as_ref().map_or("", |last| last.as_ref().trim());
+    id::of(kind, path, text, lines.iter().filter(|other| other.as_ref().trim() == text).count())
+}
+
+/// The first added line among those cited, or else the first removed line beside them. A blank one
+/// is the last choice.
+fn changed_line(change: &FileChange, cited: RangeInclusive<u32>) -> Option<&Line> {
+    let is_cited = |number: u32| cited.contains(&number.max(1));
+    let in_hunks = change.hunks.iter().flat_map(|hunk| {
         let mut previous = hunk.new_start.saturating_sub(u32::from(hunk.new_lines > 0));
-        hunk.lines.iter().any(|line| {
+        hunk.lines.iter().filter(move |line| {
             previous = line.new.unwrap_or(previous);
             match line.kind {
                 LineKind::Context => false,
-                LineKind::Added => cited(previous),
-                LineKind::Removed => cited(previous) || cited(previous + 1),
+                LineKind::Added => is_cited(previous),
+                _ if change.status == Status::Deleted => line.old.is_some_and(is_cited),
+                LineKind::Removed => is_cited(previous) || is_cited(previous + 1),
             }
         })
-    })
+    });
+    in_hunks.min_by_key(|line| (line.bytes.trim().is_empty(), line.kind == LineKind::Removed))
+}
+
+/// With no lines to show, as after a new mode or name, line 1 stands for the file.
+fn changed_as_a_whole(change: &FileChange) -> bool {
+    change.hunks.is_empty() && change.unsent != Some(Unsent::Skipped)
 }
 
 fn excerpt(

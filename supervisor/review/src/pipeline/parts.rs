@@ -18,7 +18,13 @@ const MOST_FAULTS_NAMED: usize = 20;
 pub(super) struct Reviewed {
     pub(super) part: Part,
     pub(super) rounds: Vec<Record>,
-    pub(super) answer: Result<Accepted, Reason>,
+    pub(super) answer: Result<Corrected, Reason>,
+}
+
+pub(super) struct Corrected {
+    pub(super) accepted: Accepted,
+    /// How many faulty findings were left out rather than put right.
+    pub(super) dropped: usize,
 }
 
 /// One failed part makes the review incomplete, so it stops the others before they cost more.
@@ -53,9 +59,10 @@ async fn review_one(
     (part, parts): (usize, usize),
     first_message: &str,
     rounds: &mut Vec<Record>,
-) -> Result<Accepted, Reason> {
+) -> Result<Corrected, Reason> {
     let reviewer = context.reviewer.facts.name.clone().unwrap_or_default();
     let mut message = first_message.to_owned();
+    let (mut sound, mut most_claimed) = (Vec::new(), 0_usize);
     loop {
         let mut record = Record::default();
         record.transcript.part = part;
@@ -64,8 +71,16 @@ async fn review_one(
         rounds.push(record);
         let reply = reply?;
         let mut faults = match answer::check(&reply, context.snapshot.manifest()) {
-            Ok(accepted) => return Ok(accepted),
-            Err(faults) => faults,
+            Ok(mut accepted) => {
+                answer::keep_unrepeated(&mut accepted.findings, sound);
+                let dropped = most_claimed.saturating_sub(accepted.findings.len());
+                return Ok(Corrected { accepted, dropped });
+            }
+            Err(mut rejected) => {
+                answer::keep_unrepeated(&mut rejected.sound, sound);
+                (sound, most_claimed) = (rejected.sound, most_claimed.max(rejected.claimed));
+                rejected.faults
+            }
         };
         faults.truncate(MOST_FAULTS_NAMED);
         if rounds.len() > MOST_CORRECTIONS {

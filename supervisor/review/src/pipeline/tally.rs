@@ -9,8 +9,9 @@ use oqx_sandbox::{Guarantee, Proof};
 use oqx_snapshot::{FileChange, Manifest, RepoPath};
 use serde_json::json;
 
-use super::parts::Reviewed;
+use super::parts::{Corrected, Reviewed};
 use crate::findings;
+use crate::render::count;
 use crate::report::{Code, Coverage, FileRead, Omission, Outcome, Reason, Report};
 use crate::round::{Context, Record};
 
@@ -54,12 +55,12 @@ pub(super) fn add(
         rounds.into_iter().for_each(|record| add_round(outcome, record, &mut reads));
         let report = &mut outcome.report;
         match answer {
-            Ok(accepted) => {
-                let (summary, cited) = accepted.into_parts();
-                summaries.push(context.scrub.text(summary.trim()));
+            Ok(Corrected { accepted, dropped }) => {
+                summaries.push(context.scrub.text(accepted.summary.trim()));
+                report.warnings.extend((dropped > 0).then(|| left_out(dropped)));
                 let finding =
                     |cited| findings::from_reviewer(cited, manifest, &tree, &context.scrub);
-                report.findings.extend(cited.into_iter().map(finding));
+                report.findings.extend(accepted.findings.into_iter().map(finding));
                 report.coverage.covered_lines += part.changed_lines;
             }
             Err(reason) => {
@@ -77,10 +78,7 @@ pub(super) fn add(
         .extend(failed.filter(|file| file.unsent.is_none()).map(in_failed_part));
     report.coverage.read = files_read(manifest, reads);
     summaries.dedup();
-    report.summary = match report.coverage.parts {
-        0 => "No changed line could be shown to a reviewer, so none was started.".into(),
-        _ => summaries.join("\n\n"),
-    };
+    report.summary = summaries.join("\n\n");
     blame_size(report, &mut reasons);
     reasons.extend(miscount(&report.coverage).filter(|_| reasons.is_empty()));
     if reasons.is_empty() { Ok(()) } else { Err(reasons) }
@@ -112,6 +110,11 @@ pub(super) fn unsendable(files: &[Omission]) -> Option<Reason> {
         .extend((files.len() > named.len()).then(|| format!("{} more", files.len() - named.len())));
     let message = format!("changed lines could not be checked: {}", named.join(", "));
     (!files.is_empty()).then(|| Reason::new(Code::Uncovered, message))
+}
+
+fn left_out(findings: usize) -> String {
+    let findings = count(findings, "faulty finding");
+    format!("a correction left out {findings}; the run's messages have every answer")
 }
 
 fn in_failed_part(file: &FileChange) -> Omission {

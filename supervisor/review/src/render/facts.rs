@@ -6,7 +6,7 @@ use oqx_snapshot::{Redaction, Side};
 
 use super::Tone;
 use super::text::{count, grouped, joined, place};
-use crate::report::{Kind, Omission, Report, Verdict};
+use crate::report::{Omission, Report, Verdict};
 
 const MOST_LISTED_NAMED: usize = 20;
 const MOST_READS_NAMED: usize = 6;
@@ -49,7 +49,7 @@ impl Fact {
 
 /// Whether an agent worked on the change, now or in the review whose receipt this is.
 fn was_reviewed(report: &Report) -> bool {
-    report.kind == Kind::Review && !matches!(report.verdict, Verdict::Empty | Verdict::Unavailable)
+    report.coverage.parts > 0 && report.verdict != Verdict::Unavailable
 }
 
 fn change(report: &Report) -> Option<Fact> {
@@ -207,7 +207,8 @@ fn usage(report: &Report) -> Option<Fact> {
         usage.cost_usd.map(|cost| format!("${cost:.*}", if cost < 0.1 { 4 } else { 2 })),
         was_reviewed(report).then(|| format!("{:.1} s", report.seconds)),
     ];
-    let receipt = "from the receipt of an identical review, so no model was called now";
+    let receipt =
+        "from the receipt of an identical review, so no model was called; --no-cache reviews again";
     Some(Fact::of("Usage", clauses)?.listing(report.cached.then(|| receipt.to_owned())))
 }
 

@@ -18,14 +18,14 @@ use std::str::FromStr;
 
 pub use facts::proven;
 pub use page::{Page, Tone};
-pub use terminal::verdict;
+pub use terminal::{styled, verdict};
+pub(crate) use text::misleads;
 pub use text::{count, json, printable};
 
 use crate::report::Outcome;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
-    /// Text with ANSI styles, which `anstream` strips where they are not wanted.
     #[default]
     Terminal,
     Json,
@@ -38,10 +38,10 @@ pub enum Format {
 #[error("{0:?} is not a format; use terminal, json, markdown, sarif or html")]
 pub struct UnknownFormat(String);
 
-/// The whole report, ending in a line break.
+/// The whole report as a file holds it, ending in a line break. For standard output see [`styled`].
 pub fn render(outcome: &Outcome, format: Format) -> String {
     match format {
-        Format::Terminal => terminal::render(&outcome.report, Page::for_stdout()),
+        Format::Terminal => terminal::plain(&outcome.report),
         Format::Json => json(&outcome.report),
         Format::Markdown => markdown::render(&outcome.report),
         Format::Sarif => json(&sarif::log(outcome)),

@@ -6,12 +6,14 @@ use anstyle::{AnsiColor, Style};
 use terminal_size::{Width, terminal_size_of};
 use textwrap::core::display_width;
 
-use super::text;
+use super::text::{self, Span};
 use crate::report::Verdict;
 
 /// Prose is hard to read in longer lines, however wide the terminal.
 const WIDEST: usize = 110;
 const NARROWEST_TEXT: usize = 20;
+const NO_BREAK: &str = "\u{a0}";
+const QUOTES_AND_STOP: usize = "``.".len();
 
 /// How a statement should strike the reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +66,7 @@ impl Tone {
 }
 
 /// Lines under construction. All the text that it is given is escaped.
+#[derive(Default)]
 pub struct Page {
     text: String,
     columns: Option<usize>,
@@ -107,7 +110,7 @@ impl Page {
         let options = textwrap::Options::new(room.max(NARROWEST_TEXT))
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
         let bar = Styled(Tone::Quiet.style(), bar);
-        for piece in lines.iter().flat_map(|line| textwrap::wrap(line, &options)) {
+        for piece in lines.iter().flat_map(|line| wrap(line, &options)) {
             _ = writeln!(
                 self.text,
                 "{}{bar}{}",
@@ -117,6 +120,22 @@ impl Page {
             label = " ".repeat(indent);
         }
     }
+}
+
+/// A command between backticks is copied too, so it stays on one line if it fits on one.
+fn wrap(line: &str, options: &textwrap::Options<'_>) -> Vec<String> {
+    if display_width(line) <= options.width {
+        return vec![line.trim_end().to_owned()];
+    }
+    let tie = |span: Span<'_>| match span.is_code {
+        true if display_width(span.text) + QUOTES_AND_STOP <= options.width => {
+            format!("`{}`", span.text.replace(' ', NO_BREAK))
+        }
+        true => format!("`{}`", span.text),
+        false => span.text.to_owned(),
+    };
+    let tied: String = text::spans(line).into_iter().map(tie).collect();
+    textwrap::wrap(&tied, options).iter().map(|piece| piece.replace(NO_BREAK, " ")).collect()
 }
 
 impl fmt::Display for Page {
@@ -151,5 +170,12 @@ mod tests {
         );
         let expected = "Fix   one two three four\n      five-six\n      passed\\u{7}\n";
         assert_eq!(page.to_string(), expected);
+    }
+
+    #[test]
+    fn a_quoted_command_is_not_broken() {
+        let mut page = Page { text: String::new(), columns: Some(24) };
+        page.row((Style::new(), ""), (Style::new(), "not installed; run `oqx init --git` now"));
+        assert_eq!(page.to_string(), "not installed; run\n`oqx init --git` now\n");
     }
 }

@@ -4,6 +4,7 @@ use anstyle::Style;
 
 use super::facts::{Fact, facts};
 use super::findings::{Card, Standing, groups};
+use super::text::{Block, blocks};
 use super::verdict::Headline;
 use super::{Page, Tone, printable};
 use crate::report::Report;
@@ -12,7 +13,16 @@ const PLAIN: Style = Style::new();
 const BOLD: Style = PLAIN.bold();
 const QUIET: Style = PLAIN.dimmed();
 
-pub(super) fn render(report: &Report, mut page: Page) -> String {
+/// The report for standard output, with styles that `anstream` strips where they are not wanted.
+pub fn styled(report: &Report) -> String {
+    lay_out(report, Page::for_stdout())
+}
+
+pub(super) fn plain(report: &Report) -> String {
+    anstream::adapter::strip_str(&lay_out(report, Page::default())).to_string()
+}
+
+fn lay_out(report: &Report, mut page: Page) -> String {
     headline(&mut page, &Headline::of(report));
     if !report.summary.trim().is_empty() {
         page.blank();
@@ -65,7 +75,18 @@ fn finding(page: &mut Page, card: &Card<'_>) {
         page.blank();
     }
     for (label, text) in card.prose() {
-        page.row((QUIET, &format!("  {label:<13}")), (PLAIN, text));
+        passage(page, label, text);
+    }
+}
+
+fn passage(page: &mut Page, mut label: &str, text: &str) {
+    let mut margin = || format!("  {:<13}", std::mem::take(&mut label));
+    for Block { lines, is_code } in blocks(text) {
+        if is_code {
+            lines.iter().for_each(|line| page.code((QUIET, &margin()), (PLAIN, line)));
+        } else {
+            page.row((QUIET, &margin()), (PLAIN, &lines.join("\n")));
+        }
     }
 }
 

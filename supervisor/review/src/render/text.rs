@@ -24,17 +24,22 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// Controls, line separators, direction marks, and characters with no width that can carry a
 /// hidden message. The two joiners stay, since Persian and emoji need them.
-fn misleads(character: char) -> bool {
+pub(crate) fn misleads(character: char) -> bool {
     character.is_control()
         || matches!(
             character,
-            '\u{61c}'
+            '\u{ad}'
+                | '\u{61c}'
+                | '\u{115f}'..='\u{1160}'
+                | '\u{180e}'
                 | '\u{200b}'
                 | '\u{200e}'..='\u{200f}'
                 | '\u{2028}'..='\u{202e}'
                 | '\u{2060}'..='\u{206f}'
+                | '\u{3164}'
                 | '\u{feff}'
-                | '\u{e0000}'..='\u{e007f}'
+                | '\u{ffa0}'
+                | '\u{e0000}'..='\u{e01ef}'
         )
 }
 

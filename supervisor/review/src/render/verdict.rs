@@ -24,7 +24,13 @@ impl Headline {
 
 fn caveat(report: &Report) -> Option<&'static str> {
     Some(match (report.kind, report.verdict) {
+        (Kind::Review, Verdict::Passed | Verdict::Blocked) if report.coverage.parts == 0 => {
+            "no changed line is for a reviewer, so none started"
+        }
         (Kind::Review, Verdict::Passed | Verdict::Blocked) => return None,
+        (Kind::Review, Verdict::Empty) if !report.change.paths.is_empty() => {
+            "no changed file matches --path, so nothing was reviewed"
+        }
         (Kind::Review, Verdict::Empty) => "nothing changed, so there is nothing to review",
         (Kind::Review, Verdict::Incomplete) => "the change was not fully reviewed",
         (Kind::Review, Verdict::Unavailable) => "no reviewer started, so this is not a review",
@@ -46,6 +52,7 @@ fn tally(report: &Report) -> Option<String> {
         // Having found nothing says nothing unless the whole change was looked at.
         (0, ..) if !report.verdict.is_complete() => return None,
         (0, ..) if report.kind == Kind::Scan => "no secret findings".to_owned(),
+        (0, ..) if report.coverage.parts == 0 => return None,
         (0, ..) => "no findings in the change".to_owned(),
         (_, _, None) => format!("{found}, and no severity is set to block"),
         (_, 0, Some(least)) => format!("{found}, none at {least} or above"),

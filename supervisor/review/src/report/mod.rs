@@ -85,6 +85,7 @@ pub struct ChangeFacts {
     pub before: Option<ContentId>,
     pub after: Option<ContentId>,
     /// A hash of the team's settings.
+    #[serde(rename = "team_hash")]
     pub team: Option<String>,
     /// The globs that narrow the change.
     pub paths: Vec<String>,
@@ -109,6 +110,7 @@ pub struct ReviewerFacts {
     pub web: bool,
     pub focus: Option<String>,
     /// A hash of the text given with `--instructions`.
+    #[serde(rename = "instructions_hash")]
     pub instructions: Option<String>,
 }
 

@@ -21,10 +21,7 @@ pub(super) fn files(
         ("run.json".to_owned(), json(&record(id))),
         ("settings.toml".to_owned(), settings_text(settings)?),
     ];
-    for format in Format::ALL {
-        let report = render(outcome, format);
-        files.push((report_name(format), anstream::adapter::strip_str(&report).to_string()));
-    }
+    files.extend(Format::ALL.map(|format| (report_name(format), render(outcome, format))));
     if let Some(manifest) = &outcome.manifest {
         files.push(("manifest.json".to_owned(), serde_json::to_string(manifest)? + "\n"));
     }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::render::{Format, printable};
+use crate::render::{Format, printable, styled};
 use crate::report::{Outcome, Report};
 use crate::settings::{Folders, Settings, make_private};
 
@@ -61,7 +61,7 @@ pub enum Error {
 }
 
 /// An id that sorts by time: the UTC date and time, then milliseconds and four random digits.
-pub fn new_id() -> String {
+pub(crate) fn new_id() -> String {
     format!("{}{:04x}", Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f"), rand::random::<u16>())
 }
 
@@ -71,7 +71,7 @@ fn is_id(name: &str) -> bool {
 }
 
 /// Stores a run under the id in its report, if it has one, and removes those past the setting.
-pub fn keep(settings: &Settings, outcome: &Outcome) -> io::Result<()> {
+pub(crate) fn keep(settings: &Settings, outcome: &Outcome) -> io::Result<()> {
     let Some(id) = &outcome.report.run else { return Ok(()) };
     let files = evidence::files(id, settings, outcome)?;
     let store = Store::lock(&settings.folders, File::lock)?;
@@ -163,7 +163,7 @@ impl Run {
     /// The report as it was written at the time. For a terminal it is laid out afresh.
     pub fn report_as(&self, format: Format) -> Result<String, Error> {
         if format == Format::Terminal {
-            return Ok(crate::render::render(&self.report.clone().into(), format));
+            return Ok(styled(&self.report));
         }
         let path = self.folder.join(report_name(format));
         fs::read_to_string(&path).map_err(|error| Error::Unreadable(path, error))

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use oqx_review::render::{self, Format, Page, Tone};
-use oqx_review::report::{Outcome, Report};
+use oqx_review::render::{self, Page, Tone};
+use oqx_review::report::Report;
 
 const PLAIN: Style = Style::new();
 const TITLE: Style = AnsiColor::Cyan.on_default().bold();
@@ -35,13 +35,18 @@ pub(super) fn table<T: AsRef<str>>(rows: &[(Tone, &str, T)]) -> io::Result<()> {
 /// Commands to copy, each under a comment. They are not wrapped, which would break them.
 pub(super) fn commands(commands: &[(&str, &str)]) -> io::Result<()> {
     let quiet = Tone::Quiet.style();
-    commands.iter().try_for_each(|(purpose, command)| {
-        print(format_args!("  {quiet}# {purpose}{quiet:#}\n  {}\n", render::printable(command)))
-    })
+    let show = |(purpose, command): &(&str, &str)| {
+        format!("  {quiet}# {purpose}{quiet:#}\n  {}\n", render::printable(command))
+    };
+    print(commands.iter().map(show).collect::<Vec<_>>().join("\n"))
 }
 
-pub(super) fn report(outcome: &Outcome) -> io::Result<()> {
-    print(render::render(outcome, Format::Terminal))
+pub(super) fn blank() -> io::Result<()> {
+    print('\n')
+}
+
+pub(super) fn report(report: &Report) -> io::Result<()> {
+    print(render::styled(report))
 }
 
 pub(super) fn verdict(report: &Report) -> io::Result<()> {

@@ -72,7 +72,7 @@ impl Tour {
     async fn real_review(&self) -> Result<(), Error> {
         step("A real review", "Your agent now reviews the change, confined.")?;
         let outcome = self.review(self.settings.clone(), None).await?;
-        print::report(&outcome)?;
+        print::report(&outcome.report)?;
         require(outcome.report.verdict.is_complete(), "the review did not complete")?;
         step("Next", "The repository stays, for you to try things on.")?;
         Ok(commands(&[
@@ -88,7 +88,7 @@ impl Tour {
             oqx_review::scan(&self.request(None), std::sync::Arc::new(|_| {}), interrupt::signal())
                 .await;
         let outcome = uninterrupted(outcome)?;
-        print::report(&outcome)?;
+        print::report(&outcome.report)?;
         require(!outcome.report.findings.is_empty(), "the scan did not find the secret")
     }
 
@@ -172,6 +172,8 @@ impl Tour {
         let mut settings = self.settings.clone();
         let reviewer = CustomReviewer { command: part.command()?, ..CustomReviewer::default() };
         settings.user.reviewers.insert(SCRIPTED.to_owned(), reviewer);
+        // A script's runs must not push the evidence of real ones out of the store.
+        settings.user.keep_runs = Some(0);
         let outcome = self.review(settings, Some(SCRIPTED)).await?;
         print::verdict(&outcome.report)?;
         require(ended_with(&outcome, why), &format!("the review did not end with {why}"))
@@ -206,7 +208,10 @@ impl Tour {
                 Some((Tone::Warning, name.as_str(), &checked.as_ref().err()?.message))
             })
             .collect();
-        table(&unready)?;
+        if !unready.is_empty() {
+            table(&unready)?;
+            print::blank()?;
+        }
         let root = self.project.root.to_string_lossy();
         let root = shlex::try_quote(&root).map_err(io::Error::other)?;
         commands(&[
