@@ -3,6 +3,7 @@
 mod browser;
 mod demo;
 mod doctor;
+mod help;
 mod html;
 mod json;
 mod markdown;

@@ -12,12 +12,19 @@ use super::scan;
 use crate::{interrupt, progress};
 
 const A_WEEK: u64 = 7 * 24 * 60 * 60;
+const EXAMPLES: &str = "\
+Examples:
+  oqx review                                 all that you have not pushed
+  oqx review --staged --block-on high        exit 1 on a serious finding
+  oqx review '#42' --focus 'the migration'   a pull request
+  oqx review --base main -o review.html      and a page to share";
 
 /// Review a change with a confined coding agent
 ///
 /// The agent gets a redacted copy of the repository and nothing else. Exits 0 if the review is
 /// complete and nothing blocks, 1 if a finding blocks, and 2 if there is no complete review.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// auto, claude, codex, or a name from your settings [default: auto]
     #[arg(long, value_name = "NAME")]

@@ -13,13 +13,14 @@ use oqx_review::report::Reason;
 use oqx_review::runs::{self, Run, Store};
 use oqx_review::settings::Folders;
 
+use crate::output::{Listing, format_parser};
+
 /// List past runs, show one, or export its evidence
 ///
 /// Each review keeps what the model was given and what it did, redacted and readable by you alone.
-/// The setting `keep_runs` says how many stay.
+/// The setting `keep_runs` says how many stay. With no command, this lists them.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// [default: list]
     #[command(subcommand)]
     action: Option<Action>,
 }
@@ -29,15 +30,15 @@ enum Action {
     /// List the stored runs, newest first
     List {
         /// How to print the list
-        #[arg(long, default_value = "terminal")]
-        format: ListFormat,
+        #[arg(long, ignore_case = true, default_value = "terminal")]
+        format: Listing,
     },
     /// Print a run's report
     Show {
         /// The run's id, or its start or end [default: the newest run]
         id: Option<String>,
-        /// terminal, json, markdown, sarif or html
-        #[arg(long, default_value_t)]
+        /// The report's format
+        #[arg(long, ignore_case = true, default_value_t, value_parser = format_parser())]
         format: Format,
     },
     /// Write all of a run's evidence as a tar archive, with checksums
@@ -48,12 +49,6 @@ enum Action {
         #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
     },
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum ListFormat {
-    Terminal,
-    Json,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -71,7 +66,7 @@ enum Error {
 }
 
 pub(crate) fn run(args: Args) -> ExitCode {
-    match act(args.action.unwrap_or(Action::List { format: ListFormat::Terminal })) {
+    match act(args.action.unwrap_or(Action::List { format: Listing::Terminal })) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Print(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
@@ -96,15 +91,15 @@ fn act(action: Action) -> Result<(), Error> {
     Ok(anstream::stdout().write_all(text.as_bytes())?)
 }
 
-fn list(store: Store, format: ListFormat) -> Result<String, Error> {
+fn list(store: Store, format: Listing) -> Result<String, Error> {
     let read: Vec<_> = store.ids()?.iter().map(|id| store.read(id)).collect();
     drop(store);
     let runs: Vec<Run> =
         read.into_iter().filter_map(|run| run.inspect_err(complain).ok()).collect();
     Ok(match format {
-        ListFormat::Terminal if runs.is_empty() => "No run is stored.\n".to_owned(),
-        ListFormat::Terminal => table(&runs),
-        ListFormat::Json => {
+        Listing::Terminal if runs.is_empty() => "No run is stored.\n".to_owned(),
+        Listing::Terminal => table(&runs),
+        Listing::Json => {
             let runs: Vec<_> = runs.iter().map(entry).collect();
             json(&serde_json::json!({"version": 1, "runs": runs}))
         }

@@ -14,6 +14,8 @@ use oqx_review::settings::Settings;
 use oqx_snapshot::Repository;
 use serde::Serialize;
 
+use crate::output::Listing;
+
 /// Check git, the kernel, settings, logins, agents and gates, with a cure for each fault
 ///
 /// Each agent is really started inside the boundary. No model is called.
@@ -25,14 +27,8 @@ pub(crate) struct Args {
     #[arg(short = 'C', value_name = "DIR", default_value = ".")]
     dir: std::path::PathBuf,
     /// How to print the result
-    #[arg(long, default_value = "terminal")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Terminal,
-    Json,
+    #[arg(long, ignore_case = true, default_value = "terminal")]
+    format: Listing,
 }
 
 #[derive(Serialize)]
@@ -80,8 +76,8 @@ pub(crate) fn run(args: Args) -> ExitCode {
     let sections = crate::block_on(examine(&args));
     let healthy = tally(&sections, Status::Fault) == 0;
     let text = match args.format {
-        Format::Terminal => describe(&sections),
-        Format::Json => {
+        Listing::Terminal => describe(&sections),
+        Listing::Json => {
             json(&serde_json::json!({"version": 1, "ready": healthy, "sections": sections}))
         }
     };

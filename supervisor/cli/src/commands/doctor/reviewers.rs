@@ -45,7 +45,7 @@ pub(super) async fn checks(settings: &Settings) -> Vec<Check> {
 }
 
 fn working(name: &str, Checked { facts, tested, newer_than_tested }: &Checked) -> Check {
-    let Some(version) = &facts.version else {
+    let Some(version) = facts.version.as_ref().filter(|_| tested.is_some()) else {
         return Status::Ok.of(name, "a custom reviewer; its program was found, and not started");
     };
     let started = format!("{version} started inside the boundary");
