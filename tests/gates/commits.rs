@@ -42,6 +42,7 @@ fn an_untracked_file_is_reviewed_in_the_repository_that_the_line_names() {
     ] {
         has(before(&world, line).denies(), TITLE);
     }
+    has(before(&world, "git -C ../tmp add .; cd ../other; git add .; git commit").denies(), TITLE);
     before(&world, "git -C ../other add . && git commit -m x").is_silent();
     before(&world, "cd ../other && git commit -am x").is_silent();
 }
@@ -69,6 +70,9 @@ fn a_commit_that_cannot_be_known_is_denied_without_a_review() {
         "echo more >> app.py; git commit -am x",
         "cd absent; git commit -am x",
         "git commit -m 'unclosed",
+        "git add ../outside.txt; git commit -m x",
+        "git rm app.py && git add -A && git commit -m x",
+        "git add . && git rm --cached app.py && git commit -m x",
     ] {
         has(before(&world, line).denies(), "cannot tell what this command would commit");
     }
@@ -172,4 +176,35 @@ fn gits_hook_reviews_the_index_that_git_made_even_in_a_linked_work_tree() {
     linked.write("app.py", SOUND);
     git(&world, "-C ../linked commit -am x").exits(0);
     assert_eq!(linked.git(["status", "--short"]), "");
+}
+
+#[test]
+fn the_content_that_was_reviewed_is_the_content_that_the_line_commits() {
+    for line in [
+        "git add -A && git commit -m x",
+        "git commit -am x",
+        "git add 'src/[id].py' src/*.md && git commit -m x",
+        "cd src && git add . ':!*.md' && git commit -m x",
+        "git rm -q gone && git add src && git commit -m x",
+        "git rm -q --cached gone; git add -f ignored; git commit -am x",
+        "git add src && git commit -m x app.py",
+        "git add src; git commit -m x; git commit -am y",
+    ] {
+        let world = published(super::pushes::BLOCKING).with_tools(&["bash"]);
+        let repo = world.repo();
+        repo.write("gone", "1").write(".gitignore", "ignored").commit("More");
+        git(&world, "push --no-verify").exits(0);
+        repo.write("app.py", SOUND).write("ignored", "2").write("new", "3");
+        repo.write("src/[id].py", "4").write("src/a.md", "5");
+        before(&world, line).is_silent();
+        world.command("bash").args(["-c", line]).run().exits(0);
+        assert!(git(&world, "push").status.success(), "{line}");
+    }
+}
+
+#[test]
+fn an_input_past_the_limit_denies_a_command_and_does_not_send_an_agent_back() {
+    let (world, input) = (world(), " ".repeat((16 << 20) + 1));
+    has(hook(&world, "pre-tool-use").run_with(&input).denies(), "over 16 MiB");
+    has(hook(&world, "stop").run_with(&input).warns(), "over 16 MiB");
 }

@@ -169,6 +169,51 @@ fn the_pre_commit_programs_variables_stand_in_for_gits_input() {
         [("TO_REF", &*tip), ("REMOTE_NAME", "origin"), ("REMOTE_BRANCH", "refs/heads/main")];
     let variables = variables.map(|(name, value)| (format!("PRE_COMMIT_{name}"), value));
     hook(&world, "pre-push").envs(variables).run().exits(1).says(MISSING);
-    hook(&world, "pre-push").run().is_silent();
     hook(&world, "pre-push").run_with("not a ref line\n").exits(1);
+}
+
+#[test]
+fn a_hook_whose_input_was_used_up_says_so() {
+    let world = published(BLOCKING);
+    assert!(!git(&world, "push").exits(0).mentions("oqx:"));
+    world.repo().write("app.py", SOUND).commit("Change");
+    hook(&world, "pre-push").run().exits(0).says("checked nothing");
+}
+
+#[test]
+fn starting_from_before_the_settings_does_not_escape_them() {
+    let world = published(BLOCKING);
+    let repo = world.repo();
+    repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
+    repo.write("app.py", DEFECT).commit("Change");
+    for push in ["push --force", "push origin main:topic", "push --force ../remote.git main"] {
+        git(&world, push).exits(1).says(MISSING);
+    }
+    has(before(&world, "git push origin main:topic").denies(), MISSING);
+    has(before(&world, "git pull && git push").denies(), "would push");
+    repo.git(["switch", "--quiet", "--orphan", "unrelated"]);
+    repo.write("app.py", DEFECT).commit("Change");
+    follow(&world, &git(&world, "push origin unrelated").exits(1).says(MISSING));
+    git(&world, "push origin unrelated").exits(1).says(TITLE);
+}
+
+#[test]
+fn a_review_under_the_default_branchs_newer_settings_counts() {
+    let world = published(BLOCKING);
+    let repo = world.repo();
+    repo.write(".oqx.toml", format!("{BLOCKING}instructions = 'Be brief'")).commit("Theirs");
+    git(&world, "push --no-verify").exits(0);
+    repo.git(["switch", "--quiet", "--create", "topic", "main~"]);
+    repo.write("app.py", SOUND).commit("Change");
+    oqx(&world, "review").exits(0);
+    git(&world, "push origin topic").exits(0);
+}
+
+#[test]
+fn a_first_push_cannot_get_by_on_its_own_broken_settings() {
+    let world = world();
+    world.repo().write(".oqx.toml", "broken").commit("Settings");
+    world.repo().git(["init", "--quiet", "--bare", "../remote.git"]);
+    oqx(&world, "init --git --yes").exits(0);
+    git(&world, "push ../remote.git main").exits(1).says(".oqx.toml");
 }

@@ -6,11 +6,12 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use oqx_review::Request;
-use oqx_review::gates::{Decision, Gate, ToolCall, within};
+use oqx_review::gates::{Decision, Gate, ToolCall, USUAL_SECONDS, within};
 use serde_json::json;
 
 /// For a review that has run out of time to wind up.
 const GRACE: Duration = Duration::from_secs(20);
+const LARGEST_INPUT: u64 = 16 << 20;
 
 /// Run a gate. Git and the agents call this once `oqx init` has installed it
 #[derive(clap::Args)]
@@ -24,7 +25,7 @@ pub(crate) struct Args {
     #[arg(long, value_parser = ["claude", "codex"])]
     agent: Option<String>,
     /// The limit for all of the gate's reviews. Keep it 30 seconds below the host's own
-    #[arg(long, value_name = "SECONDS", default_value_t = 540)]
+    #[arg(long, value_name = "SECONDS", default_value_t = USUAL_SECONDS)]
     timeout: u32,
 }
 
@@ -42,10 +43,22 @@ enum Event {
     TaskCompleted,
 }
 
+impl Event {
+    /// For a gate that could not even judge its own failure.
+    fn no_answer(self, why: &str) -> Decision {
+        let said = format!("oqx: NOT REVIEWED: {why}.");
+        match self {
+            // This round was not counted, so sending the agent back could loop.
+            Self::Stop | Self::TaskCompleted => Decision::Warn(said),
+            _ => Decision::Block(said),
+        }
+    }
+}
+
 pub(crate) fn run(args: Args) -> ExitCode {
     let event = args.event;
     let decision = match (event, read_input(event)) {
-        (_, Err(error)) => Decision::Block(format!("oqx: cannot read the hook's input: {error}")),
+        (_, Err(error)) => event.no_answer(&format!("cannot read the hook's input: {error}")),
         (Event::PreCommit, _) => decide(&args, |gate| gate.pre_commit(Path::new("."))),
         (Event::PrePush, Ok(lines)) => {
             let (remote, lines) = push_of(args.remote.clone(), lines);
@@ -74,7 +87,9 @@ fn read_input(event: Event) -> io::Result<String> {
         if io::stdin().is_terminal() {
             return Err(io::Error::other("it is a terminal; git or an agent runs this command"));
         }
-        io::stdin().read_to_end(&mut bytes)?;
+        if io::stdin().take(LARGEST_INPUT + 1).read_to_end(&mut bytes)? as u64 > LARGEST_INPUT {
+            return Err(io::Error::other(format!("it is over {} MiB", LARGEST_INPUT >> 20)));
+        }
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
@@ -106,12 +121,8 @@ fn decide(args: &Args, pass: impl FnOnce(&Gate) -> Decision + Send + 'static) ->
             async { oqx_review::review(&request, watcher, crate::interrupt::signal()).await };
         crate::block_on(review).report
     };
-    within(limit + GRACE, move || pass(&Gate::open(limit, &review))).unwrap_or_else(|why| {
-        let said = format!("oqx: NOT REVIEWED: {why}.");
-        // These rounds were not counted, so sending the agent back could loop.
-        let could_loop = matches!(event, Event::Stop | Event::TaskCompleted);
-        if could_loop { Decision::Warn(said) } else { Decision::Block(said) }
-    })
+    within(limit + GRACE, move || pass(&Gate::open(limit, &review)))
+        .unwrap_or_else(|why| event.no_answer(&why))
 }
 
 fn answer(event: Event, decision: &Decision) -> ExitCode {

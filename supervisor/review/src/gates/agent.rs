@@ -113,6 +113,13 @@ impl Gate<'_> {
             opened => opened?,
         };
         let report = self.review(dir, pending::scope(&repo, start, commit)?);
+        // After `git add /outside;` fails, the commit still takes whatever was staged before.
+        let names_paths = commit.staged.iter().any(|staged| !staged.pathspecs.is_empty());
+        if let Some(refusal) =
+            report.reasons.iter().find(|it| names_paths && it.code == "git-failed")
+        {
+            return Err(Obstacle::Unknown(refusal.message.clone()));
+        }
         match report.verdict {
             Verdict::Empty if !is_certain => Err(elsewhere()),
             _ => Ok(self.judge(&report)),

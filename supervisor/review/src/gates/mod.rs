@@ -7,6 +7,7 @@ mod finish;
 pub mod install;
 mod judge;
 mod pending;
+mod published;
 mod push;
 mod shell;
 
@@ -24,6 +25,8 @@ use crate::settings::{Env, Folders, OnFailure, Organisation, Settings, read_text
 
 /// Where the reviewing gates block, unless the team or the user says otherwise.
 pub const BLOCK_ON: Severity = Severity::High;
+/// The time that a gate's reviews get, unless its command says otherwise.
+pub const USUAL_SECONDS: u32 = 540;
 /// Room for the shell parser, which recurses. Only what is used is ever mapped in.
 const STACK: usize = 256 << 20;
 

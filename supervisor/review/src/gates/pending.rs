@@ -1,11 +1,12 @@
 //! Looks up, in the repository, what a command line is about to commit or push.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
-use oqx_snapshot::{Error, Options, Repository, Scope, Step};
+use oqx_snapshot::{Error, Options, Repository, Scope, Staging, Step};
 
-use super::push::{Update, commit};
+use super::published::commit;
+use super::push::Update;
 use super::shell::{Commit, Push, Staged, Word};
 
 pub(super) enum Obstacle {
@@ -35,16 +36,48 @@ pub(super) fn scope(repo: &Repository, start: &Path, commit: &Commit) -> Result<
     let mut steps = Vec::new();
     for Staged { staging, dir: step_dir, pathspecs, written } in &commit.staged {
         let dir = start.join(step_dir);
-        if *step_dir != commit.dir && open(&dir)?.root() != repo.root() {
+        if *step_dir != commit.dir && !is_in(repo, &dir)? {
             continue;
         }
         if let Some(file) = written.iter().find(|file| may_be_inside(repo, &start.join(file))) {
             return Err(Obstacle::Unknown(format!("the line writes to {file:?} first")));
         }
         let pathspecs = pathspecs.iter().flat_map(|word| expand(&dir, word)).collect();
-        steps.push(Step { staging: *staging, dir, pathspecs });
+        let step = Step { staging: *staging, dir, pathspecs };
+        if steps.iter().any(|earlier| may_undo(earlier, &step) || may_undo(&step, earlier)) {
+            return Err(Obstacle::Unknown("the line may both add and remove a file".into()));
+        }
+        steps.push(step);
     }
     Ok(Scope::Pending { steps, amend: commit.amend })
+}
+
+fn is_in(repo: &Repository, dir: &Path) -> Result<bool, Obstacle> {
+    match open(dir) {
+        Ok(other) => Ok(other.root() == repo.root()),
+        Err(Obstacle::Git(Error::NoRepository { .. })) => Ok(false),
+        Err(obstacle) => Err(obstacle),
+    }
+}
+
+/// Each step's paths are looked up in the index and the work tree as they are before the line, so a
+/// `git rm` and a `git add` of one file cannot be followed.
+fn may_undo(removal: &Step, addition: &Step) -> bool {
+    // `None` may be any path.
+    let paths = |step: &Step| -> Option<Vec<PathBuf>> {
+        let plain = |pathspec: &OsString| {
+            let path = step.dir.join(pathspec);
+            let is_pattern = pathspec.to_string_lossy().contains(['*', '?', '[', ':']);
+            (!is_pattern && path.components().all(|it| it != Component::ParentDir)).then_some(path)
+        };
+        step.pathspecs.first().and(step.pathspecs.iter().map(plain).collect())
+    };
+    let overlap = |(removed, added): (Vec<PathBuf>, Vec<PathBuf>)| {
+        removed.iter().any(|one| added.iter().any(|it| it.starts_with(one) || one.starts_with(it)))
+    };
+    removal.staging == Staging::Remove
+        && ![Staging::Remove, Staging::Update].contains(&addition.staging)
+        && paths(removal).zip(paths(addition)).is_none_or(overlap)
 }
 
 fn may_be_inside(repo: &Repository, file: &Path) -> bool {
@@ -59,7 +92,7 @@ fn expand(dir: &Path, word: &Word) -> Vec<OsString> {
     let escaped = glob::Pattern::escape(&dir.to_string_lossy());
     let pattern = word.glob().map(|pattern| Path::new(&escaped).join(pattern));
     let matches = pattern.and_then(|it| glob::glob_with(&it.to_string_lossy(), options).ok());
-    let relative = |path: std::path::PathBuf| path.strip_prefix(dir).unwrap_or(&path).into();
+    let relative = |path: PathBuf| path.strip_prefix(dir).unwrap_or(&path).into();
     let found: Vec<OsString> = matches.into_iter().flatten().flatten().map(relative).collect();
     if found.is_empty() { vec![word.text.clone().into()] } else { found }
 }
@@ -116,7 +149,7 @@ fn last_commit<'a>(
     push: &'a Push,
 ) -> Result<Option<(&'a Commit, Scope)>, Obstacle> {
     for commit in push.commits.iter().rev() {
-        if open(&start.join(&commit.dir))?.root() == repo.root() {
+        if is_in(repo, &start.join(&commit.dir))? {
             return Ok(Some((commit, scope(repo, start, commit)?)));
         }
     }

@@ -7,9 +7,10 @@ use oqx_snapshot::{ContentId, Error, Repository, Severity, Team};
 
 use super::chain::{self, Chain, Link};
 use super::judge::shown;
+use super::published::{self, commit};
 use super::{Decision, Gate};
 use crate::receipts;
-use crate::report::Report;
+use crate::report::{Reason, Report};
 use crate::settings::Settings;
 
 /// One ref that is being pushed.
@@ -47,6 +48,7 @@ impl Gate<'_> {
             }
         }
         match Repository::open(dir) {
+            Ok(repository) if lines.trim().is_empty() => without_input(&repository),
             Ok(repository) => self.push(&repository, remote, &updates),
             Err(error) => self.fault(&error.into()),
         }
@@ -61,24 +63,24 @@ impl Gate<'_> {
         let mut seen = BTreeSet::new();
         let distinct =
             updates.iter().filter(|it| seen.insert((&it.object, &it.replaces, it.pending)));
-        let check =
-            |update| self.update(repo, remote, update).unwrap_or_else(|it| self.fault(&it.into()));
+        let check = |update| self.update(repo, remote, update).unwrap_or_else(|it| self.fault(&it));
         distinct.map(check).fold(Decision::Pass, Decision::and)
     }
 
     /// The severity at which a push is stopped, if it is stopped at all.
-    fn push_block_on(&self, team: &Team) -> Option<Severity> {
+    fn push_block_on<'t>(&self, teams: impl IntoIterator<Item = &'t Team>) -> Option<Severity> {
         let own = self.settings.as_ref().ok().and_then(|settings| settings.user.block_on);
-        team.block_on.into_iter().chain(own).min()
+        teams.into_iter().filter_map(|team| team.block_on).chain(own).min()
     }
 
     /// For a push whose base is not known, so that any likely one's settings count.
     pub(super) fn stops_pushes(&self, dir: &Path) -> bool {
-        let repo = Repository::open(dir).ok();
-        let team = |name| repo.as_ref()?.team_of(Some(name)).ok();
-        let teams =
-            ["HEAD", "@{upstream}", "origin/HEAD"].map(|name| team(name).unwrap_or_default());
-        teams.iter().any(|team| self.push_block_on(team).is_some())
+        let teams = Repository::open(dir).map(|repo| {
+            let mut teams = published::teams(&repo, None, Some("@{upstream}"));
+            teams.extend(repo.team_of(Some("HEAD")));
+            teams
+        });
+        self.push_block_on(&teams.unwrap_or_default()).is_some()
     }
 
     fn update(
@@ -86,7 +88,7 @@ impl Gate<'_> {
         repo: &Repository,
         remote: Option<&str>,
         update: &Update,
-    ) -> Result<Decision, Error> {
+    ) -> Result<Decision, Reason> {
         let tip = update.object.as_deref().map(|it| commit(repo, it)).transpose()?.flatten();
         if update.object.is_some() && tip.is_none() {
             let said =
@@ -94,24 +96,31 @@ impl Gate<'_> {
             return Ok(Decision::refusal(self.stops_pushes(repo.root()), said));
         }
         let bases = match &tip {
-            Some(tip) => published_parents(repo, remote, tip, update.replaces.as_deref())?,
+            Some(tip) => published::parents(repo, remote, tip, update.replaces.as_deref())?,
             None => Vec::new(),
         };
         if update.pending.is_none() && tip.as_ref().is_some_and(|tip| bases.contains(tip)) {
             return Ok(Decision::Pass);
         }
         let end = update.pending.map_or_else(|| repo.content_of(tip.as_deref()), Ok)?;
-        // A first push has no published settings, so its own are all that there is.
-        let (mut starts, mut block_on) = (Vec::new(), None);
-        for base in
-            bases.iter().map(|base| Some(base.as_str())).chain(bases.is_empty().then_some(None))
-        {
-            let team = repo.team_of(base.or(tip.as_deref()))?;
-            block_on = block_on.into_iter().chain(self.push_block_on(&team)).min();
-            starts.push((base, repo.content_of(base)?, base.map(|_| team.digest().to_string())));
+        let elsewhere = published::teams(repo, remote, update.replaces.as_deref());
+        let (mut starts, mut teams) = (Vec::new(), elsewhere.clone());
+        for base in &bases {
+            let team = repo.team_of(Some(base))?;
+            let accepted = elsewhere.iter().chain([&team]).map(|it| it.digest().to_string());
+            let accepted: Vec<_> = accepted.collect();
+            starts.push((Some(base.as_str()), repo.content_of(Some(base))?, Some(accepted)));
+            teams.push(team);
         }
-        let chains = starts.iter().filter_map(|(base, start, team)| {
-            Some((*base, self.follow(*start, end, team.as_deref(), block_on)?))
+        if bases.is_empty() {
+            // A first push brings the only settings that its history has.
+            let its_own = |error: Error| Reason { caused_by_change: true, ..error.into() };
+            teams.push(repo.team_of(tip.as_deref()).map_err(its_own)?);
+            starts.push((None, repo.content_of(None)?, None));
+        }
+        let block_on = self.push_block_on(&teams);
+        let chains = starts.iter().filter_map(|(base, start, accepted)| {
+            Some((*base, self.follow(*start, end, accepted.as_deref(), block_on)?))
         });
         let worst = chains.max_by_key(|(_, decision)| matches!(decision, Decision::Block(_)));
         let base = worst.as_ref().map_or(bases.first().map(String::as_str), |(base, _)| *base);
@@ -137,7 +146,7 @@ impl Gate<'_> {
         &self,
         start: ContentId,
         end: ContentId,
-        team: Option<&str>,
+        accepted: Option<&[String]>,
         block_on: Option<Severity>,
     ) -> Option<Decision> {
         if start == end {
@@ -147,7 +156,7 @@ impl Gate<'_> {
         let (mut links, mut decisions) = (Vec::new(), Vec::new());
         let (mut seen, mut queue) = (BTreeSet::from([start, end]), vec![end]);
         while let Some(after) = queue.pop() {
-            for report in self.reviews_ending_at(settings, after, team) {
+            for report in self.reviews_ending_at(settings, after, accepted) {
                 let Some(before) = report.change.before else { continue };
                 let decision = self.judge(&Report { block_on, warnings: Vec::new(), ..report });
                 links.push(Link { before, after, blocked: matches!(decision, Decision::Block(_)) });
@@ -165,13 +174,13 @@ impl Gate<'_> {
         )
     }
 
-    /// Every link must have been reviewed under the published settings, `team`. Otherwise one
-    /// commit could loosen `.oqx.toml` for the next.
+    /// Every link must have been reviewed under published settings, whose digests are `accepted`.
+    /// Otherwise one commit could loosen `.oqx.toml` for the next.
     fn reviews_ending_at(
         &self,
         settings: &Settings,
         content: ContentId,
-        team: Option<&str>,
+        accepted: Option<&[String]>,
     ) -> Vec<Report> {
         let mut reports = receipts::ending_at(&settings.folders, content);
         let stopped = receipts::stopped_at(&settings.folders, content).into_iter();
@@ -183,51 +192,26 @@ impl Gate<'_> {
         reports.extend(stopped.filter(is_excused));
         reports.retain(|report| {
             report.change.paths.is_empty()
-                && team.is_none_or(|team| report.change.team.as_deref() == Some(team))
+                && accepted.is_none_or(|all| {
+                    report.change.team.as_ref().is_some_and(|it| all.contains(it))
+                })
                 && receipts::meets(&settings.organisation, report)
         });
         reports
     }
 }
 
-/// The commit that a revision leads to, if this repository has it.
-pub(super) fn commit(repo: &Repository, revision: &str) -> Result<Option<String>, Error> {
-    let peeled = format!("{revision}^{{commit}}");
-    repo.query(&["rev-parse", "--verify", "--quiet", "--end-of-options", &peeled])
-}
-
-/// The newest commits under `tip` that the remote has already; `tip` itself if it has that.
-fn published_parents(
-    repo: &Repository,
-    remote: Option<&str>,
-    tip: &str,
-    replaces: Option<&str>,
-) -> Result<Vec<String>, Error> {
-    let replaces = replaces.map(|old| commit(repo, old)).transpose()?.flatten();
-    let tracked = |remote: &str| -> Result<bool, Error> {
-        let refs =
-            repo.query(&["for-each-ref", "--count=1", &format!("refs/remotes/{remote}/")])?;
-        Ok(refs.is_some_and(|refs| !refs.is_empty()))
-    };
-    let known = match remote {
-        Some(remote) if tracked(remote)? => Some(format!("--remotes={remote}")),
-        _ if replaces.is_some() => None,
-        // Nothing is known of this remote, as on the first push to a fork.
-        _ => Some("--remotes".to_owned()),
-    };
-    let mut args = vec!["rev-list", "--boundary", tip, "--not"];
-    args.extend(known.iter().chain(&replaces).map(String::as_str));
-    let listed = repo.query(&[&args[..], &["--"]].concat())?.unwrap_or_default();
-    let boundary: Vec<&str> = listed.lines().filter_map(|line| line.strip_prefix('-')).collect();
-    let newest = match boundary[..] {
-        [] if listed.is_empty() => tip.to_owned(),
-        [] | [_] => boundary.concat(),
-        // Merging an old commit must not make it a base.
-        _ => repo
-            .query(&[&["merge-base", "--independent"], &boundary[..]].concat())?
-            .unwrap_or_default(),
-    };
-    Ok(newest.lines().map(str::to_owned).collect())
+/// Git gives the hook no input when there is nothing to push. So does a hook manager that keeps the
+/// input to itself, and that must not read as a pass.
+fn without_input(repo: &Repository) -> Decision {
+    match repo.query(&["rev-list", "--max-count=1", "HEAD", "--not", "--remotes", "--"]) {
+        Ok(Some(unpushed)) if unpushed.is_empty() => Decision::Pass,
+        _ => Decision::Warn(
+            "oqx: the push gate was given no ref, and checked nothing. If this push sends commits, \
+             another hook has used up git's input."
+                .into(),
+        ),
+    }
 }
 
 /// Names commits, never branches or the work tree, so that it works whatever is checked out.

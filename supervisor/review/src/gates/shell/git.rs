@@ -6,16 +6,17 @@ use oqx_snapshot::Staging;
 
 use super::options::{self, Parsed, lists};
 use super::walk::Walk;
-use super::{Act, Commit, Intent, Push, Staged, Word};
+use super::{Act, Commit, Intent, Push, Staged, Word, mentions};
 
 /// Subcommands that leave the work tree, the index and the branches as they are.
-const READS: &str = "blame cat-file check-ignore describe diff diff-files diff-index diff-tree \
-    for-each-ref grep help log ls-files ls-remote ls-tree merge-base rev-list rev-parse shortlog \
-    show show-ref status version";
+const READS: &str = "blame cat-file check-attr check-ignore cherry count-objects describe diff \
+    diff-files diff-index diff-tree for-each-ref grep help log ls-files ls-remote ls-tree merge-base \
+    name-rev range-diff rev-list rev-parse shortlog show show-branch show-ref status version";
 /// Git's other everyday subcommands. No alias can have these names, so none is looked up.
-const OTHERS: &str = "am apply archive bisect branch checkout cherry-pick clean clone config fetch \
-    format-patch fsck gc init merge mv notes pull rebase reflog remote reset restore revert stash \
-    submodule switch tag update-index update-ref worktree";
+const OTHERS: &str = "add am apply archive bisect branch checkout cherry-pick clean clone commit \
+    config fetch format-patch fsck gc init merge mv notes pull push rebase reflog remote reset restore \
+    revert rm sparse-checkout stage stash submodule switch symbolic-ref tag update-index update-ref \
+    worktree";
 const HARMLESS_FLAGS: &str = "-P -p --no-advice --no-optional-locks --no-pager --paginate";
 /// The starts of the settings that bear on what is staged or pushed.
 const STEERING_SETTINGS: &str = "branch. core.attributesfile core.bare core.excludesfile \
@@ -70,6 +71,7 @@ impl Call {
 
 impl Walk<'_> {
     pub(super) fn git(&mut self, args: &[Word]) {
+        self.followed.extend(mentions::acts(&format!("git {}", Word::joined(args))).first());
         let call = Call { dir: self.state.dir.clone(), aliases: Vec::new(), doubt: None };
         self.subcommand(call, args);
     }
@@ -101,8 +103,14 @@ impl Walk<'_> {
             ("checkout", ["-b", branch]) | ("switch", ["-c" | "--create", branch]) => {
                 self.state.branches.push((*branch).to_owned());
             }
-            ("branch", [] | ["--show-current" | "-a" | "-v" | "-vv"]) | ("remote", [] | ["-v"]) => {
-            }
+            ("branch", [] | ["--list" | "--show-current" | "-a" | "-r" | "-v" | "-vv"])
+            | ("config", ["--get", _] | ["--list"])
+            | ("remote", [] | ["-v"])
+            | ("stash" | "worktree", ["list"])
+            | ("tag", [] | ["--list" | "-l"]) => {}
+            // A refspec or an option could move a branch.
+            ("fetch", names)
+                if names.iter().all(|it| !it.starts_with('-') && !it.contains(':')) => {}
             ("config", [key, _]) if lists("user.email user.name", key) => {}
             ("submodule", ["foreach", ..]) | ("bisect", ["run", ..]) => {
                 let why = format!("`git {name}` runs another command");
@@ -214,6 +222,10 @@ impl Walk<'_> {
         self.intents.push(Intent::Push(push));
         Ok(())
     }
+}
+
+pub(super) fn is_built_in(subcommand: &str) -> bool {
+    lists(READS, subcommand) || lists(OTHERS, subcommand)
 }
 
 /// What a refspec sends, which is nothing if it deletes.

@@ -4,6 +4,7 @@
 //! is reported as [`Intent::Unknown`], never guessed at.
 
 mod git;
+mod mentions;
 mod options;
 mod programs;
 mod state;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use oqx_snapshot::Staging;
 
 pub(super) use git::source_of;
+pub(super) use mentions::{concerns_git, unreadable};
 pub(super) use word::Word;
 
 /// Something on a line that a gate has to look at. Its folders are relative to the one that the
@@ -31,7 +33,8 @@ pub(super) enum Intent {
     Possible(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The one that is held to the stricter rule comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Act {
     Commit,
     Push,
@@ -73,26 +76,6 @@ pub(super) struct Surroundings<'a> {
 
 pub(super) fn analyse(line: &str, surroundings: &Surroundings) -> Vec<Intent> {
     if concerns_git(line) { walk::Walk::new(line, surroundings).finish() } else { Vec::new() }
-}
-
-/// Whether a line is worth parsing.
-pub(super) fn concerns_git(line: &str) -> bool {
-    words(line).iter().any(|word| ["git", "commit"].contains(&word.as_str()))
-}
-
-/// What to make of shell code that cannot be followed, going by the words in it.
-pub(super) fn unreadable(code: &str, why: &str) -> Option<Intent> {
-    let words = words(code);
-    let from_git = &words[words.iter().position(|word| word == "git")?..];
-    let act = from_git.iter().filter_map(|word| Act::named(word)).min_by_key(|act| *act as u8);
-    Some(act.map_or_else(|| Intent::Possible(why.into()), |act| Intent::Unknown(act, why.into())))
-}
-
-/// The runs of letters in `text`, both with quotes as breaks and with quotes left out.
-fn words(text: &str) -> Vec<String> {
-    let joined = text.replace("\\\n", "").replace(['"', '\'', '\\'], "");
-    let runs = [text, &joined].map(|text| text.split(|it: char| !it.is_ascii_alphabetic()));
-    runs.into_iter().flatten().filter(|run| !run.is_empty()).map(str::to_ascii_lowercase).collect()
 }
 
 impl Act {

@@ -2,8 +2,9 @@
 
 use std::path::{Component, Path};
 
-use super::walk::Walk;
-use super::{Act, Intent, Word, unreadable, words};
+use super::mentions::{self, is_git};
+use super::walk::{Hidden, Walk};
+use super::{Act, Intent, Word};
 
 /// Programs that change no file and start no other program, whatever their arguments.
 const HARMLESS: &[&str] = &[
@@ -24,8 +25,21 @@ const WRAPPERS: &[(&str, usize)] = &[
 ];
 const SHELLS: &[&str] = &["bash", "dash", "ksh", "sh", "zsh"];
 /// Programs that run shell code from an argument or from their input, in ways that are not followed.
-const RUN_SHELL_CODE: &[&str] =
-    &[".", "alias", "fish", "flock", "parallel", "script", "source", "su", "trap", "watch"];
+const RUN_SHELL_CODE: &[&str] = &[
+    ".",
+    "alias",
+    "fish",
+    "flock",
+    "nix-shell",
+    "parallel",
+    "screen",
+    "script",
+    "source",
+    "su",
+    "tmux",
+    "trap",
+    "watch",
+];
 const INTERPRETERS: &[&str] = &["bun", "deno", "node", "perl", "php", "python", "ruby"];
 /// The starts of git's variables that have no bearing on what is committed.
 const HARMLESS_VARIABLES: &[&str] =
@@ -38,7 +52,7 @@ impl Walk<'_> {
         let name = path.rsplit('/').next().unwrap_or(path);
         let wrapper = WRAPPERS.iter().find(|(wrapper, _)| *wrapper == name);
         match (name, wrapper) {
-            _ if name.eq_ignore_ascii_case("git") => self.git(args),
+            _ if is_git(name) => self.git(args),
             (_, Some((_, own))) => self.wrapped(name, args, *own),
             ("cd" | "pushd", _) => self.change_dir(args),
             ("popd", _) => self.state.dir = None,
@@ -46,6 +60,7 @@ impl Walk<'_> {
                 args.iter().for_each(|assignment| self.assign(&assignment.text));
             }
             ("eval", _) => self.eval(args),
+            ("." | "source", _) if matches!(args, [file] if activates(file)) => {}
             _ if SHELLS.contains(&name) => self.shell(name, args),
             _ if HARMLESS.contains(&path) => {}
             _ => self.other(name, args),
@@ -123,8 +138,7 @@ impl Walk<'_> {
     /// The code may come from anywhere on the line: a variable, a pipe or a file just written.
     fn hidden_code(&mut self, name: &str) {
         let why = format!("{name:?} runs code that cannot be read beforehand");
-        let intent = unreadable(self.line, &why);
-        self.intents.extend(intent.filter(|intent| matches!(intent, Intent::Unknown(..))));
+        self.hidden.insert(Hidden::Shell, why.clone());
         self.state.doubt(why);
     }
 
@@ -138,21 +152,25 @@ impl Walk<'_> {
     }
 
     fn other(&mut self, name: &str, args: &[Word]) {
-        let is_git = |arg: &Word| arg.text.rsplit('/').next() == Some("git");
-        let mut from_git = args.iter().skip_while(|arg| !is_git(arg));
+        let from_git = &args[args.iter().take_while(|arg| !is_git(&arg.text)).count()..];
         let starts_shell = args.iter().any(|arg| SHELLS.contains(&arg.text.as_str()));
         let interprets =
             INTERPRETERS.contains(&name.trim_end_matches(|it: char| !it.is_alphabetic()));
-        let names_act = |pair: &[String]| pair[0] == "git" && Act::named(&pair[1]).is_some();
-        if let Some(act) = from_git.find_map(|arg| Act::named(&arg.text)) {
+        if let Some(act) = mentions::acts(&Word::joined(from_git)).into_iter().min() {
             self.intents.push(Intent::Unknown(act, format!("git is started by {name:?}")));
         } else if starts_shell || RUN_SHELL_CODE.contains(&name) || name == "env" {
             self.hidden_code(name);
-        } else if interprets && words(self.line).windows(2).any(names_act) {
-            self.intents.push(Intent::Possible(format!("{name:?} runs code that names git")));
+        } else if interprets {
+            self.hidden.insert(Hidden::Other, format!("{name:?} runs code that names git"));
         }
         self.state.doubt(format!("{name:?} runs first and may change files"));
     }
+}
+
+/// A Python environment's script, which only sets variables. The repository's own hooks may need
+/// them, and an agent's shell forgets them between commands.
+fn activates(file: &Word) -> bool {
+    file.literal().is_some_and(|file| file.ends_with("bin/activate"))
 }
 
 fn is_assignment(word: &Word) -> bool {

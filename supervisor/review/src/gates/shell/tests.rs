@@ -78,6 +78,10 @@ fn a_commit_is_found_however_it_is_written() {
             "git checkout -b fix && git commit -m x",
             "git commit -F - <<'EOF'\nrm -rf $(x)\nEOF",
             "git commit -m x && cargo test",
+            "git commit -m x && bash deploy.sh && python3 -m pytest; $PYTHON x",
+            "source .venv/bin/activate && git commit -m x",
+            "git fetch origin; git stash list; git config --get user.name; git commit",
+            "git commit -F <(echo x)",
         ],
     );
 }
@@ -89,8 +93,11 @@ fn a_message_in_a_here_document_may_hold_any_text() {
     {
         let line =
             format!("git commit -m \"$(cat <<'EOF'\n{text}\n\nMore.\nEOF\n)\" && git log -1");
-        all_give("commit<>", &[&line, &line.replace("-m ", "--message=")]);
+        let valued = line.replace("-m ", "--message=");
+        all_give("commit<>", &[&line, &valued, &line.replace("'EOF'", "\"EOF\"")]);
     }
+    all_give("commit<>", &["git commit -m \"$(cat <<EOF\nDon't\n1) \\`a\\` $B\nEOF\n)\""]);
+    all_give("Commit?", &["git commit -m \"$(cat <<EOF\n`./edit`\nEOF\n)\""]);
 }
 
 #[test]
@@ -170,13 +177,18 @@ fn a_commit_that_cannot_be_known_is_never_guessed_at() {
             "sudo -u x git commit",
             "env -C x git commit",
             "git wip",
+            "nix-shell --run 'git -C \"a b\" commit'",
+            "echo ${X:-git commit} | sh",
+            "source edit.sh && git commit",
+            "git fetch origin main:main && git commit",
             "git config alias.z commit && git z",
             "git submodule foreach 'git commit -a'",
             "git commit -m 'unclosed",
             &format!("{}git commit{}", "( ".repeat(100_000), " )".repeat(100_000)),
         ],
     );
-    all_give("?", &["git status (", "git round", "python3 -c 'os.system(\"git commit\")'"]);
+    all_give("?", &["git other (", "git round", "python3 -c 'os.system(\"git commit\")'"]);
+    all_give("commit<>; Commit?", &["git commit -m a; echo 'git commit -am b' | sh"]);
 }
 
 #[test]
@@ -194,6 +206,13 @@ fn other_commands_are_left_alone() {
             "command -v git",
             "bash test.sh && git status",
             "echo 'unclosed",
+            "git status (",
+            "source env.sh && git add -A && pre-commit run --all-files",
+            "bash .git/hooks/pre-commit",
+            ". ./env.sh; git log --grep commit --format='commit %H'",
+            "ls | xargs git stash push",
+            "$PYTHON -m pytest && git status && echo ready to commit",
+            "eval \"$(ssh-agent)\"; git fetch; echo push later",
         ],
     );
 }

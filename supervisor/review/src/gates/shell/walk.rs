@@ -1,5 +1,6 @@
 //! Follows a line's control flow, and keeps track of the folder and the index along it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use brush_parser::ast::{
@@ -11,7 +12,7 @@ use brush_parser::{Parser, ParserOptions};
 
 use super::state::State;
 use super::word::Embedded;
-use super::{Intent, Surroundings, Word, unreadable};
+use super::{Act, Intent, Surroundings, Word, mentions, unreadable};
 
 /// The parser recurses, and a hook that crashes lets the command through.
 const DEEPEST_BRACKETS: usize = 64;
@@ -22,18 +23,44 @@ pub(super) struct Walk<'a> {
     pub(super) line: &'a str,
     pub(super) state: State,
     pub(super) intents: Vec<Intent>,
+    /// The commits and pushes in the line's text that the walk has come upon.
+    pub(super) followed: Vec<Act>,
+    /// The kinds of code that the line runs out of sight, each with what runs it.
+    pub(super) hidden: BTreeMap<Hidden, String>,
     depth: usize,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Hidden {
+    Shell,
+    /// In another language, where the words of a commit are as likely to be mere text.
+    Other,
 }
 
 impl<'a> Walk<'a> {
     pub(super) fn new(line: &'a str, surroundings: &'a Surroundings<'a>) -> Self {
         let state = State { dir: Some(PathBuf::new()), ..State::default() };
-        Self { surroundings, line, state, intents: Vec::new(), depth: 0 }
+        let (intents, followed, hidden) = Default::default();
+        Self { surroundings, line, state, intents, followed, hidden, depth: 0 }
     }
 
     pub(super) fn finish(mut self) -> Vec<Intent> {
         self.code(self.line);
+        let hidden = self.hidden.pop_first().and_then(|it| Some((it, self.unaccounted()?)));
+        self.intents.extend(hidden.map(|((kind, why), act)| match kind {
+            Hidden::Shell => Intent::Unknown(act, why),
+            Hidden::Other => Intent::Possible(why),
+        }));
         self.intents
+    }
+
+    /// An act that the line names more often than the walk has come upon it.
+    fn unaccounted(&self) -> Option<Act> {
+        let named = mentions::acts(self.line);
+        let count = |acts: &[Act], act: &Act| acts.iter().filter(|it| *it == act).count();
+        [Act::Commit, Act::Push]
+            .into_iter()
+            .find(|it| count(&named, it) > count(&self.followed, it))
     }
 
     pub(super) fn code(&mut self, code: &str) {
@@ -206,7 +233,7 @@ impl<'a> Walk<'a> {
             Item::Word(word) | Item::AssignmentWord(_, word) => Some(self.word(&word.value)),
             Item::ProcessSubstitution(_, group) => {
                 self.subshell(|walk| walk.list(&group.list));
-                Some(Word::unknown())
+                Some(Word::one_unknown())
             }
             Item::IoRedirect(redirect) => {
                 self.redirect(redirect);
@@ -247,7 +274,7 @@ impl<'a> Walk<'a> {
     }
 
     fn word(&mut self, source: &str) -> Word {
-        Word::quoted_document(source).unwrap_or_else(|| self.expand(source, false))
+        Word::document(source).unwrap_or_else(|| self.expand(source, false))
     }
 
     /// In a here-document, quotes are ordinary characters.

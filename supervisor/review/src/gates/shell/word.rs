@@ -26,19 +26,31 @@ impl Word {
     }
 
     pub(super) fn unknown() -> Self {
-        Self { splits: true, ..Self::plain(&UNKNOWN.to_string()) }
+        Self { splits: true, ..Self::one_unknown() }
+    }
+
+    pub(super) fn one_unknown() -> Self {
+        Self::plain(&UNKNOWN.to_string())
+    }
+
+    /// The words as text again, in which what is not known reads as a variable.
+    pub(super) fn joined(words: &[Self]) -> String {
+        let texts = words.iter().map(|word| word.text.replace(UNKNOWN, "$_"));
+        texts.collect::<Vec<_>>().join(" ")
     }
 
     /// Reads `"$(cat <<'END'`, some lines, `END` and `)"`, perhaps after an option's name. That is
     /// how agents write a message, and the parser of words would end it at a `)` in those lines.
-    pub(super) fn quoted_document(source: &str) -> Option<Self> {
+    pub(super) fn document(source: &str) -> Option<Self> {
         let (option, inner) = source.strip_suffix(")\"")?.split_once("\"$(cat <<")?;
-        let (end, body) = inner.trim_start_matches(' ').strip_prefix('\'')?.split_once("'\n")?;
-        let (_, rest) = body.split_once(&format!("\n{end}"))?;
+        let (quoted, body) = inner.trim_start_matches(' ').split_once('\n')?;
+        let end = quoted.trim_matches(['\'', '"']);
+        let (text, rest) = body.split_once(&format!("\n{end}"))?;
         let is_plain = |it: char| it.is_ascii_alphanumeric() || "-=_".contains(it);
         let is_whole = !body.starts_with(end) && rest.trim().is_empty();
-        (is_whole && option.chars().chain(end.chars()).all(is_plain))
-            .then(|| Self::plain(&format!("{option}{UNKNOWN}")))
+        let is_inert = end != quoted || !runs_code(&text.replace("\\\\", "").replace("\\`", ""));
+        let is_plain = option.chars().chain(end.chars()).all(is_plain) && !end.starts_with('-');
+        (is_whole && is_inert && is_plain).then(|| Self::plain(&format!("{option}{UNKNOWN}")))
     }
 
     /// Also gathers the code that the shell would run to expand it.
