@@ -107,6 +107,7 @@ fn the_optional_gates_come_and_go_on_their_own() {
     oqx(&world, "init --git --claude --yes").exits(0).says("--starter").says("--instructions");
     assert!(live("git", "pre-push") && live("claude", "pre-tool-use") && live("claude", "mcp"));
     assert!(!live("git", "pre-commit") && !live("claude", "stop") && !live("codex", "mcp"));
+    oqx(&world, "init --git --stop --yes").exits(2).says("--claude or --codex");
     oqx(&world, "init --claude --stop --yes").exits(0);
     assert!(live("claude", "stop"));
     oqx(&world, "init --uninstall --stop --yes").exits(0);
@@ -117,6 +118,7 @@ fn the_optional_gates_come_and_go_on_their_own() {
 fn a_file_that_it_cannot_merge_into_stops_every_write() {
     for (name, content, cause) in [
         ("home/.claude/settings.json", "{\"a\": 1,}", "not valid JSON"),
+        ("home/.codex/hooks.json", "// Mine\n{}", "no comments"),
         ("home/.claude/settings.json", "{\"hooks\": []}", "usual shape"),
         ("home/.claude.json", "[]", "usual shape"),
         (
@@ -143,6 +145,8 @@ fn the_users_link_is_kept_and_a_repositorys_is_not_followed_out() {
     oqx(&world, "init --claude --yes").exits(0);
     has(text(&world, "dotfiles/claude.json"), "mcpServers");
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    oqx(&world, "init --claude --uninstall --yes").exits(0);
+    assert_eq!(text(&world, "home/.claude.json"), "{}\n");
     symlink(world.write("home/.profile", "mine"), world.path("repo/CLAUDE.md")).unwrap();
     oqx(&world, "init --claude --project --instructions --yes")
         .exits(2)
@@ -156,6 +160,7 @@ fn someone_elses_hook_is_left_alone_and_the_line_to_add_is_printed() {
         (".git/hooks/pre-push", "#!/bin/sh\nmine\n", None, "hook pre-push \"$@\""),
         (".git/hooks/pre-push", "# see pre-commit.com", None, "id: oqx-pre-push"),
         ("lefthook.yml", "", None, "use_stdin: true"),
+        (".config/lefthook.toml", "", None, "repo/.lefthook/pre-push/oqx.sh"),
         (".husky/_/pre-push", "generated", Some(".husky/_"), ".husky/pre-push"),
         ("shared/other", "", Some("shared"), "core.hooksPath"),
     ] {
@@ -220,4 +225,57 @@ fn a_gate_that_was_added_to_a_hook_manager_by_hand_is_recognised() {
     fs::set_permissions(generated, fs::Permissions::from_mode(0o755)).unwrap();
     assert!(matches!(state(&world, "git", "pre-push"), GateState::Live { .. }));
     oqx(&world, "init --git --uninstall --yes").exits(0).says("by hand");
+}
+
+#[test]
+fn the_line_to_add_gates_the_push_and_leaves_gits_input_for_the_rest_of_the_hook() {
+    let world = published(super::pushes::BLOCKING).with_tools(&["mktemp", "cat", "rm"]);
+    let hook = world.write("repo/.git/hooks/pre-push", "#!/bin/sh\n");
+    let advice = oqx(&world, "init --git --yes").exits(0).stdout;
+    let line = advice.lines().find(|line| line.contains("hook pre-push")).unwrap();
+    fs::write(hook, format!("#!/bin/sh\n{line}\ncat > ../seen\n")).unwrap();
+    assert!(matches!(state(&world, "git", "pre-push"), GateState::Live { .. }));
+    let tip = world.repo().write("app.py", SOUND).commit("Change");
+    git(&world, "push").exits(1).says("no review covers");
+    oqx(&world, "review").exits(0);
+    git(&world, "push").exits(0);
+    has(text(&world, "seen"), &tip);
+}
+
+#[test]
+fn a_tuned_entry_keeps_its_place_and_is_broken_if_it_can_stop_nothing() {
+    let world = world();
+    let name = "home/.claude/settings.json";
+    let ours = |matcher: &str, options: &str, (field, value): (&str, Value)| {
+        let command = format!("/gone/oqx hook pre-tool-use{options}");
+        json!({"matcher": matcher, "hooks": [{"type": "command", "command": command, field: value}]})
+    };
+    for (group, flaw) in [
+        (ours("Bash|Edit", " --timeout 60", ("timeout", json!(90))), None),
+        (ours("Bash", "", ("timeout", json!(90))), Some("570 or more")),
+        (ours("Bash", "", ("async", json!(true))), Some("remove `async`")),
+        (ours("Edit", "", ("timeout", json!(600))), Some("`matcher`")),
+    ] {
+        let old = json!({"hooks": {"PreToolUse": [group, {"hooks": []}]}}).to_string();
+        world.write(name, &old);
+        oqx(&world, "init --claude --yes").exits(0);
+        assert_eq!(text(&world, name), old.replace("/gone", world.path("bin").to_str().unwrap()));
+        match (state(&world, "claude", "pre-tool-use"), flaw) {
+            (GateState::Broken { cause }, Some(flaw)) => has(cause, flaw),
+            (GateState::Live { .. }, None) => {}
+            other => panic!("{other:?}"),
+        }
+    }
+}
+
+#[test]
+fn the_push_gate_is_installed_from_a_linked_work_tree_for_all_of_them() {
+    let world = published(super::pushes::BLOCKING);
+    oqx(&world, "init --git --uninstall --yes").exits(0);
+    world.repo().git(["worktree", "add", "--quiet", "../linked"]);
+    world.oqx().args(["init", "--git", "--yes"]).current_dir(world.path("linked")).run().exits(0);
+    crate::support::Repo::at(world.path("linked")).write("app.py", SOUND).commit("Change");
+    for push in ["push origin linked", "-C ../linked push origin HEAD"] {
+        git(&world, push).exits(1).says("no review covers");
+    }
 }

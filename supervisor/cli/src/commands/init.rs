@@ -60,6 +60,9 @@ fn init(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
     let env: Env = std::env::vars_os().collect();
     let site = Site::new(&env, ".".as_ref());
     let mut wishes = args.wishes(&site);
+    if wishes.agents.is_empty() && (args.stop || args.task_completed || args.instructions) {
+        return Err("--stop, --task-completed and --instructions need --claude or --codex".into());
+    }
     if wishes.agents.is_empty() && !wishes.pre_push && !wishes.pre_commit && !wishes.starter {
         return Err(
             "found no repository and no agent here; name one with --claude or --codex".into()
@@ -67,24 +70,25 @@ fn init(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
     }
     let offers = if args.uninstall { Vec::new() } else { offer(&site, &mut wishes, args.yes)? };
     let plan = site.plan(&wishes)?;
-    print!("{}", plan.describe(args.uninstall));
+    let mut out = io::stdout();
+    write!(out, "{}", plan.describe(args.uninstall))?;
     if plan.is_empty() {
-        println!("No file needs to change.");
+        writeln!(out, "No file needs to change.")?;
     } else {
         match if args.yes { Some(true) } else { confirm("\nMake these changes?")? } {
             // Planned anew, since a running agent rewrites its settings while a person reads.
             Some(true) => site.plan(&wishes)?.apply()?,
             Some(false) => {
-                println!("Nothing was written.");
+                writeln!(out, "Nothing was written.")?;
                 return Ok(ExitCode::FAILURE);
             }
             None => return Err("no answer, so nothing was written; --yes does not ask".into()),
         }
-        println!("Done. `oqx doctor` shows whether each gate is live.");
+        writeln!(out, "Done. `oqx doctor` shows whether each gate is live.")?;
     }
     for note in plan.notes.iter().chain(&offers) {
-        println!();
-        note.lines().for_each(|line| println!("{}", printable(line)));
+        writeln!(out)?;
+        note.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
     }
     Ok(ExitCode::SUCCESS)
 }

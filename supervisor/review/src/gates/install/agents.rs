@@ -119,6 +119,11 @@ impl Agent {
             let absent = "Codex has no task-completed event; use --stop for it.";
             plan.notes.extend(wishes.task_completed.then(|| absent.into()));
         }
+        if !install && hooked && self == Self::Codex {
+            let moved = "Codex trusts a hook by its place in the list. If you have others, see in \
+                         /hooks that they are still trusted.";
+            plan.notes.push(moved.into());
+        }
         if install && hooked && wishes.project {
             plan.notes.push(format!(
                 "{} reads a project's settings only once you trust the project. They name oqx by its \

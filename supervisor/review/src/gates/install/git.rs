@@ -10,8 +10,12 @@ const HEADER: &str =
     "#!/bin/sh\n# Written by `oqx init`; `oqx init --uninstall --git` removes it.\n";
 const ARGUMENTS: &str = " \"$@\"";
 const LEFTHOOK_SCRIPT: &str = "oqx.sh";
-const LEFTHOOK_FILES: [&str; 4] =
-    ["lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml"];
+const LEFTHOOK_NAMES: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
+const LEFTHOOK_FORMATS: [&str; 5] = ["yml", "yaml", "toml", "json", "jsonc"];
+/// Opens git's list of refs twice. The rest of a hook needs it too: without it, Git LFS would upload
+/// nothing.
+const KEEP_INPUT: &str =
+    r#"refs=$(mktemp) && cat >"$refs" && exec <"$refs" 9<"$refs" && rm "$refs" && "#;
 
 /// Where a gate is, or would go.
 pub(super) struct Hook {
@@ -21,6 +25,7 @@ pub(super) struct Hook {
     pub(super) keeper: Keeper,
     /// The file in which the keeper lists the commands.
     pub(super) list: PathBuf,
+    lefthook_script: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +51,10 @@ impl Hook {
         let is_own = own.is_some_and(|own| folder == Path::new(&own).join("hooks"));
         let file = folder.join(gate);
         let text = read(&file).ok().flatten().unwrap_or_default();
-        let lefthook = LEFTHOOK_FILES.iter().map(|name| root.join(name)).find(|it| it.exists());
+        let lefthook = LEFTHOOK_NAMES
+            .iter()
+            .flat_map(|name| LEFTHOOK_FORMATS.map(|format| root.join(format!("{name}.{format}"))))
+            .find(|file| file.exists());
         let husky = folder.ancestors().take(2).find(|folder| folder.ends_with(".husky"));
         let (keeper, list) = match (husky, lefthook) {
             _ if own_program(&text, gate).is_some() => (Keeper::Oqx, file.clone()),
@@ -59,15 +67,15 @@ impl Hook {
             _ if file.symlink_metadata().is_ok() => (Keeper::Stranger, file.clone()),
             _ => (Keeper::Oqx, file.clone()),
         };
-        Ok(Self { file, keeper, list })
+        let lefthook_script = root.join(".lefthook").join(gate).join(LEFTHOOK_SCRIPT);
+        Ok(Self { file, keeper, list, lefthook_script })
     }
 
     /// The program that the keeper's list runs for the gate.
     pub(super) fn listed(&self, gate: &str) -> Option<String> {
         let mut text = read(&self.list).ok()??;
         if self.keeper == Keeper::Lefthook && text.contains(LEFTHOOK_SCRIPT) {
-            text =
-                format!("{text}\n{}", read(&self.lefthook_script(gate)).ok()?.unwrap_or_default());
+            text = format!("{text}\n{}", read(&self.lefthook_script).ok()?.unwrap_or_default());
         }
         text.lines().filter(|line| !line.trim_start().starts_with('#')).find_map(|line| {
             let words = shlex::split(line)?;
@@ -77,24 +85,23 @@ impl Hook {
         })
     }
 
-    fn lefthook_script(&self, gate: &str) -> PathBuf {
-        self.list.with_file_name(".lefthook").join(gate).join(LEFTHOOK_SCRIPT)
-    }
-
     /// What the user has to add by hand.
     fn advice(&self, gate: &str, program: &str) -> String {
         let (run, list) = (command(program, gate), self.list.display());
-        let line = format!("  {run}{ARGUMENTS} || exit");
+        let line = match gate == "pre-push" && self.keeper != Keeper::Lefthook {
+            true => format!("  {KEEP_INPUT}{run}{ARGUMENTS} <&9 || exit"),
+            false => format!("  {run}{ARGUMENTS} || exit"),
+        };
         let how = match self.keeper {
             Keeper::Husky => {
                 format!("husky keeps the hooks. Add this as the first line of {list}:\n{line}")
             }
             // Lefthook skips a command, though not a script, when HEAD has no files to push.
             Keeper::Lefthook => format!(
-                "lefthook keeps the hooks. Put this line in {}:\n{line}\nAdd this to {list}, then \
-                 run `lefthook install`:\n  {gate}:\n    scripts:\n      {LEFTHOOK_SCRIPT}:\n        \
+                "lefthook keeps the hooks. Put this line in {}:\n{line}\nAdd this YAML, or the same \
+                 in its format, to {list}, then run `lefthook install`:\n  {gate}:\n    scripts:\n      {LEFTHOOK_SCRIPT}:\n        \
                  runner: sh\n        use_stdin: {}",
-                self.lefthook_script(gate).display(),
+                self.lefthook_script.display(),
                 gate == "pre-push"
             ),
             Keeper::PreCommit => format!(
@@ -111,7 +118,11 @@ impl Hook {
                 "there is a hook already. Add this to {list}, before anything that reads its input:\n{line}"
             ),
         };
-        format!("The {gate} gate is NOT installed: {how}")
+        let shared = match self.keeper {
+            Keeper::Stranger | Keeper::Oqx => "",
+            _ => "\nIn a file that other people use, write `oqx` in place of its path here.",
+        };
+        format!("The {gate} gate is NOT installed: {how}{shared}")
     }
 }
 

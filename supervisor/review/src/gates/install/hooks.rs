@@ -5,9 +5,12 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
 use super::{Agent, command, program_in};
+use crate::gates::USUAL_SECONDS;
 
-/// A minute more than a gate's own limit: a hook that the host times out lets the command through.
-const HOST_TIMEOUT: u64 = 600;
+/// A hook that the host times out lets the command through. Both agents also default to this.
+const HOST_TIMEOUT: u64 = USUAL_SECONDS as u64 + 60;
+/// What a gate may need beyond its own limit.
+const MARGIN: u64 = 30;
 
 /// A gate's entry, as a settings file has it.
 pub(super) struct Entry<'a> {
@@ -16,6 +19,29 @@ pub(super) struct Entry<'a> {
     pub(super) position: (usize, usize),
     pub(super) group: &'a Value,
     pub(super) handler: &'a Value,
+}
+
+impl Entry<'_> {
+    /// How the user's edits keep the entry from stopping anything, with the cure.
+    pub(super) fn flaw(&self, gate: &str) -> Option<String> {
+        let mut words = self.command().split([' ', '=']).skip_while(|word| *word != "--timeout");
+        let own = words.nth(1).and_then(|it| it.parse().ok()).unwrap_or(USUAL_SECONDS);
+        let needed = u64::from(own) + MARGIN;
+        let matcher = self.group["matcher"].as_str().unwrap_or_default();
+        let sees_shell = ["", "*", ".*"].contains(&matcher) || matcher.contains("Bash");
+        if self.handler["async"] == true {
+            Some("is async, so nothing waits for it; remove `async`".into())
+        } else if self.handler["timeout"].as_f64().unwrap_or(HOST_TIMEOUT as f64) < needed as f64 {
+            Some(format!("may time out, which lets the work by; set `timeout` to {needed} or more"))
+        } else {
+            (gate == "pre-tool-use" && !sees_shell)
+                .then(|| "does not see shell commands; set `matcher` to \"Bash\"".into())
+        }
+    }
+
+    fn command(&self) -> &str {
+        self.handler["command"].as_str().unwrap_or_default()
+    }
 }
 
 pub(super) fn event(gate: &str) -> &'static str {
@@ -69,6 +95,16 @@ pub(super) fn set(
     }
     rewrite(text, "hooks", |hooks| {
         let groups = hooks.array_value_or_create(event(gate))?;
+        // Where it stands, since Codex keeps its trust in every hook by position.
+        if let ([entry @ Entry { position: (outer, inner), .. }], Some(program)) =
+            (&found[..], program)
+        {
+            let handlers = groups.elements().get(*outer)?.as_object()?.array_value("hooks")?;
+            let (_, options) = entry.command().rsplit_once(gate)?;
+            let line = format!("{}{options}", command(program, gate));
+            handlers.elements().get(*inner)?.as_object()?.get("command")?.set_value(line.into());
+            return Some(());
+        }
         for Entry { position: (outer, inner), .. } in found.iter().rev() {
             let group = groups.elements().get(*outer)?.as_object()?;
             match &group.array_value("hooks")?.elements()[..] {
@@ -88,7 +124,9 @@ pub(super) fn set(
 /// Strictly, as the agents do. An empty file is taken as no settings.
 pub(super) fn parse(text: Option<&str>) -> Result<Value, String> {
     let text = text.filter(|text| !text.trim().is_empty()).unwrap_or("{}");
-    serde_json::from_str(text).map_err(|error| format!("it is not valid JSON: {error}"))
+    serde_json::from_str(text).map_err(|error| {
+        format!("it is not valid JSON, which has no comments and no trailing commas: {error}")
+    })
 }
 
 /// Changes one section of a JSON file. A section or a file that is left empty goes.

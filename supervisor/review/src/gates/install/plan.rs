@@ -60,7 +60,10 @@ impl Plan {
         };
         let bare = before.as_deref().map(|text| text.trim_start_matches(BYTE_ORDER_MARK));
         let mark = if bare == before.as_deref() { "" } else { BYTE_ORDER_MARK };
-        let after = change(bare).map_err(fault)?.map(|text| format!("{mark}{text}"));
+        // To delete the file would leave the user's link to it dangling.
+        let blank = if named.extension().is_some_and(|it| it == "json") { "{}\n" } else { "" };
+        let after = change(bare).map_err(fault)?.or(named.is_symlink().then(|| blank.into()));
+        let after = after.map(|text| format!("{mark}{text}"));
         if after == before {
             return Ok(false);
         }

@@ -96,6 +96,9 @@ fn agent_gate(site: &Site, agent: Agent, gate: &str) -> Found {
     });
     let Some((file, entry)) = found.next() else { return Ok(None) };
     runs(site, &entry.program, file)?;
+    if let Some(flaw) = entry.flaw(gate) {
+        return Err(format!("the hook in {} {flaw}", file.display()));
+    }
     // The most local file that has the switch decides.
     let switch =
         |(file, settings): (_, &Value)| Some((file, settings["disableAllHooks"].as_bool()?));
