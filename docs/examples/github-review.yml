@@ -8,7 +8,8 @@ name: oqx
 
 on:
   pull_request_target:
-    types: [opened, synchronize, reopened]
+    # `edited` is for a change of base, after which the earlier review is of another change.
+    types: [opened, synchronize, reopened, edited]
 
 permissions: {}
 
@@ -21,6 +22,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 40
     permissions:
+      actions: read # the upload needs it in a private repository
       contents: read
       security-events: write
     env:

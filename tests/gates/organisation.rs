@@ -2,12 +2,15 @@
 
 #![cfg(target_os = "linux")]
 
+use std::os::unix::fs::PermissionsExt;
+
 use super::pushes::BLOCKING;
 use super::*;
 
 /// `program`, on a machine that has this policy.
 fn under(world: &World, policy: &str, program: &str) -> Command {
     let file = world.write("policy.toml", policy);
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o644)).unwrap();
     let mut command = world.command("bwrap");
     if !nix::unistd::geteuid().is_root() {
         command.args(["--unshare-user", "--uid", "0", "--gid", "0"]);
@@ -41,6 +44,8 @@ fn it_can_forbid_what_a_user_may_otherwise_do() {
         ("forbid = ['web']", "", " --web", "web tools"),
         ("forbid = ['waivers']", "waive = ['ipc']", "", "waivers"),
         ("forbid = ['grants']", "grants.read = ['/usr/share']", "", "extra grants"),
+        ("forbid = ['grants']", "grants.hosts = ['a.test']", "", "extra grants"),
+        ("endpoints = []", "grants.hosts = ['a.test']", "", "the endpoint https://a.test"),
         ("reviewers = ['claude']", "", "", "the reviewer script"),
         ("credential_modes = ['key']", "", "", "the credential mode own"),
     ] {
@@ -49,6 +54,34 @@ fn it_can_forbid_what_a_user_may_otherwise_do() {
         under(&world, "", &review).run().exits(0);
         under(&world, policy, &review).run().exits(2).says(&format!("does not allow {named}"));
     }
+    under(&world, "forbid = ['grants']", "oqx run --read . -- git").run().exits(125).says("grants");
+}
+
+#[test]
+fn a_guarantee_that_it_requires_cannot_be_waived() {
+    let world = world().with_tools(&["bwrap"]).with_env("OQX_NAMESPACES", "off");
+    settings(&world, "waive = ['hide']");
+    world.repo().write("app.py", SOUND);
+    under(&world, "", "oqx review").run().exits(0);
+    under(&world, "require = ['hide']", "oqx review").run().exits(2).says("hide");
+}
+
+#[test]
+fn a_policy_that_others_could_write_stops_the_gates() {
+    let world = world().with_tools(&["bwrap"]);
+    world.repo().write("app.py", SOUND);
+    let mut gate = under(&world, "", "oqx hook pre-tool-use");
+    fs::set_permissions(world.path("policy.toml"), fs::Permissions::from_mode(0o666)).unwrap();
+    has(gate.run_with(tool_call(&world, "git commit -am x")).denies(), "root alone");
+}
+
+#[test]
+fn doctor_names_it_as_the_source_of_what_it_sets() {
+    let world = world().with_tools(&["bwrap"]);
+    settings(&world, "gate.on_failure = 'warn'");
+    let policy = "\u{feff}forbid = ['Web']\r\n[gate]\r\non_failure = 'BLOCK'\r\n";
+    let doctor = under(&world, policy, "oqx doctor").run();
+    doctor.says(r#"["web"] (organisation)"#).says(r#""block" (organisation)"#);
 }
 
 #[test]

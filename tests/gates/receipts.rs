@@ -80,15 +80,18 @@ fn a_receipt_under_another_contents_name_does_not_cover_it() {
     git(&world, "push").exits(1).says("no review covers");
 }
 
-/// The stored file was written by the first release. Never make it anew.
+/// The stored files are in the first release's format. Never make them anew.
 #[test]
-fn a_version_1_receipt_still_opens() {
+fn a_version_1_receipt_and_dismissal_still_open() {
     let world = published(BLOCKING);
     world.repo().write("app.py", DEFECT).commit("Change");
-    let text = include_str!("receipt-v1.json");
-    let receipt: Value = serde_json::from_str(text).unwrap();
-    let name = format!("{}-0.json", receipt["record"]["change"]["after"].as_str().unwrap());
-    put(&world.path("home/.local/state/oqx/receipts").join(name), &issued(text, 0), 0o400);
+    let store = |folder: &str, text: &str, name_at: &str| {
+        let stored: Value = serde_json::from_str(text).unwrap();
+        let name = format!("{}.json", stored.pointer(name_at).unwrap().as_str().unwrap());
+        put(&world.path("home/.local/state/oqx").join(folder).join(name), &issued(text, 0), 0o400);
+    };
+    store("receipts", include_str!("receipt-v1.json"), "/record/change/after");
     git(&world, "push").exits(1).says(TITLE);
-    assert!(is_cached(&world, ""));
+    store("dismissals", include_str!("dismissal-v1.json"), "/record/id");
+    git(&world, "push").exits(0).says("was dismissed");
 }

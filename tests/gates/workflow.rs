@@ -5,6 +5,8 @@ use super::*;
 #[test]
 fn the_workflow_reviews_with_the_bases_settings_and_fails_unless_it_passes() {
     let workflow = include_str!("../../docs/examples/github-review.yml");
+    let tested = include_str!("../../supervisor/review/tested/claude").trim();
+    has(workflow, &format!("@anthropic-ai/claude-code@{tested}\n"));
     let step = &workflow[workflow.find("oqx review ").unwrap()..];
     let step = step.split_once("\n\n").unwrap().0;
     let world = published("");

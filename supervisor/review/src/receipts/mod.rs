@@ -82,11 +82,14 @@ fn is_complete(report: &Report) -> bool {
         && report.alarm.trips.is_empty()
 }
 
-/// What makes two reviews the same. The agent's version does not: it changes most days.
+/// What makes two reviews the same. A built-in agent's version does not: it changes most days. A
+/// reviewer of the user's own has a hash of its command there.
 fn key(change: &ChangeFacts, reviewer: &ReviewerFacts) -> Value {
     let ChangeFacts { before, after, paths, team, .. } = change;
     let ReviewerFacts { name, requested_model, effort, endpoint, web, focus, instructions, .. } =
         reviewer;
-    let asked = json!([name, requested_model, effort, endpoint, web, focus, instructions]);
+    let is_own = reviewer.credential_mode.as_deref() == Some("own");
+    let program = reviewer.version.as_ref().filter(|_| is_own);
+    let asked = json!([name, program, requested_model, effort, endpoint, web, focus, instructions]);
     json!([before, after, paths, team, asked])
 }
