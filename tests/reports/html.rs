@@ -8,7 +8,10 @@ use super::scenes::{
 use crate::support::{World, secrets};
 
 const ACTIVE_PARTS: &str = "document.querySelectorAll('script, img, iframe, link, form, object, \
-                            body style, a:not([href^=\"#finding-\"])').length";
+                            body style, a:not([href^=\"#\"])').length";
+
+const FOLDED: &str =
+    "[...document.querySelectorAll('.file:not([open]) summary code')].map(it => it.textContent)";
 
 fn text_of(browser: &mut Browser, selector: &str) -> String {
     browser
@@ -65,8 +68,11 @@ fn the_page_shows_findings_under_their_lines_the_proof_and_the_timeline() {
     in_order(&text_of(&mut browser, "#timeline"), &[" s", "Read", "app.py"]);
     assert_eq!(
         browser.ask("[...document.links].filter(it => document.querySelector(it.hash)).length"),
-        4
+        8,
+        "four findings and four sections"
     );
+
+    assert_eq!(browser.ask(FOLDED), serde_json::json!([]));
 
     browser.open(&TRIPPED.html);
     assert!(text_of(&mut browser, "#timeline .alarm").contains("decoy.txt"));
@@ -98,12 +104,14 @@ fn a_finding_sits_under_its_line_after_deletions_and_a_huge_file_is_named() {
     world.repo().git(["rm", "--quiet", "gone.txt"]);
     world
         .repo()
-        .write("moved.txt", numbered(1..3) + &numbered(13..50).replace("line 41", "edited"));
+        .write("moved.txt", numbered(1..3) + &numbered(13..50).replace("line 41", "edited"))
+        .write("sound.txt", numbered(100..500));
     let mut browser = Browser::start();
     browser.open(&scenes::reports(&world, &mut review(&world), 0).html);
     let above =
         "[...document.querySelectorAll('.note')].map(it => it.previousElementSibling.textContent)";
     assert_eq!(browser.ask(above), serde_json::json!(["2-b", "31+edited"]));
+    assert_eq!(browser.ask(FOLDED), serde_json::json!(["sound.txt"]));
 
     world.repo().write("huge.txt", "x\n".repeat(30_000) + &secrets::github_token());
     browser.open(&scenes::reports(&world, world.oqx().args(["scan", "--uncommitted"]), 0).html);

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::json::{SCHEMA, validate};
@@ -15,6 +15,7 @@ use super::scenes::{answer, finding, list, review, scripted, stage, use_script};
 use crate::support::{Model, Outcome, Run, Turn, World, secrets};
 
 const STORE: &str = "home/.local/state/oqx/runs";
+const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/reports/data/run-v1");
 
 fn runs(world: &World, args: &[&str]) -> Outcome {
     world.oqx().arg("runs").args(args).run()
@@ -186,9 +187,13 @@ fn a_store_that_cannot_be_written_costs_a_warning_and_not_the_verdict() {
 #[test]
 fn a_run_of_format_version_1_still_opens() {
     let world = World::new();
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/reports/data/run-v1/.");
     fs::create_dir_all(world.path(STORE)).unwrap();
-    Command::new("cp").arg("-R").arg(fixture).arg(world.path(STORE)).run().exits(0);
+    Command::new("cp")
+        .arg("-R")
+        .arg(format!("{VERSION_1}/."))
+        .arg(world.path(STORE))
+        .run()
+        .exits(0);
 
     assert_eq!(listed(&world).len(), 1);
     runs(&world, &["show"])
@@ -203,4 +208,35 @@ fn a_run_of_format_version_1_still_opens() {
     assert!(
         unpack(&world.path("repo/old.tar"))["agent-1/messages/03-reviewer.txt"].contains("shell")
     );
+}
+
+/// Asserts that `new` has each field of `old`, with a value of the same kind.
+fn has_fields(new: &Value, old: &Value, place: &str) {
+    match (new, old) {
+        (Value::Object(new), Value::Object(old)) => {
+            for (name, old) in old {
+                let place = format!("{place}.{name}");
+                has_fields(new.get(name).unwrap_or_else(|| panic!("no {place}")), old, &place);
+            }
+        }
+        (Value::Array(new), Value::Array(old)) => {
+            new.iter().zip(old).for_each(|(new, old)| has_fields(new, old, place));
+        }
+        (Value::Null, _) | (_, Value::Null) => {}
+        _ => assert_eq!(std::mem::discriminant(new), std::mem::discriminant(old), "{place}"),
+    }
+}
+
+#[test]
+fn a_new_run_has_every_field_of_format_version_1() {
+    let world = scripted(&answer(&[]));
+    let new = world.path(STORE).join(run_id(&mut review(&world)));
+    let old = fs::read_dir(VERSION_1).unwrap().next().unwrap().unwrap().path();
+    for name in ["run", "manifest", "report", "agent-1/trace", "agent-1/proof"] {
+        let read = |run: &Path| -> Value {
+            serde_json::from_slice(&fs::read(run.join(name).with_extension("json")).unwrap())
+                .unwrap()
+        };
+        has_fields(&read(&new), &read(&old), name);
+    }
 }

@@ -68,6 +68,8 @@ fn findings_come_with_their_code_and_then_the_facts() {
             "app.py:5 · security · id ",
             "Ignored by .oqx.toml",
             "A needless return",
+            "- base: ",
+            ", the last commit",
             "logo.png: binary",
             "2 hidden from the reviewer, 2 on changed lines",
             "keys.py:1 github-token (added)",

@@ -124,5 +124,7 @@ fn a_report_follows_no_link_and_takes_no_others_place() {
 
     write(&["-o", "../r.md", "-o", "../r.md"]).exits(2).says("given twice");
     write(&["--format", "json", "--format", "html"]).exits(2).says("only one format");
-    assert_eq!(write(&["--format", "JSON", "-o", "-"]).exits(0).json()["verdict"], "passed");
+    for stdout in ["-", "/dev/stdout"] {
+        assert_eq!(write(&["--format", "JSON", "-o", stdout]).exits(0).json()["verdict"], "passed");
+    }
 }

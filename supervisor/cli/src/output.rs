@@ -72,7 +72,8 @@ impl OutputArgs {
     fn places(&self) -> Vec<(&Path, Format)> {
         let (stdout, mut formats) = (Path::new(STDOUT), self.format.iter().copied());
         let mut places: Vec<_> = (self.output.iter())
-            .map(|file| (file.as_path(), formats.next().unwrap_or_else(|| format_of(file))))
+            .map(|file| if file == Path::new("/dev/stdout") { stdout } else { file })
+            .map(|file| (file, formats.next().unwrap_or_else(|| format_of(file))))
             .collect();
         places.extend(formats.map(|format| (stdout, format)));
         if places.iter().all(|&(place, _)| place != stdout) {
@@ -97,6 +98,10 @@ fn unfit(place: &Path) -> Option<&'static str> {
 }
 
 fn write(outcome: &Outcome, format: Format, place: &Path) -> io::Result<()> {
+    // The work tree may have changed during the review.
+    if let Some(fault) = unfit(place) {
+        return Err(io::Error::other(format!("it {fault}")));
+    }
     match format {
         _ if place != STDOUT => fs::write(place, render(outcome, format)),
         Format::Terminal => anstream::stdout().write_all(styled(&outcome.report).as_bytes()),

@@ -1,14 +1,16 @@
 //! Progress on standard error: one live line on a terminal, plain lines anywhere else.
 
+use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use oqx_review::render::{count, printable};
 use oqx_review::{Progress, Watcher};
 
-const LIVE_LINE: &str = "{spinner:.cyan} {elapsed:>3.dim} {prefix:.bold} {wide_msg:.dim}";
+const LIVE_LINE: &str = "{spinner:.cyan} {clock:.dim} {prefix:.bold} {wide_msg:.dim}";
+const REVIEWING: &str = "Reviewing";
 const LONGEST_DETAIL: usize = 200;
 
 /// Shows progress until it is dropped, and then takes its live line away.
@@ -21,6 +23,10 @@ struct Line {
 
 pub(crate) fn watcher() -> Display {
     let style = ProgressStyle::with_template(LIVE_LINE).expect("the template is valid");
+    let style = style.with_key("clock", |state: &ProgressState, out: &mut dyn fmt::Write| {
+        let seconds = state.elapsed().as_secs();
+        _ = write!(out, "{}:{:02}", seconds / 60, seconds % 60);
+    });
     let bar = ProgressBar::new_spinner().with_style(style).with_prefix("Finding the change");
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));
@@ -46,15 +52,17 @@ impl Line {
         match progress {
             Progress::Snapshot { files, total_files } => {
                 self.enter("Reading and redacting");
-                self.bar.set_message(format!("{files} of {}", count(total_files, "file")));
+                self.bar.set_message(format!("· {files} of {}", count(total_files, "file")));
             }
+            // Each later agent has a proof too, while the earlier ones are still at work.
+            Progress::Proving if self.stage.lock().is_ok_and(|it| it.starts_with(REVIEWING)) => {}
             Progress::Proving => self.enter("Proving the boundary"),
             Progress::Reviewing { reviewer, parts: 1, .. } => {
-                self.enter(&format!("Reviewing with {}", printable(&reviewer)));
+                self.enter(&format!("{REVIEWING} with {}", printable(&reviewer)));
             }
             Progress::Reviewing { reviewer, part, parts } => {
                 self.enter(&format!(
-                    "Reviewing part {part} of {parts} with {}",
+                    "{REVIEWING} part {part} of {parts} with {}",
                     printable(&reviewer)
                 ));
             }
@@ -76,7 +84,7 @@ impl Line {
     fn detail(&self, text: &str) {
         let text: String = printable(text).chars().take(LONGEST_DETAIL).collect();
         self.log(&format!("  {text}"));
-        self.bar.set_message(text);
+        self.bar.set_message(format!("· {text}"));
     }
 
     fn log(&self, text: &str) {

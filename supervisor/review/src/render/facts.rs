@@ -10,6 +10,7 @@ use crate::report::{Omission, Report, Verdict};
 
 const MOST_LISTED_NAMED: usize = 20;
 const MOST_READS_NAMED: usize = 6;
+const SHORT_COMMIT: usize = 12;
 
 pub(super) struct Fact {
     pub(super) label: &'static str,
@@ -64,7 +65,11 @@ fn change(report: &Report) -> Option<Fact> {
     let parts = (coverage.parts > 1).then(|| format!("in {}", count(coverage.parts, "part")));
     let fact =
         Fact::of("Change", [(change.files > 0).then_some(size), base, paths, covered, parts])?;
-    Some(fact.listing(change.base_reason.iter().map(|reason| format!("base: {reason}"))))
+    let short = |commit: &String| commit.chars().take(SHORT_COMMIT).collect::<String>();
+    let base = joined(change.base_commit.iter().map(short).chain(change.base_reason.clone()), ", ");
+    let base = (!base.is_empty()).then(|| format!("base: {base}"));
+    let head = change.head.as_ref().map(|commit| format!("head: {}", short(commit)));
+    Some(fact.listing(base.into_iter().chain(head)))
 }
 
 fn uncovered(report: &Report) -> Option<Fact> {
@@ -73,7 +78,11 @@ fn uncovered(report: &Report) -> Option<Fact> {
         "Uncovered",
         format!("{} not wholly checked", count(files.len(), "changed file")),
     );
-    (!files.is_empty()).then(|| fact.listing(files.iter().map(omission)).warning())
+    let together = |files: &[Omission]| {
+        format!("{}: {}", joined(files.iter().map(|file| &file.path), ", "), files[0].reason)
+    };
+    let items = files.chunk_by(|one, next| one.code == next.code).map(together);
+    (!files.is_empty()).then(|| fact.listing(items).warning())
 }
 
 fn listed(report: &Report) -> Option<Fact> {
@@ -187,7 +196,7 @@ fn reads(report: &Report) -> Option<Fact> {
     let named = first(MOST_READS_NAMED, read.iter().map(|file| file.path.to_string())).join(", ");
     let files = count(read.len(), "file");
     let fact = match (read.is_empty(), recorded) {
-        (true, true) => Fact::new("Read", "no file beyond the diff"),
+        (true, true) => Fact::new("Read", "no file beyond the diff, apart from any search results"),
         (false, true) => Fact::new("Read", format!("{files}: {named}")),
         (_, false) => Fact::new("Read", "reads were not recorded by the kernel")
             .listing((!read.is_empty()).then(|| format!("the agent reports {files}: {named}")))

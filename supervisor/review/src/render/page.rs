@@ -1,6 +1,8 @@
 //! Styled, wrapped text for a terminal.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
+use std::iter;
 
 use anstyle::{AnsiColor, Style};
 use terminal_size::{Width, terminal_size_of};
@@ -12,6 +14,7 @@ use crate::report::Verdict;
 /// Prose is hard to read in longer lines, however wide the terminal.
 const WIDEST: usize = 110;
 const NARROWEST_TEXT: usize = 20;
+const BAR: &str = "│ ";
 const NO_BREAK: &str = "\u{a0}";
 const QUOTES_AND_STOP: usize = "``.".len();
 
@@ -76,66 +79,67 @@ impl Page {
     /// Wraps to the terminal, and not at all for a pipe or a file, where lines are searched.
     pub fn for_stdout() -> Self {
         let columns = terminal_size_of(std::io::stdout()).map(|(Width(width), _)| width.into());
-        Self { text: String::new(), columns: columns.map(|columns: usize| columns.min(WIDEST)) }
+        Self { text: String::new(), columns }
     }
 
     /// Writes `label`, then `body` hanging beside it. So no line of the body starts at the margin,
     /// where it could pose as one of oqx's own.
     pub fn row(&mut self, label: (Style, &str), body: (Style, &str)) {
-        let lines: Vec<String> = text::lines(body.1).collect();
-        self.hang(label, "", body.0, &lines);
+        let room = self.room(label.1, WIDEST);
+        let pieces = text::lines(body.1).flat_map(|line| wrap_prose(&line, room));
+        self.hang(label, body.0, pieces.map(|piece| ("", piece)));
     }
 
-    /// Writes one line of code, whose indentation is kept, after a gutter that ends in a bar.
+    /// Writes one line of code after a gutter and a bar, which is dotted where the line goes on.
     pub(super) fn code(&mut self, gutter: (Style, &str), code: (Style, &str)) {
-        self.hang(gutter, "│ ", code.0, &[text::line(code.1)]);
+        let room = self.room(&format!("{}{BAR}", gutter.1), usize::MAX);
+        let bars = iter::once(BAR).chain(iter::repeat("┆ "));
+        self.hang(gutter, code.0, bars.zip(wrap(&text::line(code.1), room)));
     }
 
     pub fn blank(&mut self) {
         self.text.push('\n');
     }
 
+    /// The columns that are left beside a label.
+    fn room(&self, label: &str, widest: usize) -> usize {
+        let taken = display_width(&text::printable(label));
+        let room = self.columns.map(|all| all.min(widest).saturating_sub(taken));
+        room.unwrap_or(usize::MAX).max(NARROWEST_TEXT)
+    }
+
     fn hang(
         &mut self,
         (label_style, label): (Style, &str),
-        bar: &str,
         style: Style,
-        lines: &[String],
+        pieces: impl Iterator<Item = (&'static str, String)>,
     ) {
         let mut label = text::printable(label).into_owned();
-        let indent = display_width(&label);
-        let taken = indent + display_width(bar);
-        let room = self.columns.map_or(usize::MAX, |all| all.saturating_sub(taken));
-        // Paths and flags are copied from here, so a hyphen is no place to break.
-        let options = textwrap::Options::new(room.max(NARROWEST_TEXT))
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        let bar = Styled(Tone::Quiet.style(), bar);
-        for piece in lines.iter().flat_map(|line| wrap(line, &options)) {
-            _ = writeln!(
-                self.text,
-                "{}{bar}{}",
-                Styled(label_style, &label),
-                Styled(style, &piece)
-            );
-            label = " ".repeat(indent);
+        for (bar, piece) in pieces {
+            let (bar, piece) = (Styled(Tone::Quiet.style(), bar), Styled(style, &piece));
+            _ = writeln!(self.text, "{}{bar}{piece}", Styled(label_style, &label));
+            label = " ".repeat(display_width(&label));
         }
     }
 }
 
+/// Paths and flags are copied from here, so a hyphen is no place to break.
+fn wrap(line: &str, room: usize) -> Vec<String> {
+    let options = textwrap::Options::new(room).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(line, options).into_iter().map(Cow::into_owned).collect()
+}
+
 /// A command between backticks is copied too, so it stays on one line if it fits on one.
-fn wrap(line: &str, options: &textwrap::Options<'_>) -> Vec<String> {
-    if display_width(line) <= options.width {
-        return vec![line.trim_end().to_owned()];
-    }
+fn wrap_prose(line: &str, room: usize) -> Vec<String> {
     let tie = |span: Span<'_>| match span.is_code {
-        true if display_width(span.text) + QUOTES_AND_STOP <= options.width => {
+        true if display_width(span.text) + QUOTES_AND_STOP <= room => {
             format!("`{}`", span.text.replace(' ', NO_BREAK))
         }
         true => format!("`{}`", span.text),
         false => span.text.to_owned(),
     };
     let tied: String = text::spans(line).into_iter().map(tie).collect();
-    textwrap::wrap(&tied, options).iter().map(|piece| piece.replace(NO_BREAK, " ")).collect()
+    wrap(&tied, room).iter().map(|piece| piece.replace(NO_BREAK, " ")).collect()
 }
 
 impl fmt::Display for Page {

@@ -86,7 +86,14 @@ impl From<oqx_sandbox::Error> for Reason {
 
 impl From<crate::credentials::Error> for Reason {
     fn from(error: crate::credentials::Error) -> Self {
-        Self::new(Code::NotLoggedIn, error)
+        use crate::credentials::Error::{File, Invalid, Malformed, Unsupported};
+        let code = match error {
+            Unsupported { .. } | Invalid { .. } | Malformed { .. } | File { .. } => {
+                Code::BadSettings
+            }
+            _ => Code::NotLoggedIn,
+        };
+        Self::new(code, error)
     }
 }
 

@@ -11,11 +11,14 @@ use crate::report::Finding;
 
 /// A browser struggles with a longer table. Files with findings have the first claim on these.
 const MOST_ROWS: usize = 30_000;
+/// In a longer diff, only files with findings start unfolded.
+const MOST_ROWS_UNFOLDED: usize = 300;
 
 pub(super) struct Diff<'a> {
     pub(super) files: Vec<File<'a>>,
     /// Findings on lines that the diff does not show.
     pub(super) elsewhere: Vec<Note<'a>>,
+    pub(super) is_short: bool,
 }
 
 pub(super) struct File<'a> {
@@ -49,7 +52,7 @@ impl<'a> Diff<'a> {
                 None => elsewhere.push(Note { card, quoting: true }),
             }
         }
-        Self { files, elsewhere }
+        Self { files, elsewhere, is_short: MOST_ROWS - room <= MOST_ROWS_UNFOLDED }
     }
 }
 
@@ -86,6 +89,10 @@ impl<'a> File<'a> {
             }
         }
         last
+    }
+
+    pub(super) fn has_notes(&self) -> bool {
+        self.hunks.iter().flat_map(|(_, rows)| rows).any(|row| !row.notes.is_empty())
     }
 
     pub(super) fn name(&self) -> String {
