@@ -1,40 +1,12 @@
 //! Whatever goes wrong, a review ends, names the cause, is no pass, and leaves nothing behind.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::{Child, Stdio};
 
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
 use serde_json::Value;
 
-use super::{BOTH, answer, answering, change, ending, review, scripted, staged, use_script};
-use crate::support::{Agent, Model, Run, Turn, World, eventually};
-
-const SNAPSHOTS: &str = "home/.local/state/oqx/snapshots";
-
-fn snapshots(world: &World) -> usize {
-    fs::read_dir(world.path(SNAPSHOTS)).map_or(0, Iterator::count)
-}
-
-/// The processes that work in this world, found by their working folder.
-fn processes(world: &World) -> usize {
-    let folders =
-        fs::read_dir("/proc").unwrap().flatten().map(|it| it.path().join("cwd").read_link());
-    folders.flatten().filter(|folder| folder.starts_with(world.root())).count()
-}
-
-fn fingerprint(path: &Path) -> Vec<(String, Vec<u8>)> {
-    if !path.is_dir() {
-        return vec![(path.display().to_string(), fs::read(path).unwrap())];
-    }
-    let mut files: Vec<_> =
-        fs::read_dir(path).unwrap().flat_map(|it| fingerprint(&it.unwrap().path())).collect();
-    files.sort();
-    files
-}
+use super::traces::{fingerprint, processes, snapshots};
+use super::{BOTH, answer, answering, change, review, scripted, staged, use_script};
+use crate::support::{Agent, Model, Run, Turn, World};
 
 /// Runs a review that must end as incomplete, and leave no trace but its evidence.
 fn reason_for_failing(world: &World, args: &[&str]) -> Value {
@@ -101,63 +73,6 @@ fn what_an_agent_leaves_in_its_home_is_removed_whatever_its_mode() {
     use_script(&world, &script, "");
     review(&world).run().exits(0);
     assert_eq!(snapshots(&world), 0);
-}
-
-/// Starts a review in a process group of its own, as a shell does.
-fn start(world: &World) -> Child {
-    review(world).process_group(0).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
-}
-
-/// Signals the group, as a terminal does, and returns the report if there is one.
-fn interrupt(world: &World, review: Child, signal: Signal) -> Option<Value> {
-    killpg(Pid::from_raw(review.id().try_into().unwrap()), signal).unwrap();
-    let output = review.wait_with_output().unwrap();
-    assert!(!output.status.success());
-    eventually("every process has ended", || processes(world) == 0);
-    serde_json::from_slice(&output.stdout).ok()
-}
-
-#[test]
-fn a_signal_at_any_stage_leaves_no_process_and_the_next_run_no_snapshot() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL] {
-        let model = Model::start([Turn::stall(), Turn::pass()]);
-        let world = staged(Agent::Claude, &model);
-        let before = fingerprint(&world.path("repo"));
-        let check = |report: Option<Value>, verdict| match report {
-            Some(report) => {
-                assert_eq!(ending(&report), (verdict, "cancelled"));
-                assert_eq!(snapshots(&world), 0);
-            }
-            None => assert_eq!(signal, Signal::SIGKILL),
-        };
-
-        // Git is held up: first while the change is found, then while its files are copied.
-        let (git, reached) = (world.path("bin/git"), world.path("tmp/reached"));
-        let real = git.read_link().unwrap();
-        for stage in
-            ["true".to_owned(), format!("[ -d {}/*/room/work ]", world.path(SNAPSHOTS).display())]
-        {
-            fs::remove_file(&git).unwrap();
-            let script = format!(
-                "#!/bin/sh\nif {stage}; then : > {reached:?}; exec /bin/sleep 20; fi\nexec {real:?} \"$@\"\n"
-            );
-            fs::set_permissions(world.write("bin/git", script), fs::Permissions::from_mode(0o755))
-                .unwrap();
-            let running = start(&world);
-            eventually("git is running", || fs::remove_file(&reached).is_ok());
-            check(interrupt(&world, running, signal), "unavailable");
-        }
-        fs::remove_file(&git).unwrap();
-        std::os::unix::fs::symlink(real, git).unwrap();
-
-        let running = start(&world);
-        eventually("the model is asked", || !model.requests().is_empty());
-        check(interrupt(&world, running, signal), "incomplete");
-
-        assert_eq!(review(&world).run().exits(0).json()["cached"], false);
-        assert_eq!(snapshots(&world), 0);
-        assert!(fingerprint(&world.path("repo")) == before);
-    }
 }
 
 #[test]

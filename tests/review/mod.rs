@@ -1,12 +1,21 @@
 //! `oqx review`, from the change to the verdict.
 
 mod answers;
+mod cache;
 mod choosing;
 mod coverage;
 mod custom;
+#[cfg(target_os = "linux")]
 mod faults;
 mod isolation;
+#[cfg(target_os = "linux")]
+mod limits;
 mod settings;
+#[cfg(target_os = "linux")]
+mod signals;
+#[cfg(target_os = "linux")]
+mod traces;
+mod unreviewed;
 mod verdicts;
 
 use std::process::Command;

@@ -19,8 +19,7 @@ mod findings;
 #[doc(hidden)]
 pub mod gates;
 mod pipeline;
-#[doc(hidden)]
-pub mod receipts;
+mod receipts;
 #[doc(hidden)]
 pub mod render;
 #[doc(hidden)]

@@ -1,9 +1,14 @@
 //! Ends all the work of one review for one reason.
 
+use std::time::Duration;
+
 use oqx_snapshot::Cancel;
 use tokio::sync::watch;
+use tokio::time::timeout;
 
 use crate::report::Reason;
+
+const SIGNAL_LAG: Duration = Duration::from_millis(50);
 
 /// Clones share their state. The first reason stays.
 #[derive(Clone, Default)]
@@ -30,11 +35,23 @@ impl Stop {
     }
 
     /// The result of `work`, unless the review is stopped first.
-    pub(crate) async fn or<T>(&self, work: impl Future<Output = T>) -> Result<T, Reason> {
-        tokio::select! {
+    pub(crate) async fn or<T, E: From<Reason>>(
+        &self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
+        let result = tokio::select! {
             biased;
-            reason = self.raised() => Err(reason),
-            result = work => Ok(result),
+            reason = self.raised() => return Err(reason.into()),
+            result = work => result,
+        };
+        self.blame(result).await
+    }
+
+    /// Ctrl-C also reaches git or a sandbox that is just starting, whose death may be heard of first.
+    pub(crate) async fn blame<T, E: From<Reason>>(&self, result: Result<T, E>) -> Result<T, E> {
+        match result {
+            Ok(done) => Ok(done),
+            Err(error) => Err(timeout(SIGNAL_LAG, self.raised()).await.map_or(error, E::from)),
         }
     }
 

@@ -19,7 +19,11 @@ use std::process::ExitCode;
 
 /// Code review by a coding agent that is not trusted
 #[derive(clap::Parser)]
-#[command(name = "oqx", version)]
+#[command(
+    name = "oqx",
+    version,
+    after_help = "Start with `oqx demo`. `oqx COMMAND --help` says more."
+)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,

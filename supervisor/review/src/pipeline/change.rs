@@ -1,18 +1,14 @@
 //! The steps of a run that read the repository. They block, so each runs on another thread.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use oqx_snapshot::{Change, Manifest, Options, Repository, Snapshot};
-use tokio::time::timeout;
 
 use super::{Run, tally};
 use crate::report::{ChangeFacts, Code, Reason};
 use crate::settings::Settings;
 use crate::workspace::Workspace;
 use crate::{Progress, findings};
-
-const SIGNAL_LAG: Duration = Duration::from_millis(50);
 
 type Hear = dyn Fn(oqx_snapshot::Progress) + Sync;
 
@@ -104,12 +100,6 @@ impl Run<'_> {
         };
         let done = tokio::task::spawn_blocking(move || work(&progress)).await;
         let done = done.map_err(|panic| Reason::new(Code::LaunchFailed, panic))?;
-        match done {
-            Ok(done) => Ok(done),
-            // Ctrl-C also reaches git, whose death may be heard of first.
-            Err(error) => {
-                Err(timeout(SIGNAL_LAG, self.stop.raised()).await.unwrap_or(error.into()))
-            }
-        }
+        self.stop.blame(done.map_err(Reason::from)).await
     }
 }

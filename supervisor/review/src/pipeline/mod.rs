@@ -1,5 +1,6 @@
 //! One review, from the change to the verdict.
 
+mod cache;
 mod change;
 mod parts;
 mod tally;
@@ -109,7 +110,7 @@ impl<'a> Run<'a> {
             let settings = settings.map_err(|reason| vec![reason.clone()])?;
             match kind {
                 Kind::Review => {
-                    Ok(Some((settings, stop.or(drivers::choose(request, settings)).await??)))
+                    Ok(Some((settings, stop.or(drivers::choose(request, settings)).await?)))
                 }
                 Kind::Scan => Ok::<_, Vec<Reason>>(None),
             }
@@ -123,7 +124,9 @@ impl<'a> Run<'a> {
             // With no reviewer, the secrets are still worth knowing of.
             other => {
                 self.scan(change).await?;
-                other.map(|_| End::Judged)
+                let mut reasons = other.err().unwrap_or_default();
+                reasons.extend(tally::unsendable(&self.outcome.report.coverage.uncovered));
+                if reasons.is_empty() { Ok(End::Judged) } else { Err(reasons) }
             }
         }
     }
@@ -135,9 +138,7 @@ impl<'a> Run<'a> {
         reviewer: Reviewer,
     ) -> Result<End, Vec<Reason>> {
         self.introduce(&reviewer);
-        if let Some(earlier) = self.earlier_review(settings) {
-            self.scan(change).await?;
-            self.adopt(earlier);
+        if self.adopt_receipt(settings, &change).await? {
             return Ok(End::Judged);
         }
         let wishes = self.wishes(&change);
@@ -156,25 +157,6 @@ impl<'a> Run<'a> {
         let facts = &mut self.outcome.report.reviewer;
         *facts = reviewer.facts.clone();
         facts.focus = facts.focus.as_deref().map(|focus| self.scrub.text(focus));
-    }
-
-    fn earlier_review(&self, settings: &Settings) -> Option<Report> {
-        let Report { change, reviewer, .. } = &self.outcome.report;
-        let wanted = !self.request.no_cache && !self.request.keep_requests;
-        let earlier = wanted.then(|| receipts::find(&settings.folders, change, reviewer))??;
-        // What was waived or not yet required then may be required now.
-        let policy = settings.policy();
-        let suffices = |proof: &oqx_sandbox::Proof| {
-            (oqx_sandbox::Guarantee::ALL.iter()).all(|&it| !policy.requires(it) || proof.proves(it))
-        };
-        earlier.boundary.proof.as_ref().is_none_or(suffices).then_some(earlier)
-    }
-
-    fn adopt(&mut self, earlier: Report) {
-        let Report { change, block_on, .. } = &self.outcome.report;
-        let (change, block_on, usage) = (change.clone(), *block_on, Default::default());
-        self.outcome.report =
-            Report { change, block_on, usage, cached: true, warnings: Vec::new(), ..earlier };
     }
 
     fn wishes(&self, change: &Change) -> Wishes {
@@ -217,7 +199,7 @@ impl<'a> Run<'a> {
             Err(reasons) => {
                 let scrubbed = |it: Reason| Reason { message: self.scrub.text(&it.message), ..it };
                 report.reasons = reasons.into_iter().map(scrubbed).collect();
-                let uncovered = report.reasons.iter().any(|reason| reason.is(Code::Uncovered));
+                let uncovered = report.reasons.first().is_some_and(|it| it.is(Code::Uncovered));
                 if uncovered || !transcripts.is_empty() {
                     Verdict::Incomplete
                 } else {

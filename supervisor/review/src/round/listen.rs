@@ -40,7 +40,7 @@ pub(super) async fn converse(
     record: &mut Record,
 ) -> Result<String, Reason> {
     let Agent { mut child, alarm, parser, gateway_events, input, surroundings } =
-        context.stop.or(launch::start(context, access, message, record)).await??;
+        context.stop.or(launch::start(context, access, message, record)).await?;
     (context.watcher)(started.clone());
     let mut observer = Observer::new(context, access, message, alarm, parser, record);
     let limit = context.round_limit;
@@ -84,7 +84,7 @@ async fn listen(
                 Some(line) => {
                     let had_finished = observer.has_finished();
                     observer.line(line)?;
-                    if !had_finished {
+                    if !had_finished && status.is_none() {
                         deadline = observer.has_finished().then(|| Instant::now() + TO_EXIT);
                     }
                 }

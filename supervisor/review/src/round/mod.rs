@@ -75,14 +75,14 @@ pub(crate) async fn run(
     let program = &context.reviewer.install.program;
     let mut access = context.reviewer.access.clone();
     if let Some(access) = &mut access {
-        context.stop.or(access.prepare(program)).await??;
+        context.stop.or(async { access.prepare(program).await.map_err(Reason::from) }).await?;
     }
     let mut reply = listen::converse(context, access.as_ref(), message, &started, record).await;
 
     // A login can expire during a review. It is renewed outside the boundary, once.
     let failed = |reason: &Reason| reason.is(Code::AgentFailed) || reason.is(Code::UpstreamFailed);
     if let Some(access) = access.as_mut().filter(|_| reply.as_ref().is_err_and(failed))
-        && context.stop.or(access.renew(program)).await??
+        && context.stop.or(async { access.renew(program).await.map_err(Reason::from) }).await?
     {
         reply = listen::converse(context, Some(access), message, &started, record).await;
     }

@@ -76,6 +76,9 @@ pub struct CustomReviewer {
     /// What it may read and execute beside its own install.
     #[serde(default)]
     pub read: Vec<PathBuf>,
+    /// What it looks for by itself outside the snapshot. That is refused, and trips no alarm.
+    #[serde(default)]
+    pub quiet: Vec<PathBuf>,
     /// A Rust program's own way to start `command`.
     #[serde(skip)]
     pub driver: Option<Arc<dyn Driver>>,

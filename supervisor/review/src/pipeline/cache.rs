@@ -1,0 +1,61 @@
+//! Lets a receipt stand in for a review that was already paid for.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use oqx_sandbox::{Guarantee, Proof};
+use oqx_snapshot::{Change, RepoPath, Severity};
+
+use super::Run;
+use crate::receipts;
+use crate::report::{Reason, Report, Source};
+use crate::runs::Store;
+use crate::settings::Settings;
+
+impl Run<'_> {
+    /// Says whether an earlier review's report has become this run's.
+    pub(super) async fn adopt_receipt(
+        &mut self,
+        settings: &Settings,
+        change: &Arc<Change>,
+    ) -> Result<bool, Reason> {
+        let Some(earlier) = self.receipt(settings) else { return Ok(false) };
+        // A newer oqx may find a secret, or a file that it cannot check, where the older saw none.
+        self.scan(change.clone()).await?;
+        let now = &mut self.outcome.report;
+        if !now.coverage.uncovered.is_empty() || secrets(now) != secrets(&earlier) {
+            return Ok(false);
+        }
+        let kept = Store::open(&settings.folders).and_then(|runs| runs.ids()).unwrap_or_default();
+        *now = Report {
+            change: now.change.clone(),
+            block_on: now.block_on,
+            usage: Default::default(),
+            cached: true,
+            warnings: Vec::new(),
+            run: earlier.run.clone().filter(|run| kept.contains(run)),
+            ..earlier
+        };
+        Ok(true)
+    }
+
+    fn receipt(&self, settings: &Settings) -> Option<Report> {
+        if self.request.no_cache || self.request.keep_requests {
+            return None;
+        }
+        let Report { change, reviewer, .. } = &self.outcome.report;
+        // What was waived, allowed or not yet required then may not do now.
+        let policy = settings.policy();
+        let suffices = |proof: &Proof| {
+            Guarantee::ALL.iter().all(|&it| !policy.requires(it) || proof.proves(it))
+        };
+        receipts::find(&settings.folders, change, reviewer)
+            .filter(|earlier| earlier.boundary.proof.as_ref().is_none_or(suffices))
+            .filter(|earlier| receipts::meets(&settings.organisation, earlier))
+    }
+}
+
+fn secrets(report: &Report) -> BTreeSet<(&RepoPath, u32, Severity)> {
+    let found = report.findings.iter().filter(|finding| finding.source == Source::SecretScan);
+    found.map(|finding| (&finding.file, finding.line, finding.severity)).collect()
+}

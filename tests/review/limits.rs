@@ -1,0 +1,68 @@
+//! Each input, endless or far too large, under a cap on memory and processor time.
+
+use std::fs::{self, File};
+use std::os::unix::fs::symlink;
+
+use super::{answer, answering, change, scripted};
+use crate::support::{Agent, Model, Outcome, Run, World};
+
+const REVIEW: &str = "oqx review --uncommitted";
+
+/// Runs a shell line. Past either cap the kernel ends oqx, which then has no exit code.
+fn capped(world: &World, line: &str) -> Outcome {
+    let script = format!("ulimit -d 600000; ulimit -t 30; {line}");
+    world.command("/bin/sh").args(["-c", &script]).run()
+}
+
+fn endless(world: &World, name: &str) {
+    let path = world.write(name, "");
+    fs::remove_file(&path).unwrap();
+    symlink("/dev/zero", path).unwrap();
+}
+
+/// Starts as text, and is sparse after that, so it takes no room.
+fn vast(world: &World, name: &str) {
+    let path = world.write(name, "# text\n".repeat(10_000));
+    File::options().write(true).open(path).unwrap().set_len(64 << 30).unwrap();
+}
+
+fn passing() -> World {
+    let world = scripted(&answering(&answer(&[])));
+    capped(&world, REVIEW).exits(0);
+    world
+}
+
+#[test]
+fn settings_and_instructions() {
+    let world = passing();
+    capped(&world, &format!("{REVIEW} --instructions /dev/zero")).exits(2).says("64 KiB");
+    vast(&world, "repo/.oqx.toml");
+    capped(&world, REVIEW).exits(2).says(".oqx.toml");
+    fs::remove_file(world.path("repo/.oqx.toml")).unwrap();
+    endless(&world, "home/.config/oqx/config.toml");
+    capped(&world, REVIEW).exits(2).says("64 KiB");
+}
+
+#[test]
+fn a_file_in_the_work_tree() {
+    let world = passing();
+    vast(&world, "repo/dump.txt");
+    capped(&world, REVIEW).exits(2).says("dump.txt");
+}
+
+#[test]
+fn the_agents_own_files() {
+    let model = Model::start([]);
+    for (agent, name) in
+        [(Agent::Claude, "home/.claude/settings.json"), (Agent::Codex, "home/.codex/config.toml")]
+    {
+        let world = World::new().with_agent(agent, &model);
+        change(&world);
+        endless(&world, name);
+        let flag = format!("--{}", agent.name());
+        let name = name.rsplit('/').next().unwrap();
+        capped(&world, REVIEW).exits(2).says(name);
+        capped(&world, &format!("oqx init --yes {flag}")).exits(2).says(name);
+    }
+    assert!(model.requests().is_empty());
+}

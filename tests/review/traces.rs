@@ -1,0 +1,29 @@
+//! What a review could leave behind.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::World;
+
+pub(super) const SNAPSHOTS: &str = "home/.local/state/oqx/snapshots";
+
+pub(super) fn snapshots(world: &World) -> usize {
+    fs::read_dir(world.path(SNAPSHOTS)).map_or(0, Iterator::count)
+}
+
+/// The processes that work in this world, found by their working folder.
+pub(super) fn processes(world: &World) -> usize {
+    let folders =
+        fs::read_dir("/proc").unwrap().flatten().map(|it| it.path().join("cwd").read_link());
+    folders.flatten().filter(|folder| folder.starts_with(world.root())).count()
+}
+
+pub(super) fn fingerprint(path: &Path) -> Vec<(String, Vec<u8>)> {
+    if !path.is_dir() {
+        return vec![(path.display().to_string(), fs::read(path).unwrap())];
+    }
+    let mut files: Vec<_> =
+        fs::read_dir(path).unwrap().flat_map(|it| fingerprint(&it.unwrap().path())).collect();
+    files.sort();
+    files
+}
