@@ -145,3 +145,11 @@ fn a_cancelled_call_and_a_closed_input_each_end_the_review() {
     drop(client);
     assert!(stored(&world, "snapshots").is_empty());
 }
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let world = world();
+    world.oqx().arg("mcp").run_with(" ".repeat((16 << 20) + 1)).exits(2).says("over 16 MiB");
+    let reply = Client::start(&world).call("review", json!({"focus": "x".repeat(64 * 1024 + 1)}));
+    has(reply.to_string(), "64 KiB at most");
+}

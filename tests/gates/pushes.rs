@@ -217,3 +217,24 @@ fn a_first_push_cannot_get_by_on_its_own_broken_settings() {
     oqx(&world, "init --git --yes").exits(0);
     git(&world, "push ../remote.git main").exits(1).says(".oqx.toml");
 }
+
+#[test]
+fn a_secret_that_a_review_found_cannot_be_buried_under_a_later_commit() {
+    let world = published(BLOCKING);
+    let repo = world.repo();
+    repo.write("app.py", format!("token = '{}'\n", crate::support::secrets::github_token()));
+    oqx(&world, "review").exits(1);
+    let leak = repo.commit("Leak");
+    repo.write("app.py", SOUND);
+    has(before(&world, "git commit -am x && git push").denies(), "holds a secret");
+    repo.commit("Remove it");
+    oqx(&world, "review").exits(0);
+    let refusal = git(&world, "push").exits(1).says(&format!("{leak} holds a secret"));
+    repo.git(["branch", "kept"]);
+    repo.git(["reset", "--soft", "origin/main"]);
+    repo.commit("Squashed");
+    git(&world, "push").exits(0);
+    git(&world, "push origin kept").exits(1);
+    dismiss(&world, id_in(&refusal.stderr));
+    git(&world, "push origin kept").exits(0);
+}

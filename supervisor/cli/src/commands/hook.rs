@@ -11,7 +11,8 @@ use serde_json::json;
 
 /// For a review that has run out of time to wind up.
 const GRACE: Duration = Duration::from_secs(20);
-const LARGEST_INPUT: u64 = 16 << 20;
+/// For one message from a host.
+pub(super) const LARGEST_INPUT: u64 = 16 << 20;
 
 /// Run a gate. Git and the agents call this once `oqx init` has installed it
 #[derive(clap::Args)]
@@ -87,11 +88,14 @@ fn read_input(event: Event) -> io::Result<String> {
         if io::stdin().is_terminal() {
             return Err(io::Error::other("it is a terminal; git or an agent runs this command"));
         }
-        if io::stdin().take(LARGEST_INPUT + 1).read_to_end(&mut bytes)? as u64 > LARGEST_INPUT {
-            return Err(io::Error::other(format!("it is over {} MiB", LARGEST_INPUT >> 20)));
-        }
+        check_size(io::stdin().take(LARGEST_INPUT + 1).read_to_end(&mut bytes)?)?;
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+pub(super) fn check_size(message: usize) -> io::Result<()> {
+    let refusal = || io::Error::other(format!("a message is over {} MiB", LARGEST_INPUT >> 20));
+    (message as u64 <= LARGEST_INPUT).then_some(()).ok_or_else(refusal)
 }
 
 /// The `pre-commit` program keeps git's input to itself, and passes one ref on in variables.

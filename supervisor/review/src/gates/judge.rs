@@ -15,15 +15,7 @@ const UNTRUSTED: &str = "Quoted text below comes from an untrusted reviewer or f
 
 impl Gate<'_> {
     pub(super) fn judge(&self, report: &Report) -> Decision {
-        let is_dismissed = |objection: &Objection| {
-            self.settings.as_ref().is_ok_and(|settings| dismissals::holds(settings, objection))
-        };
-        let (dismissed, standing): (Vec<_>, Vec<_>) =
-            Objection::all(report, report.blocking()).partition(is_dismissed);
-        let mut decision = match standing.is_empty() {
-            true => Decision::Pass,
-            false => Decision::Block(objections(report, &standing)),
-        };
+        let mut decision = self.objections(report).map_or(Decision::Pass, Decision::Block);
         // A trip is listed above, or has been dismissed.
         let is_trip = |it: &Reason| it.is(Code::AlarmTripped) && !report.alarm.trips.is_empty();
         for reason in report.reasons.iter().filter(|reason| !is_trip(reason)) {
@@ -33,7 +25,9 @@ impl Gate<'_> {
         if report.reasons.is_empty() && report.verdict.exit_code() > 1 {
             decision = decision.and(self.failure("the review gave no verdict"));
         }
-        let notes = dismissed.iter().map(|objection| match objection.finding {
+        let dismissed =
+            Objection::all(report, report.blocking()).filter(|it| self.is_dismissed(it));
+        let notes = dismissed.map(|objection| match objection.finding {
             Some(_) => format!("oqx: finding {} was dismissed.", objection.id),
             None => format!(
                 "oqx: NOT REVIEWED: the alarm tripped, and trip {} was dismissed.",
@@ -43,9 +37,20 @@ impl Gate<'_> {
         let warnings = report.warnings.iter().map(|warning| format!("oqx: {}", shown(warning)));
         notes.chain(warnings).map(Decision::Warn).fold(decision, Decision::and)
     }
+
+    /// The trips and the blocking findings that nobody has dismissed, if there are any.
+    pub(super) fn objections(&self, report: &Report) -> Option<String> {
+        let all = Objection::all(report, report.blocking());
+        let standing: Vec<_> = all.filter(|objection| !self.is_dismissed(objection)).collect();
+        (!standing.is_empty()).then(|| describe(report, &standing))
+    }
+
+    fn is_dismissed(&self, objection: &Objection) -> bool {
+        self.settings.as_ref().is_ok_and(|settings| dismissals::holds(settings, objection))
+    }
 }
 
-fn objections(report: &Report, standing: &[Objection]) -> String {
+fn describe(report: &Report, standing: &[Objection]) -> String {
     let findings = standing.iter().filter(|objection| objection.finding.is_some()).count();
     let mut causes = Vec::new();
     if let Some(least) = report.block_on.filter(|_| findings > 0) {

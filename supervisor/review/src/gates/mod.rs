@@ -1,6 +1,7 @@
 //! The gates that put a review before a commit, a push or the end of an agent's work.
 
 mod agent;
+mod buried;
 mod chain;
 pub mod dismissals;
 mod finish;

@@ -119,13 +119,18 @@ impl Gate<'_> {
             starts.push((None, repo.content_of(None)?, None));
         }
         let block_on = self.push_block_on(&teams);
+        let name = shown(&update.name);
+        if let Some((tip, block_on)) = tip.as_deref().zip(block_on)
+            && let Some(why) = self.buried_secret(repo, (&bases, tip), end, block_on)?
+        {
+            return Ok(Decision::Block(format!("oqx: the push of {name} is stopped: {why}")));
+        }
         let chains = starts.iter().filter_map(|(base, start, accepted)| {
             Some((*base, self.follow(*start, end, accepted.as_deref(), block_on)?))
         });
         let worst = chains.max_by_key(|(_, decision)| matches!(decision, Decision::Block(_)));
         let base = worst.as_ref().map_or(bases.first().map(String::as_str), |(base, _)| *base);
-        let (name, review) =
-            (shown(&update.name), review_command(repo, base, tip.as_deref(), update)?);
+        let review = review_command(repo, base, tip.as_deref(), update)?;
         Ok(match (worst.map(|(_, decision)| decision), &self.settings) {
             (Some(Decision::Block(why)), _) => Decision::Block(format!(
                 "oqx: the push of {name} is stopped by its review.\n{why}\nA fix in a later commit \

@@ -17,14 +17,18 @@ const RECEIPTS: &str = "receipts";
 const STOPPED: &str = "stopped";
 
 /// The report of an earlier complete review of the same change, asked for in the same way.
-pub fn find(folders: &Folders, change: &ChangeFacts, reviewer: &ReviewerFacts) -> Option<Report> {
+pub(crate) fn find(
+    folders: &Folders,
+    change: &ChangeFacts,
+    reviewer: &ReviewerFacts,
+) -> Option<Report> {
     let wanted = key(change, reviewer);
     let mut found = ending_at(folders, change.after?).into_iter();
     found.find(|report| key(&report.change, &report.reviewer) == wanted)
 }
 
 /// Files a fresh report. Only a complete review becomes a receipt.
-pub fn issue(folders: &Folders, report: &Report) -> io::Result<()> {
+pub(crate) fn issue(folders: &Folders, report: &Report) -> io::Result<()> {
     let Some(after) = report.change.after else { return Ok(()) };
     let shelf = match report.kind {
         Kind::Scan => return Ok(()),
@@ -39,7 +43,7 @@ pub fn issue(folders: &Folders, report: &Report) -> io::Result<()> {
 }
 
 /// Whether the organisation's policy, as it is now, would have allowed the review in a receipt.
-pub fn meets(organisation: &Organisation, report: &Report) -> bool {
+pub(crate) fn meets(organisation: &Organisation, report: &Report) -> bool {
     let ReviewerFacts { name, credential_mode, endpoint, web, .. } = &report.reviewer;
     let proof = report.boundary.proof.as_ref();
     let waived = proof.is_some_and(|proof| proof.waivers().next().is_some());
