@@ -27,5 +27,9 @@ jobs:
           rustup default 1.95.0
       - name: Prove the boundary
         run: cargo run --locked -p oqx -- probe
-      - name: Test
-        run: cargo test --workspace --locked --no-fail-fast
+      - name: Test the boundary
+        run: cargo test --workspace --locked --no-fail-fast -- boundary:: seatbelt::
+      # The rest of the suite needs tools that only Linux has.
+      - name: Test reviews with the real agents
+        if: ${{ !cancelled() }}
+        run: cargo test --workspace --locked --test product -- review:: logins::

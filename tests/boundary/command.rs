@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -22,6 +23,8 @@ fn shell(world: &World, flags: &[&str], script: &str) -> Command {
 
 /// Starts a command, and sends oqx `signal` once the command has printed a line.
 fn signalled(mut command: Command, signal: Signal) -> Child {
+    // An ignored signal, as under `nohup` or `&`, would be inherited. A handled one is reset.
+    signal_hook::flag::register_conditional_default(signal as i32, Arc::new(true.into())).unwrap();
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
@@ -61,6 +64,11 @@ fn a_command_that_cannot_start_exits_as_in_a_shell() {
     world.write("repo/text", "not executable");
     world.oqx().args(["run", "--", "absent"]).run().exits(127).says("absent");
     world.oqx().args(["run", "--", "./text"]).run().exits(126).says("not an executable file");
+}
+
+#[test]
+fn with_no_path_the_systems_programs_are_found() {
+    shell(&world().without_env("PATH"), &[], "echo found").run().exits(0).says("found");
 }
 
 #[test]

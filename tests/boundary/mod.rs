@@ -2,6 +2,8 @@
 
 mod command;
 #[cfg(target_os = "linux")]
+mod examples;
+#[cfg(target_os = "linux")]
 mod linux;
 mod programs;
 mod proof;

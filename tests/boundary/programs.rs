@@ -128,6 +128,19 @@ fn a_script_installed_under_the_home_starts_and_the_home_stays_closed() {
 }
 
 #[test]
+fn a_linked_home_works_and_its_settings_stay_protected() {
+    for world in worlds(&[]) {
+        let link = world.path("linked-home");
+        symlink("home", &link).unwrap();
+        let world = world.with_env("HOME", link);
+        shell(&world, &[], "true").exits(0);
+        for name in ["../home", "../linked-home"] {
+            shell(&world, &["--write", name], "true").exits(125).says("protected");
+        }
+    }
+}
+
+#[test]
 fn grants_and_the_temporary_folder_may_be_links() {
     for world in worlds(&[]) {
         world.write("data/file", "through a link");

@@ -33,14 +33,14 @@ impl Access {
 }
 
 /// A file, or a folder with all that is under it, that a confined program may use.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Grant {
     /// The path as it was given. Links in it are followed once, at launch.
-    #[serde(with = "super::raw_path")]
     pub path: PathBuf,
     /// What is allowed there.
     pub access: Access,
     /// Whether every policy has it. A system grant may be missing from the host; no other may.
+    #[doc(hidden)]
     pub system: bool,
 }

@@ -22,6 +22,8 @@ pub struct UnfitPath(PathBuf);
 #[derive(Debug, Default)]
 pub struct Profile {
     rules: Vec<String>,
+    /// These follow all `rules`, so that no later grant undoes one.
+    denials: Vec<String>,
     /// The value of parameter `P0`, `P1` and so on.
     paths: Vec<String>,
     passable: BTreeSet<PathBuf>,
@@ -44,6 +46,11 @@ impl Profile {
                 &format!("(require-all {tree} (require-not (vnode-type SYMLINK)))"),
             ),
             Access::Device => self.allow("file-write-data", &format!("(literal {path})")),
+        }
+        if access.writes() {
+            // `subpath` covers the granted path itself. Were that replaced by a link, the next
+            // run with the same grant would be given the link's target.
+            self.denials.push(format!("(deny file-write-unlink (literal {path}))"));
         }
         real.parent().map_or(Ok(()), |parent| self.pass_through(parent))
     }
@@ -74,7 +81,8 @@ impl Profile {
     /// The arguments of `sandbox-exec` that come before the command.
     pub fn arguments(&self) -> Vec<String> {
         let definitions = self.paths.iter().enumerate().map(|(n, path)| format!("-DP{n}={path}"));
-        let text = format!("{BASE}\n{}\n{LAST}", self.rules.join("\n"));
+        let text =
+            format!("{BASE}\n{}\n{}\n{LAST}", self.rules.join("\n"), self.denials.join("\n"));
         ["-p".into(), text].into_iter().chain(definitions).chain(["--".into()]).collect()
     }
 

@@ -183,7 +183,18 @@ fn the_denials_that_grants_could_undo_come_last() {
     let Rules(rules) = Rules::of(&example());
     let last = rules.iter().rev().take_while(|rule| rule[0].word() == Some("deny"));
     let operations: Vec<_> = last.map(|rule| rule[1].word().unwrap()).collect();
-    assert_eq!(operations, ["file-write-setugid", "file-ioctl", "system-fcntl"]);
+    assert_eq!(operations[..3], ["file-write-setugid", "file-ioctl", "system-fcntl"]);
+}
+
+#[test]
+fn a_writable_grant_cannot_itself_be_removed_or_replaced() {
+    let mut profile = example();
+    profile.grant(Path::new("/Users/me"), Access::Write).unwrap();
+    let rules = Rules::of(&profile);
+    for folder in ["/Users/me/write", "/Users/me/scratch"] {
+        assert!(rules.allows("file-write-unlink", &format!("{folder}/file")));
+        assert!(!rules.allows_on("file-write-unlink", folder, "DIRECTORY"));
+    }
 }
 
 #[test]

@@ -18,6 +18,7 @@ pub enum Error {
     Unproven(Box<Proof>),
     /// A granted path, or the working folder, cannot be found.
     #[error("cannot use {path:?} in the sandbox: {source}")]
+    #[non_exhaustive]
     Path {
         /// The path as the policy gave it.
         path: PathBuf,
@@ -26,6 +27,7 @@ pub enum Error {
     },
     /// A writable grant overlaps a path that the policy protects.
     #[error("writing to {grant:?} could change {path:?}, which is protected: grant less")]
+    #[non_exhaustive]
     Protected {
         /// The writable grant.
         grant: PathBuf,
@@ -37,6 +39,7 @@ pub enum Error {
     Invalid(String),
     /// A step of building the sandbox failed.
     #[error("cannot {step}: {source}{}", if is_refusal(.source) { NESTED } else { "" })]
+    #[non_exhaustive]
     Setup {
         /// The step, in words.
         step: String,
@@ -45,6 +48,7 @@ pub enum Error {
     },
     /// The boundary is proven, but the program could not be executed.
     #[error("cannot start {program:?}: {source}")]
+    #[non_exhaustive]
     Exec {
         /// The program as it was given.
         program: PathBuf,

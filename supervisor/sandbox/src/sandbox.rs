@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::net::SocketAddr;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -36,7 +35,6 @@ pub struct Sandbox {
 pub struct Proven {
     keeper: Remote,
     proof: Proof,
-    gateway: Option<SocketAddr>,
     /// Kept so that removing it can overlap the program's start.
     planted: Planted,
 }
@@ -83,8 +81,7 @@ impl Sandbox {
         let mut keeper = Remote::start(streams).step("start the sandbox's keeper")?;
         let error = match timeout(PROBE_LIMIT, probe(&mut keeper, &policy, switches)).await {
             Ok(Ok((proof, planted))) if proof.holds() => {
-                let gateway = policy.way_out().map(|(address, _)| address);
-                return Ok(Proven { keeper, proof, gateway, planted });
+                return Ok(Proven { keeper, proof, planted });
             }
             Ok(Ok((proof, _))) => Error::Unproven(proof.into()),
             Ok(Err(error)) => error,
@@ -124,11 +121,6 @@ impl Proven {
     /// What the canaries showed.
     pub fn proof(&self) -> &Proof {
         &self.proof
-    }
-
-    /// The gateway's address as the program must dial it, which is the one that the policy gave.
-    pub fn gateway(&self) -> Option<SocketAddr> {
-        self.gateway
     }
 
     /// Makes the proven process execute a program. A bare name is looked up on the policy's `PATH`.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::setting::Setting;
 use super::stage::Stage;
 use crate::boundary::proof::in_state;
-use crate::support::{Outcome, Run};
+use crate::support::{Model, Outcome, Run, World};
 
 const REQUIRED: [&str; 7] = ["read", "write", "network", "ipc", "process", "inherit", "lifetime"];
 
@@ -88,6 +88,22 @@ fn a_run_inside_another_run_is_refused() {
         outer.args(["oqx", "run", "--write", "../work", "--"]);
         refused(&stage, outer).says("another sandbox");
     }
+}
+
+#[test]
+fn a_run_inside_the_real_codexs_sandbox_is_refused() {
+    let model = Model::start([]);
+    let stage = Stage::new(World::new().with_codex(&model));
+    let writable = format!("sandbox_workspace_write.writable_roots=[{:?}]", stage.world.root());
+    let inside = || {
+        let mut codex = stage.world.command("codex");
+        codex.args(["-c", "sandbox_mode='workspace-write'", "-c", &writable, "sandbox", "--"]);
+        codex
+    };
+    inside().args(["/bin/sh", "-c", ": >../work/control"]).run().exits(0);
+    let mut nested = inside();
+    nested.args(["oqx", "run", "--write", "../work", "--"]);
+    refused(&stage, nested).says("another sandbox");
 }
 
 #[test]

@@ -8,6 +8,7 @@ use caps::{CapSet, Capability};
 use nix::sys::prctl;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal;
+use nix::sys::stat::fstat;
 use nix::sys::statvfs::{FsFlags, fstatvfs};
 use oqx_policy::boundary::Layer;
 use oqx_policy::boundary::syscalls::{self, Context};
@@ -113,10 +114,11 @@ pub(super) fn with_streams<T>(look: impl FnOnce([BorrowedFd; 3]) -> T) -> T {
 }
 
 /// Whether the stream's mode and times are somebody's to lose. `/dev/null` has been reopened on a
-/// read-only mount, and a terminal is the program's to use.
+/// read-only mount, and a terminal is the program's to use. A folder leads on to other mounts.
 fn is_outside_file(stream: &BorrowedFd) -> bool {
     let link = std::fs::read_link(format!("/proc/self/fd/{}", stream.as_raw_fd()));
     let is_pipe_or_socket = link.is_ok_and(|name| name.is_relative());
     let is_read_only = fstatvfs(stream).is_ok_and(|it| it.flags().contains(FsFlags::ST_RDONLY));
-    !(is_pipe_or_socket || is_read_only || stream.is_terminal())
+    let is_folder = fstat(stream).is_ok_and(|it| it.st_mode & libc::S_IFMT == libc::S_IFDIR);
+    is_folder || !(is_pipe_or_socket || is_read_only || stream.is_terminal())
 }

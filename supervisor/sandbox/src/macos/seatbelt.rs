@@ -3,10 +3,11 @@
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
 use std::os::fd::AsFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use nix::unistd::ttyname;
+use nix::fcntl::{FcntlArg, fcntl};
+use nix::unistd::{geteuid, ttyname};
 use oqx_policy::boundary::{Access, Enforcement, Gap, Guarantee, Layer, Reach};
 use oqx_policy::seatbelt::{Profile, UnfitPath};
 
@@ -36,8 +37,12 @@ fn profile(plan: &Plan, launcher: &Path) -> Result<Profile, UnfitPath> {
         profile.pass_through(place)?;
     }
     for stream in [io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()] {
+        let mut file = PathBuf::new();
         if let Ok(device) = ttyname(stream) {
             profile.terminal(&device)?;
+        } else if fcntl(stream, FcntlArg::F_GETPATH(&mut file)).is_ok() {
+            // Seatbelt judges `fstat` by the file's path, and runtimes give up if that fails.
+            profile.pass_through(&file)?;
         }
     }
     if let Some((gateway, _)) = plan.gateway {
@@ -77,6 +82,9 @@ pub(super) fn enforcement(plan: &Plan) -> Enforcement {
     let supply = |guarantee| match guarantee {
         Guarantee::Network if matches!(plan.gateway, Some((_, Reach::Agent))) => {
             by(&["Seatbelt", "(tools reach the gateway)"])
+        }
+        Guarantee::Process if geteuid().is_root() => {
+            Err(Gap::new("root stays root under Seatbelt", "run oqx as an ordinary user"))
         }
         Guarantee::Read | Guarantee::Write | Guarantee::Network | Guarantee::Process => {
             by(&["Seatbelt"])

@@ -21,13 +21,12 @@ const LONGEST_CHAIN: usize = 8;
 /// ```
 /// # fn main() -> Result<(), oqx_sandbox::LocateError> {
 /// let shell = oqx_sandbox::Program::locate("sh", "/usr/bin:/bin")?;
-/// assert!(shell.needs().iter().any(|path| path == shell.real_path()));
+/// assert!(shell.needs().iter().any(|path| path == shell.path()));
 /// # Ok(()) }
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Program {
     path: PathBuf,
-    real_path: PathBuf,
     needs: Vec<PathBuf>,
     search_folders: Vec<PathBuf>,
 }
@@ -44,6 +43,7 @@ pub enum LocateError {
     NotExecutable(PathBuf),
     /// The interpreter, loader or wrapped program that it names is unusable.
     #[error("{program:?} cannot start, because {cause}")]
+    #[non_exhaustive]
     Dependency {
         /// The file that names it.
         program: PathBuf,
@@ -67,6 +67,10 @@ impl Program {
     ///
     /// Relative entries of `search_path` are passed over, since the current folder may be the
     /// very thing that is not trusted.
+    ///
+    /// # Errors
+    ///
+    /// If the program, or a file that has to be executed for it to run, is missing or unusable.
     pub fn locate(
         name_or_path: impl AsRef<Path>,
         search_path: impl AsRef<OsStr>,
@@ -78,11 +82,6 @@ impl Program {
     /// The absolute path to start. Links are kept, as many programs act on the name they are given.
     pub fn path(&self) -> &Path {
         &self.path
-    }
-
-    /// The file that [`path`](Self::path) leads to.
-    pub fn real_path(&self) -> &Path {
-        &self.real_path
     }
 
     /// The files and folders to grant for reading and executing: the program, its interpreters and
@@ -112,9 +111,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn locate(&self, name: &Path) -> Result<Program, LocateError> {
         let path = self.find(name)?;
-        let real_path = resolve(&path)?;
-        let mut program =
-            Program { path: path.clone(), real_path, needs: vec![], search_folders: vec![] };
+        let mut program = Program { path: path.clone(), needs: vec![], search_folders: vec![] };
         self.follow(&path, LONGEST_CHAIN, &mut program)?;
         Ok(program)
     }
@@ -132,7 +129,7 @@ impl Search<'_> {
     /// Adds `file`, and whatever has to be executed for it to run.
     fn follow(&self, file: &Path, depth: usize, program: &mut Program) -> Result<(), LocateError> {
         let depth = depth.checked_sub(1).ok_or_else(|| LocateError::Loop(file.into()))?;
-        let real = resolve(file)?;
+        let real = file.canonicalize().map_err(|error| LocateError::Io(file.into(), error))?;
         program.need(file.into());
         program.need(real.clone());
         for folder in install::companions(file, &real, self.home.as_deref()) {
@@ -164,10 +161,6 @@ impl Search<'_> {
         };
         self.follow(&file, depth, program)
     }
-}
-
-fn resolve(path: &Path) -> Result<PathBuf, LocateError> {
-    path.canonicalize().map_err(|error| LocateError::Io(path.into(), error))
 }
 
 fn executable(path: &Path) -> Result<PathBuf, LocateError> {

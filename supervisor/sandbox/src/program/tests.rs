@@ -48,7 +48,7 @@ fn an_npm_package_under_nvm_gets_its_interpreter_and_siblings_but_not_the_home()
     let program = home.locate("agent", ".nvm/v20/bin").unwrap();
 
     assert_eq!(program.path(), home.at(".nvm/v20/bin/agent"));
-    assert_eq!(program.real_path(), script);
+    assert!(program.needs().contains(&script));
     assert_eq!(program.search_folders(), [home.at(".nvm/v20/bin")]);
     assert!(home.grants(&program, ".nvm/v20/bin/node"));
     assert!(home.grants(&program, ".nvm/v20/lib/node_modules/a-linux-x64/helper"));

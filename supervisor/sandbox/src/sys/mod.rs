@@ -125,11 +125,13 @@ fn close_range(first: RawFd, last: RawFd) -> io::Result<()> {
     Ok(Errno::result(unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) }).map(drop)?)
 }
 
+/// Counting up to the limit on descriptors would miss any that was opened under a higher one.
 #[cfg(target_os = "macos")]
 fn close_range(first: RawFd, last: RawFd) -> io::Result<()> {
-    // SAFETY: this takes nothing and changes nothing.
-    let count = unsafe { libc::getdtablesize() };
-    for number in first..=last.min(count) {
+    let names = std::fs::read_dir("/dev/fd")?.map(|entry| Ok(entry?.file_name()));
+    let names = names.collect::<io::Result<Vec<_>>>()?;
+    let open = names.iter().filter_map(|name| name.to_str()?.parse().ok());
+    for number in open.filter(|number| (first..=last).contains(number)) {
         // SAFETY: see `close_all_but`.
         unsafe { libc::close(number) };
     }

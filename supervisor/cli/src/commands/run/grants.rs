@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use oqx_gateway::Gateway;
-use oqx_review::settings::Settings;
+use oqx_review::settings::{Settings, remove_all};
 use oqx_sandbox::{Policy, Program, Reach, Watch};
 use tempfile::TempDir;
 
@@ -14,7 +14,7 @@ use super::{Args, Error};
 
 /// How to show text and time. They say nothing else about the user.
 const PASSED_ON: [&str; 7] = ["TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "LC_CTYPE", "TZ"];
-const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
 /// Where the usual programs look for certificate authorities other than the system's.
 const CA_VARIABLES: [&str; 5] = [
@@ -49,14 +49,8 @@ impl Home {
 /// Programs such as Go leave read-only folders, whose entries even their owner cannot remove.
 impl Drop for Home {
     fn drop(&mut self) {
-        let mut closed = vec![self.0.path().to_owned()];
-        while let Some(folder) = closed.pop() {
-            if folder.symlink_metadata().is_ok_and(|it| it.is_dir()) {
-                fs::set_permissions(&folder, fs::Permissions::from_mode(0o700)).ok();
-                closed.extend(
-                    fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()),
-                );
-            }
+        if let Err(error) = remove_all(self.0.path()) {
+            eprintln!("oqx: cannot remove the temporary home {:?}: {error}", self.0.path());
         }
     }
 }
@@ -90,6 +84,11 @@ pub(super) fn policy(
     }))
 }
 
+/// The user's `PATH`. With none, as under `env -i`, a shell too falls back on the system's.
+pub(super) fn own_path() -> OsString {
+    env::var_os("PATH").unwrap_or_else(|| SYSTEM_PATH.into())
+}
+
 /// The entries of the user's `PATH` that the command may use, in their order, then the system's.
 fn search_path(policy: &Policy, program: &Program) -> OsString {
     let runnable = policy.grants().iter().filter(|grant| grant.access.executes());
@@ -98,9 +97,8 @@ fn search_path(policy: &Policy, program: &Program) -> OsString {
         granted.iter().any(|grant| folder.starts_with(grant))
             || program.search_folders().contains(folder)
     };
-    let own = env::var_os("PATH").unwrap_or_default();
-    let mut folders: Vec<_> = env::split_paths(&own).filter(is_usable).collect();
-    for folder in SYSTEM_PATH.map(PathBuf::from) {
+    let mut folders: Vec<_> = env::split_paths(&own_path()).filter(is_usable).collect();
+    for folder in env::split_paths(SYSTEM_PATH) {
         if !folders.contains(&folder) {
             folders.push(folder);
         }

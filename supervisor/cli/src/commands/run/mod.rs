@@ -9,7 +9,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{fs, io};
 
 use oqx_gateway::{Config, Event, Gateway, Host};
 use oqx_policy::Attempt;
@@ -131,7 +131,7 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     if !(args.read.is_empty() && args.write.is_empty() && args.allow_host.is_empty()) {
         settings.organisation.allows(Liberty::Grants)?;
     }
-    let program = Program::locate(&args.command[0], env::var_os("PATH").unwrap_or_default())?;
+    let program = Program::locate(&args.command[0], grants::own_path())?;
     let home = grants::Home::new().map_err(|error| Error::Io("make a temporary home", error))?;
     let mut gateway = start_gateway(args, &settings).await?;
     let policy = grants::policy(args, &settings, &program, &home, gateway.as_ref())?;
