@@ -122,7 +122,8 @@ fn a_waiver_and_a_missing_trace_are_said() {
     use_script(&world, &answer(&[]), "waive = ['lifetime', 'ipc']");
     let mut report = review(&world).args(["--format", "json"]).run().exits(1).json();
     let shown = world.oqx().args(["runs", "show"]).run().exits(0).says("ipc");
-    assert!(shown.mentions("Waived") && !shown.mentions("were not recorded"));
+    assert!(shown.mentions("Waived"));
+    assert_eq!(shown.mentions("were not recorded"), cfg!(not(target_os = "linux")));
 
     report["boundary"]["reads_recorded"] = false.into();
     let file =

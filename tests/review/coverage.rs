@@ -141,3 +141,15 @@ fn a_pass_that_no_reviewer_worked_on_says_so() {
     world.repo().commit("All");
     review("app.py").exits(0).says("no changed file matches --path");
 }
+
+#[test]
+fn a_read_counts_for_the_lines_that_it_delivered_and_once() {
+    let read = |offset, limit| {
+        Turn::tool("Read", json!({"file_path": "long.txt", "offset": offset, "limit": limit}))
+    };
+    let model = Model::start([read(1, 10), read(6, 10), read(96, 50), Turn::pass()]);
+    let world = World::new().with_claude(&model);
+    world.repo().write("long.txt", numbered("long", 100));
+    let report = review(&world).run().exits(0).json();
+    assert_eq!(report["coverage"]["read"], json!([{"path": "long.txt", "lines": 20}]));
+}

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{
-    BOTH, DEFECT, answer, answering, change, ending, finding, read, review, scripted, staged,
+    BOTH, DEFECT, answer, answering, ending, finding, read, review, scripted, staged,
 };
 use crate::support::{Agent, Model, Run, Turn, World, secrets};
 
@@ -22,7 +22,9 @@ fn each_agent_reads_the_code_and_its_finding_blocks() {
         assert_eq!(report["findings"][0]["excerpt"][2], json!({"line": 6, "text": DEFECT}));
         assert_eq!(report["reviewer"]["version"], agent.version());
         assert_eq!(report["coverage"]["covered_lines"], 2);
-        assert_eq!(report["coverage"]["read"][0]["path"], "app.py");
+        if cfg!(target_os = "linux") || agent == Agent::Claude {
+            assert_eq!(report["coverage"]["read"][0]["path"], "app.py");
+        }
         assert!(report["usage"]["output_tokens"].as_u64().unwrap() > 0);
         let requests = model.requests();
         assert!(requests[0].contains(&format!("    6 +{DEFECT}")));
@@ -33,13 +35,14 @@ fn each_agent_reads_the_code_and_its_finding_blocks() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn each_agent_works_for_an_ordinary_user_with_and_without_namespaces() {
     for agent in BOTH {
         for namespaces in [true, false] {
             let model = Model::start([read(agent, "app.py"), Turn::pass()]);
             let world = World::ordinary_user().with_agent(agent, &model);
             let world = if namespaces { world } else { world.with_env("OQX_NAMESPACES", "off") };
-            change(&world);
+            super::change(&world);
             let report = review(&world).run().exits(0).json();
             let layers = report["boundary"]["proof"]["layers"].as_array().unwrap();
             assert_eq!(layers.contains(&json!("namespaces")), namespaces);

@@ -118,7 +118,7 @@ fn left_out(findings: usize) -> String {
 }
 
 fn in_failed_part(file: &FileChange) -> Omission {
-    let reason = "no answer was accepted for its part of the change".into();
+    let reason = "no answer was accepted for that part of the change".into();
     Omission { path: file.path.clone(), code: "part-failed".into(), reason }
 }
 
