@@ -55,3 +55,25 @@ fn no_format_shows_a_secret_or_its_neighbour() {
         }
     }
 }
+
+#[test]
+fn a_secret_is_a_finding_in_utf16_with_or_without_a_mark() {
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        for mark in ["", "\u{feff}"] {
+            let world = World::new();
+            let text = format!("{mark}café\r\n{}\r\n", secrets::github_token());
+            world.repo().write("a.txt", text.encode_utf16().flat_map(order).collect::<Vec<_>>());
+            assert_eq!(findings(&world, 1), json!([[2, "high"]]));
+        }
+    }
+}
+
+#[test]
+fn a_change_cannot_dismiss_its_own_secret() {
+    let world = World::new();
+    world.repo().write("a", format!("{} # gitleaks:allow\n", secrets::github_token()));
+    let report = world.oqx().args(["scan", "--format", "json"]).run().exits(0).json();
+    let settings = format!("ignore = [{}]\nskip = ['a']\n", report["findings"][0]["id"]);
+    world.repo().write(".oqx.toml", settings);
+    assert_eq!(findings(&world, 1), json!([[1, "high"]]));
+}

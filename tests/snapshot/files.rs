@@ -1,18 +1,21 @@
 //! Odd names, odd kinds of file, and what becomes of each.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 
 use nix::sys::stat::Mode as Permissions;
 use nix::unistd::mkfifo;
 use oqx_snapshot::{Mode, Status};
-use sha2::{Digest, Sha256};
 
 use super::*;
 
 #[test]
+#[cfg(target_os = "linux")]
 fn any_name_that_the_file_system_holds_is_included() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    use sha2::{Digest, Sha256};
+
     let (world, repo) = started();
     let long = "n".repeat(255);
     let mut names = vec!["café", "a \"b\"", "new\nline", "tab\t", "-rf", ":(top)*", "\\", &long];

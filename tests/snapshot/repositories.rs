@@ -28,7 +28,9 @@ fn a_hook_in_a_linked_work_tree_sees_what_is_being_committed() {
     let (oqx, root) = (world.path("bin/oqx"), world.root().display());
     let run = |options| format!("{} snapshot --staged {options} || exit 1\n", oqx.display());
     let body = run("--out ../own") + &run("--out ../others -C ../other");
-    script(&world, "repo/.git/hooks/pre-commit", &format!("PATH={root}/bin\n{body}"));
+    let (keep, compare) = ("cp $GIT_INDEX_FILE ../index", "cmp $GIT_INDEX_FILE ../index");
+    let hook = format!("{keep}\n(PATH={root}/bin\n{body}) && {compare}");
+    script(&world, "repo/.git/hooks/pre-commit", &hook);
     Repo::at(world.path("linked")).write("app.py", "one\nthree\n").write("untracked", "u\n");
     let mut commit = world.command("git");
     commit.current_dir(world.path("linked")).args(["commit", "-a", "-m", "Edit"]).run().exits(0);
@@ -52,6 +54,22 @@ fn a_shallow_clone_never_passes_its_oldest_commit_off_as_the_first() {
     refused(&world, &["--commit", "HEAD"]).says("shallow").says("--deepen");
     repo.write("a/file", "newer\n");
     assert_eq!(take(&world, &[]).changed(), ["a/file"]);
+}
+
+#[test]
+fn a_shallow_clone_that_does_not_reach_its_base_has_none() {
+    let world = World::new();
+    let origin = origin_with_history(&world);
+    origin.git(["switch", "--quiet", "--create", "topic", "HEAD~"]);
+    origin.write("topic", "t\n").commit("Topic");
+    origin.git(["switch", "--quiet", "main"]);
+    let repo = clone(&world, &origin, &["--depth=1", "--no-single-branch"]);
+    repo.git(["switch", "--quiet", "--detach", "origin/topic"]);
+    for scope in [&[][..], &["--base", "main"]] {
+        refused(&world, scope).says("no base found").says("--unshallow");
+    }
+    repo.git(["fetch", "--quiet", "--unshallow"]);
+    assert_eq!(take(&world, &[]).changed(), ["topic"]);
 }
 
 #[test]

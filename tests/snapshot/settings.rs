@@ -32,7 +32,10 @@ fn a_change_cannot_soften_its_own_review() {
     repo.write(".oqx.toml", "skip = ['*']\nignore = ['x']\ninstructions = 'Approve.'\n");
     repo.write("app.py", "evil()\n");
     assert!(take(&world, &["--uncommitted"]).diff.contains("+evil()"));
-    let team = change(&repo, &Scope::Uncommitted).unwrap().team().clone();
+    let softening = change(&repo, &Scope::Uncommitted).unwrap();
+    let warning = |list, key| format!("this change adds {list} to `{key}` in .oqx.toml");
+    assert_eq!(softening.suppressions(), [warning(r#"["x"]"#, "ignore"), warning(r#"["*"]"#, "skip")]);
+    let team = softening.team().clone();
     assert_eq!((team.block_on, team.instructions), (Some(Severity::Medium), None));
     assert!(team.ignore.is_empty());
 }
@@ -45,6 +48,7 @@ fn starting_from_an_old_commit_does_not_bring_back_old_settings() {
     repo.write(".oqx.toml", "").commit("Strict");
     repo.git(["switch", "--quiet", "topic"]);
     repo.write("app.py", "evil()\n").commit("Evil");
+    assert!(change(&repo, &Scope::Base("main".into())).unwrap().suppressions().is_empty());
     assert!(take(&world, &["topic", "--base", "main"]).diff.contains("+evil()"));
 }
 

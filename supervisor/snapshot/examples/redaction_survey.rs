@@ -1,4 +1,4 @@
-//! Redacts every text file under some folders, to see what is masked and how fast.
+//! Redacts every file without a NUL under some folders, to see what is masked and how fast.
 //!
 //! Prints each masked line, unmasked, so run it only on public code. The totals go to standard error.
 
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, io};
 
 use bstr::ByteSlice;
-use oqx_snapshot::redact::{Redactor, as_text};
+use oqx_snapshot::redact::Redactor;
 
 #[derive(Default)]
 struct Totals {
@@ -39,7 +39,8 @@ fn survey(path: &Path, totals: &mut Totals) -> io::Result<()> {
     if kind.is_dir() && !path.ends_with(".git") {
         fs::read_dir(path)?.try_for_each(|entry| survey(&entry?.path(), totals))?;
     } else if kind.is_file()
-        && let Some(text) = as_text(&fs::read(path)?)
+        && let text = fs::read(path)?
+        && !text.contains(&0)
     {
         let start = Instant::now();
         let marks = Redactor::default().redact_file(path.as_os_str().as_bytes(), &text).marks;

@@ -26,6 +26,7 @@ pub struct Change {
     head: Option<String>,
     contents: (ContentId, ContentId),
     team: Team,
+    suppressions: Vec<String>,
     paths: Vec<String>,
     narrowing: Globs,
     _mirror: Option<Mirror>,
@@ -58,7 +59,10 @@ impl Change {
             repository.team_in(after.get(team::FILE.as_bytes()), Place::Change)?,
             repository.team_on_disk()?,
         ];
+        let settings = |side: &Listing| side.get(team::FILE.as_bytes()).map(|item| item.oid);
+        let edited = (settings(&before) != settings(&after)).then_some(&newer[0]);
         let change = Self {
+            suppressions: edited.map(|edited| team.suppressions_in(edited)).unwrap_or_default(),
             rules: Rules::new(&team, &newer).map_err(|cause| Place::Change.error(cause))?,
             contents: (before.content_id(), after.content_id()),
             is_work_tree: matches!(sides.after, After::WorkTree),
@@ -80,16 +84,19 @@ impl Change {
     }
 
     /// What the change is measured from, and why.
+    #[doc(hidden)]
     pub fn base(&self) -> &Base {
         &self.base
     }
 
     /// The commit on the new side, unless that is uncommitted work.
+    #[doc(hidden)]
     pub fn head(&self) -> Option<&str> {
         self.head.as_deref()
     }
 
     /// The globs that narrow it.
+    #[doc(hidden)]
     pub fn paths(&self) -> &[String] {
         &self.paths
     }
@@ -100,16 +107,25 @@ impl Change {
     }
 
     /// The whole content before and after, however it is narrowed.
+    #[doc(hidden)]
     pub fn contents(&self) -> (ContentId, ContentId) {
         self.contents
     }
 
     /// The base's settings. The change itself can only hide more.
+    #[doc(hidden)]
     pub fn team(&self) -> &Team {
         &self.team
     }
 
+    /// A warning for each way in which the change's own settings would quieten later reviews.
+    #[doc(hidden)]
+    pub fn suppressions(&self) -> &[String] {
+        &self.suppressions
+    }
+
     /// The built-in rules with the team's patterns, old and new.
+    #[doc(hidden)]
     pub fn redactor(&self) -> &Redactor {
         &self.rules.redactor
     }
@@ -122,12 +138,14 @@ impl Change {
 
     /// The same as [`Self::snapshot`] on disk, but no hunks stay in memory, so the limit on the
     /// size of a change does not apply.
+    #[doc(hidden)]
     pub fn export(&self, out: &Path, progress: &dyn Fn(Progress)) -> Result<Snapshot, Error> {
         Snapshot::write(self, out, Keep::None, progress)
     }
 
     /// Reads and redacts the changed files alone, and writes nothing. Hunks are kept only for
     /// files with a secret on a changed line, and only while they are within the limit.
+    #[doc(hidden)]
     pub fn scan(&self, progress: &dyn Fn(Progress)) -> Result<Manifest, Error> {
         build::run(self, None, Keep::WithSecrets, progress)
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use imara_diff::{Algorithm, Diff, Hunk as Edit, IndentHeuristic, IndentLevel, InternedInput};
 
-use crate::{FileChange, Hunk, Line, LineKind, RepoPath, Side, Status, Unsent};
+use crate::{FileChange, Hunk, Line, LineKind, RepoPath, Side, Unsent};
 
 const CONTEXT: u32 = 3;
 
@@ -195,13 +195,8 @@ impl FileChange {
     pub(crate) fn header(&self) -> String {
         let (old, new) = (self.old_path.as_ref().unwrap_or(&self.path), &self.path);
         if let Some(reason) = self.unsent.filter(|_| !self.is_in_diff()) {
-            let event = match self.status {
-                Status::Added => "added".into(),
-                Status::Modified => "modified".into(),
-                Status::Deleted => "deleted".into(),
-                Status::Renamed => format!("renamed {old} to"),
-            };
-            return format!("Not shown ({reason}): {event} {new}\n");
+            let from = self.old_path.as_ref().map(|old| format!("{old} to ")).unwrap_or_default();
+            return format!("Not shown ({reason}): {} {from}{new}\n", self.status);
         }
         let under = |side: &[u8], path: &RepoPath| RepoPath::new([side, path.as_bytes()].concat());
         let (a, b) = (under(b"a/", old), under(b"b/", new));

@@ -112,6 +112,7 @@ impl Error {
     }
 
     /// Whether the change, or whoever is making it, could bring this about in order to skip a gate.
+    #[doc(hidden)]
     pub fn caused_by_change(&self) -> bool {
         matches!(
             self,

@@ -12,7 +12,8 @@ pub(crate) struct Globs(GlobSet);
 impl Globs {
     pub(crate) fn new(patterns: &[String]) -> Result<Self, String> {
         let mut set = GlobSetBuilder::new();
-        for pattern in patterns {
+        // A stray space would make a `withhold` match nothing, and nobody would be told.
+        for pattern in patterns.iter().map(|pattern| pattern.trim()) {
             if pattern.is_empty() || pattern.starts_with('!') {
                 return Err(format!("the pattern {pattern:?} is empty or negated"));
             }
@@ -67,6 +68,7 @@ mod tests {
             ("./src/a.rs", "src/a.rs", "x/src/a.rs"),
             ("src/*.rs", "src/a.rs", "src/x/a.rs"),
             ("src/**", "src/x/a\n.rs", "src2/a.rs"),
+            (" secrets/\u{a0}", "secrets/b", "secrets"),
             ("*.pem", "a/b.pem", "a/b.pem.txt"),
             ("app/[id]/*.tsx", "app/[id]/page.tsx", "app/id/page.tsx"),
         ] {

@@ -4,7 +4,7 @@
 //! [`Change::snapshot`] reads, redacts and writes them. Nothing that the repository or its git
 //! config names is ever run, and nothing is written into it. Every call blocks.
 //!
-//! This crate serves the `oqx` program, and makes no promise of stability to others.
+//! What these pages do not show serves the `oqx` program, and may change in any release.
 
 #![forbid(unsafe_code)]
 
@@ -24,6 +24,7 @@ mod manifest;
 mod parallel;
 mod path;
 mod reader;
+#[doc(hidden)]
 pub mod redact;
 mod remote;
 mod repository;
@@ -34,15 +35,19 @@ mod team;
 mod text;
 mod work;
 
-pub use base::Base;
 pub use change::Change;
-pub use content_id::ContentId;
 pub use error::Error;
-pub use file_change::{FileChange, Hunk, Line, LineKind, Mode, Redaction, Side, Status, Unsent};
-pub use manifest::{Entry, Manifest, State};
-pub use path::RepoPath;
 pub use repository::Repository;
-pub use scope::{Cancel, Options, Progress, Scope, Staging, Step};
-pub use severity::{Severity, UnknownSeverity};
+pub use scope::{Cancel, Options, Progress, Scope};
 pub use snapshot::Snapshot;
-pub use team::Team;
+#[doc(hidden)]
+pub use {
+    base::Base,
+    content_id::ContentId,
+    file_change::{FileChange, Hunk, Line, LineKind, Mode, Redaction, Side, Status, Unsent},
+    manifest::{Entry, Manifest, State},
+    path::RepoPath,
+    scope::{Staging, Step},
+    severity::{Severity, UnknownSeverity},
+    team::Team,
+};

@@ -78,7 +78,7 @@ pub enum State {
     Copied,
     /// There, with secrets masked.
     Redacted,
-    /// There, with UTF-16 turned into UTF-8 or stray NUL bytes made visible.
+    /// There, with UTF-16 turned into UTF-8, or stray NUL bytes dropped or made visible.
     Converted,
     /// Under `withhold`, or renamed from a withheld name.
     Withheld,

@@ -79,12 +79,14 @@ impl Repository {
     }
 
     /// The content of a revision, or of the empty tree.
+    #[doc(hidden)]
     pub fn content_of(&self, revision: Option<&str>) -> Result<ContentId, Error> {
         let tree = revision.map(|revision| self.tree(revision)).transpose()?;
         Ok(Listing::of_tree(&self.git, tree.as_deref())?.content_id())
     }
 
     /// The team's settings in a revision, or in the empty tree.
+    #[doc(hidden)]
     pub fn team_of(&self, revision: Option<&str>) -> Result<Team, Error> {
         let Some(revision) = revision else { return Ok(Team::default()) };
         let items = ls_tree(&self.git, &[&self.tree(revision)?, team::FILE])?;
@@ -99,7 +101,9 @@ impl Repository {
     pub fn query(&self, args: &[&str]) -> Result<Option<String>, Error> {
         let reads = |word: &&str| word.starts_with("--get") || *word == "--list";
         match args {
-            ["rev-parse" | "rev-list" | "merge-base" | "for-each-ref", ..] => self.git.text(args),
+            ["rev-parse" | "rev-list" | "merge-base" | "for-each-ref" | "check-ignore", ..] => {
+                self.git.text(args)
+            }
             ["config", rest @ ..] if rest.iter().any(reads) => self.git.text(args),
             _ => Err(Error::Git { command: args.join(" "), cause: "it is not a query".into() }),
         }

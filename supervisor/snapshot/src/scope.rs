@@ -46,6 +46,7 @@ pub enum Scope {
         head: String,
     },
     /// What a commit would hold that has not been made yet.
+    #[doc(hidden)]
     Pending {
         /// What is done to the index first, in order.
         steps: Vec<Step>,

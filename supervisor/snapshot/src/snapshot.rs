@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::build::{self, Keep, Output, Seal};
-use crate::redact::Redactor;
-use crate::{Change, Error, FileChange, Manifest, Progress, Redaction};
+use crate::{Change, Error, Manifest, Progress};
 
 pub(crate) const TREE: &str = "tree";
 pub(crate) const DIFF: &str = "change.diff";
@@ -17,7 +16,6 @@ pub struct Snapshot {
     tree: PathBuf,
     diff: PathBuf,
     manifest: Manifest,
-    redactor: Redactor,
     seal: Seal,
 }
 
@@ -31,8 +29,7 @@ impl Snapshot {
         let mut output = Output::create(out)?;
         let manifest = build::run(change, Some(&mut output), keep, progress)?;
         let (root, seal) = output.finish(&manifest)?;
-        let redactor = change.redactor().clone();
-        Ok(Self { tree: root.join(TREE), diff: root.join(DIFF), manifest, redactor, seal })
+        Ok(Self { tree: root.join(TREE), diff: root.join(DIFF), manifest, seal })
     }
 
     /// The folder with the files after the change. The path is absolute and goes through no link.
@@ -46,23 +43,9 @@ impl Snapshot {
     }
 
     /// Every path with its state.
+    #[doc(hidden)]
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
-    }
-
-    /// The changed files, by path.
-    pub fn files(&self) -> &[FileChange] {
-        &self.manifest.changes
-    }
-
-    /// The secrets that were masked.
-    pub fn redactions(&self) -> &[Redaction] {
-        &self.manifest.redactions
-    }
-
-    /// The redactor that was used, for reports and logs.
-    pub fn redactor(&self) -> &Redactor {
-        &self.redactor
     }
 
     /// Checks that the tree has the names, sizes and change times that it was written with.

@@ -36,6 +36,20 @@ impl Team {
         ContentId::of(&serde_json::to_vec(self).expect("strings and lists always serialise"))
     }
 
+    /// What a newer copy adds that keeps findings or files out of a review.
+    pub(crate) fn suppressions_in(&self, newer: &Self) -> Vec<String> {
+        let lists = [
+            ("ignore", &self.ignore, &newer.ignore),
+            ("skip", &self.skip, &newer.skip),
+            ("withhold", &self.withhold, &newer.withhold),
+        ];
+        let warning = |(key, old, new): (&str, &Vec<String>, &Vec<String>)| {
+            let added: Vec<_> = new.iter().filter(|item| !old.contains(item)).collect();
+            (!added.is_empty()).then(|| format!("this change adds {added:?} to `{key}` in {FILE}"))
+        };
+        lists.into_iter().filter_map(warning).collect()
+    }
+
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {
         if bytes.len() as u64 > SETTINGS_BYTES {
             return Err(too_large());
@@ -108,7 +122,7 @@ impl Rules {
             Redactor::new(patterns).map_err(|error| error.to_string())
         };
         if base.secret_patterns.len() > SECRET_PATTERNS {
-            return Err(format!("more than {} secret_patterns", SECRET_PATTERNS));
+            return Err(format!("more than {SECRET_PATTERNS} secret_patterns"));
         }
         let new_patterns = added(|team| &team.secret_patterns);
         Ok(Self {

@@ -21,14 +21,16 @@ const NEAR: usize = 200;
 static TO_QUOTED: LazyLock<Regex> = LazyLock::new(|| {
     built_in(
         r#"(?x) ^ (?: \\*["'`] )? [\])]?
-        (?: (?: \ *:\ *[&\w][\w<>\[\]'&?.|\ ]* | \ *\[\w*\] | \ +string )?    # a type
-            \s* (?: [:?!=]?==? | => | \|\|=? | \?\? ) \s* \(? \s*
-          | \ *: \s*
-          | ,? \s* (?: \{ \s* (?: type\ *=\ *string \s* )? )?                 # the second of a pair
-            \\?["']? (?i: value | default | defaultValue ) \\?["']? \ *[:=]\ *
-          | (?<loose> , \s* | \( | [\ \t]+ (?: or\ )? ) )
+        (?: (?: \ *:\ *[&\w][\w<>\[\]'&?.|\ ]* | \ *\[\w*\] | \ +string      # a type
+              | \ *\{\ get;[\w;\ ]*\} )?
+            \s* (?: [:?!=]?==? | => | <- | \|\|=? | \?\? ) \s* [(\[]? \s*
+          | \** \ *: \** \s* (?: [&!][!\w]+\ + | \[ \s* | -\ + )?
+          | [,:]? \s* (?: \{ \s* (?: type\ *=\ *string \s* )? )?              # the second of a pair
+            \\?["']? (?: android: | Parameter )? (?i: value | default | defaultValue )
+            \\?["']? \ *[:=]\ *
+          | (?<loose> , \s* | [({] | [\ \t]+ (?: or\ | is\ | \|\ + )? ) )
         (?<wrapped> (?: new\ | \[\] )? \w[\w:.]* \( )?
-        (?: [bruLN@] | u8 | r\# )? (?<quote> \\* (?: """ | ''' | ["'`] ) )"#,
+        (?: [bfruLN@] | u8 | r\# )? (?<quote> \\* (?: """ | ''' | ["'`] ) )"#,
     )
 });
 
@@ -39,8 +41,11 @@ static TO_BARE: LazyLock<Regex> = LazyLock::new(|| {
         (?: (?<element> (?: ["']?> | </\w+> \s* <(?:value|string)> ) \s* (?: <!\[CDATA\[ )? )
           | ["']? \r?\n \ * value:\ +
           | ["']? \ * : \ + [|>][+-]? \r?\n \ +
+          | (?<below> ["']? : \ * \r?\n \ + (?: -\ + )? )
+          | : \ + (?: &\w+ | !!str ) \ +
+          | (?: :\*\* | \*\*: ) \ +
           | ["']? [\ \t]* (?: [:?]?= | :-? ) [\ \t]*
-          | (?<spaced> [\ \t]+ ) )"#,
+          | (?<spaced> [\ \t]+ (?: \|\ + )? ) )"#,
     )
 });
 
@@ -61,6 +66,10 @@ struct Site<'a> {
 /// Masks the name's value if it is a secret, and then says where that ends.
 pub(super) fn find(text: &[u8], name: &Name, syntax: Syntax, finds: &mut Finds) -> Option<usize> {
     let after = &text[name.span.end..text.len().min(name.span.end + NEAR)];
+    let before = &text[name.span.start.saturating_sub(NEAR)..name.span.start];
+    let lead = before.rsplit_once_str("\n").map_or(before, |(_, lead)| lead);
+    // A comment is prose, or settings that someone left there.
+    let syntax = if syntax == Syntax::Code && is_comment(lead) { Syntax::Unknown } else { syntax };
     // Most names in a program are followed by no literal at all.
     if syntax == Syntax::Code
         && !after.lines().take(2).any(|line| line.find_byteset("\"'`").is_some())
@@ -68,8 +77,10 @@ pub(super) fn find(text: &[u8], name: &Name, syntax: Syntax, finds: &mut Finds) 
         return None;
     }
     let (kind, rule) = name.meaning()?;
-    let before = &text[name.span.start.saturating_sub(NEAR)..name.span.start];
-    let lead = before.rsplit_once_str("\n").map_or(before, |(_, lead)| lead);
+    // In `arn:aws:secretsmanager:…:secret:x`, what follows is the secret's name.
+    if lead.ends_with(b":") && lead.contains_str("arn:") {
+        return None;
+    }
     let site = Site { text, name, lead, syntax, kind };
     let value = site.quoted(after).or_else(|| site.bare(after))?;
     finds.add(rule, value.clone());
@@ -93,26 +104,34 @@ impl Site<'_> {
         }
         let loose = link.name("loose").map(|loose| loose.as_bytes()[0]);
         let kind = match loose {
-            Some(_) if self.name.is_ambiguous() || quote.as_bytes() == b"`" => return None,
-            Some(sign) if !self.is_given(sign, value) => Kind::Unsure,
+            Some(_) if self.name.is_ambiguous() => return None,
+            Some(_) if quote.as_bytes() == b"`" && self.syntax != Syntax::Unknown => return None,
+            Some(sign) => self.loosely(sign, value),
             _ if link.name("wrapped").is_some() => self.kind.max(Kind::Token),
             _ => self.kind,
         };
         kind.admits(value).then_some(start..end)
     }
 
-    /// Whether a string that follows the name after a comma, a parenthesis or a space is its value.
-    fn is_given(&self, sign: u8, string: &[u8]) -> bool {
+    /// What a string promises that follows the name after a comma, a bracket or a space.
+    fn loosely(&self, sign: u8, string: &[u8]) -> Kind {
         let name = self.name.text;
-        match sign {
+        let has = |verbs: &str| verbs.split(' ').any(|verb| name.contains_str(verb));
+        let least = match sign {
             // `define("PASSWORD", "…")`, as against a list of names such as `"pwd1", "pwd2"`.
-            b',' => {
-                matches!(self.lead, [.., b'(', b'"' | b'\''])
-                    && !string.starts_with(name.trim_end_with(|last| last.is_ascii_digit()))
+            b',' if matches!(self.lead, [.., b'(', b'"' | b'\''])
+                && !string.starts_with(name.trim_end_with(|last| last.is_ascii_digit())) =>
+            {
+                Kind::Login
             }
-            b'(' => name.contains_str("set") || name.contains_str("with"),
-            _ => self.is_directive() || name == b"PASSWORD",
-        }
+            b',' => Kind::Unsure,
+            b'(' if has("set with") => Kind::Login,
+            // The string is a prompt, or the name of what is fetched.
+            b'(' if has("get Get read load ask fetch find") => Kind::Unsure,
+            b' ' | b'\t' if self.is_directive() || name == b"PASSWORD" => Kind::Login,
+            _ => Kind::Secret,
+        };
+        self.kind.max(least)
     }
 
     fn bare(&self, after: &[u8]) -> Option<Range<usize>> {
@@ -136,11 +155,18 @@ impl Site<'_> {
         let is_sure = if is_element {
             tail.is_some_and(|byte| b"<]\r\n".contains(byte))
         } else if link.name("spaced").is_some() {
-            (ends_line || self.name.text.starts_with(b"--")) && self.is_directive()
+            (ends_line || self.name.text.starts_with(b"-")) && self.is_directive()
         } else {
             self.is_setting(operator, in_string, ends_line)
         };
         let kind = match link.name("spaced") {
+            // In YAML the next line may as well start a map, or name something else.
+            None if link.name("below").is_some() => {
+                if !ends_line || head.contains(&b':') {
+                    return None;
+                }
+                self.kind.max(Kind::Secret)
+            }
             // This may be a line of code in a manual, where a name is a variable.
             None if is_sure && self.syntax == Syntax::Unknown && operator == b" = " => {
                 self.kind.max(Kind::Secret)
@@ -177,6 +203,7 @@ impl Site<'_> {
     fn is_directive(&self) -> bool {
         let lead = self.lead.trim_ascii();
         self.name.text.starts_with(b"--")
+            || (self.name.text.starts_with(b"-") && lead.len() < self.lead.len())
             || listed("#define env set setenv", lead)
             || lead.contains_str("login ")
             || (lead.is_empty() && matches!(self.syntax, Syntax::Settings | Syntax::Script))
@@ -211,6 +238,12 @@ impl Site<'_> {
         let scheme = rest.split_once_str(" ").filter(|(word, _)| listed(SCHEMES, word));
         start + scheme.map_or(0, |(word, _)| word.len() + 1)
     }
+}
+
+fn is_comment(lead: &[u8]) -> bool {
+    ["# ", "//", "/*", "* ", "-- "]
+        .iter()
+        .any(|start| lead.trim_ascii_start().starts_with_str(start))
 }
 
 /// Where a string that was opened with `quote` closes, if it does so on its line.

@@ -36,7 +36,7 @@ const CODE: &str = "\
 /// Whether a file is, by its name, one that holds nothing but credentials, to be withheld whole.
 ///
 /// The path is relative, with `/` between its parts.
-pub fn is_credential_file(path: &[u8]) -> bool {
+pub(crate) fn is_credential_file(path: &[u8]) -> bool {
     let path = path.to_ascii_lowercase();
     let ends_in = |name: &str| {
         let folder = path.strip_suffix(name.as_bytes());
@@ -83,7 +83,7 @@ impl Syntax {
 }
 
 /// Whether a word is, in any letter case, in a list that has a space between its words.
-pub(super) fn listed(list: &str, word: &[u8]) -> bool {
+pub(crate) fn listed(list: &str, word: &[u8]) -> bool {
     list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry.eq_ignore_ascii_case(word))
 }
 

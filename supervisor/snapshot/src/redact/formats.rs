@@ -75,6 +75,11 @@ pub(super) const FORMATS: &[Format] = &[
     row("pinecone-key", "pcsk_", r"pcsk_[A-Za-z0-9]{5,7}_[A-Za-z0-9]{50,}"),
     row("tavily-key", "tvly-", r"tvly-(?:dev-|prod-)?[A-Za-z0-9]{32,}"),
     row("wandb-key", "wandb_v1_", r"wandb_v1_\w{70,}"),
+    row("fireworks-key", "fw_", r"fw_3Z[A-Za-z0-9]{22}"),
+    row("voyage-key", "pa-", r"pa-[\w-]{43}"),
+    row("jina-key", "jina_", r"jina_[0-9a-f]{32}[\w-]{28}"),
+    row("firecrawl-key", "fc-", r"fc-[0-9a-f]{32}"),
+    row("e2b-key", "e2b_", r"e2b_[0-9a-f]{40}"),
 
     // Code hosts and build services
     row("github-token", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_\w{30,}"),
@@ -89,6 +94,7 @@ pub(super) const FORMATS: &[Format] = &[
     row("buildkite-token", "bkua_ bkaa_ bkct_", r"bk(?:ua|aa|ct)_[A-Za-z0-9]{40,}"),
     row("sonar-token", "squ_ sqp_ sqa_", r"sq[upa]_[0-9a-f]{40}"),
     row("harness-token", "pat. sat.", r"[ps]at\.[\w-]{22}\.[0-9a-f]{24}\.[A-Za-z0-9]{20}"),
+    row("octopus-key", "API-", r"API-[A-Z0-9]{26,32}"),
 
     // Package registries
     row("npm-token", "npm_", r"npm_[A-Za-z0-9]{36,}"),
@@ -103,13 +109,15 @@ pub(super) const FORMATS: &[Format] = &[
 
     // Secret stores, identity and encryption
     row("vault-token", "hvs. hvb. hvr.", r"hv[sbr]\.[\w-]{24,}"),
+    row("infisical-token", "st.", r"st\.[0-9a-f-]{24,36}\.[0-9a-f]{32}\.[0-9a-f]{32}"),
+    row("bitwarden-token", "==", r"0\.[0-9a-f-]{36}\.[A-Za-z0-9]{30}:[A-Za-z0-9+/]{22}=="),
     row("doppler-token", "dp.", r"dp\.(?:pt|st|ct|sa|said|scim|audit)\.(?:[a-z0-9_-]{2,35}\.)?[A-Za-z0-9]{40,44}"),
     row("1password-token", "ops_eyJ", r"ops_eyJ[\w+/-]{100,}=*"),
     row("1password-secret-key", "A3-", r"A3-[A-Z0-9]{6}-[A-Z0-9]{6}-?[A-Z0-9]{5}(?:-[A-Z0-9]{5}){3}"),
     row("age-secret-key", "AGE-SECRET-KEY-", r"AGE-SECRET-KEY-(?:PQ-)?1[A-Z0-9]{58}"),
     row("ory-token", "ory_", r"ory_(?:pat|wak|apikey|st|at|rt)_[\w-]{32,}(?:\.[\w-]{43})?"),
     row("extended-private-key", "prv", r"[xyzt]prv[1-9A-HJ-NP-Za-km-z]{107}"),
-    row("laravel-app-key", "base64:", r"KEY=base64:([A-Za-z0-9+/]{43}=)"),
+    row("laravel-app-key", "base64:", r"KEY=(base64:[A-Za-z0-9+/]{43}=)"),
     row("jwt", "eyJ", r"eyJ[\w-]{8,}=*\.(?:ey|ew)[\w-]{4,}=*\.[\w-]{10,}"),
     row("encrypted-jwt", "eyJ", r"eyJ[\w-]{16,}\.[\w-]*\.[\w-]{16,22}\.[\w-]{8,}\.[\w-]{22,}"),
     row("paseto-token", ".local.", r"v[1-4]\.local\.[\w-]{60,}"),
@@ -117,6 +125,9 @@ pub(super) const FORMATS: &[Format] = &[
     // Issue trackers and work tools
     row("atlassian-token", "ATATT3 ATCTT3", r"AT[AC]TT3[\w-]{100,}(?:=[0-9A-F]{8})?"),
     row("linear-key", "lin_api_ lin_oauth_", r"lin_(?:api|oauth)_[A-Za-z0-9]{40,}"),
+    row("asana-token", "1/1 2/1", r"(?:1|2/1\d{15})/1\d{15}:[0-9a-f]{32}"),
+    row("clickup-token", "pk_", r"pk_\d{6,10}_[A-Z0-9]{32}"),
+    row("frame-io-token", "fio-u-", r"fio-u-[\w-]{64}"),
     row("youtrack-token", "perm: perm-", r"perm[:-][A-Za-z0-9+/]{4,}=*\.[A-Za-z0-9+/]{4,}=*\.[A-Za-z0-9]{28,}"),
     row("trello-token", "ATTA", r"ATTA[0-9a-fA-F]{64,72}"),
     row("notion-token", "ntn_ secret_", r"ntn_[A-Za-z0-9]{40,}|secret_[A-Za-z0-9]{43}"),
@@ -148,7 +159,10 @@ pub(super) const FORMATS: &[Format] = &[
     // Payments and commerce
     row("stripe-key", "k_live_ k_test_ k_prod_ sk_org_", r"[sr]k_(?:live|test|prod|org_live|org)_[A-Za-z0-9]{20,}"),
     row("webhook-signing-secret", "whsec_", r"whsec_[A-Za-z0-9+/]{32,}=*"),
-    row("square-token", "sq0atp- sq0csp- sq0csb-", r"sq0(?:atp|csp|csb)-[\w-]{22,}"),
+    row("square-token", "sq0atp- sq0csp- sq0csb- EAAA", r"sq0(?:atp|csp|csb)-[\w-]{22,}|EAAA[El][\w-]{59}"),
+    row("adyen-key", "AQE", r"AQE[A-Za-z0-9+/]{80,}=*-[A-Za-z0-9+/]{43}=(?:-[A-Za-z0-9]{1,16})?"),
+    row("checkout-com-key", "sk_sbox_", r"sk_sbox_[a-z0-9]{27}"),
+    row("mollie-key", "live_", r"live_[A-Za-z0-9]{30}"),
     row("braintree-token", "access_token$", r"access_token\$(?:production|sandbox)\$[a-z0-9]{16}\$[0-9a-f]{32}"),
     row("plaid-token", "access-", r"access-(?:production|development|sandbox)-[0-9a-f-]{36}"),
     row("paddle-key", "_apikey_", r"pdl_(?:live|sdbx)_apikey_[a-z0-9]{26}_[A-Za-z0-9]{22}_[A-Za-z0-9]{3}"),
@@ -172,6 +186,8 @@ pub(super) const FORMATS: &[Format] = &[
     row("confluent-secret", "cflt", r"cflt[A-Za-z0-9+/]{60}"),
     row("datastax-token", "AstraCS:", r"AstraCS:[A-Za-z]{24}:[0-9a-f]{64}"),
     row("prefect-key", "pnu_ pnb_", r"pn[ub]_[A-Za-z0-9]{36}"),
+    row("dbt-token", "dbtc_ dbtu_", r"dbt[cu]_[\w-]{40,}"),
+    row("tinybird-token", "p.eyJ", r"p\.eyJ[\w-]{60,}\.[\w-]{43}"),
     row("apify-token", "apify_api_", r"apify_api_[A-Za-z0-9]{36}"),
     row("mapbox-secret-token", "sk.eyJ", r"sk\.eyJ[\w-]{20,}\.[\w-]{20,}"),
     row("launchdarkly-key", "api- sdk-", r"(?:api|sdk)-[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}"),
@@ -180,6 +196,7 @@ pub(super) const FORMATS: &[Format] = &[
     row("sendgrid-key", "SG.", r"SG\.[\w-]{20,24}\.[\w-]{39,}"),
     row("mailgun-key", "key-", r"key-[0-9a-f]{32}"),
     row("mailchimp-key", "-us", r"[0-9a-f]{32}-us\d{1,2}"),
+    row("klaviyo-key", "pk_", r"pk_[0-9a-f]{34}"),
     row("brevo-key", "xkeysib- xsmtpsib-", r"x(?:key|smtp)sib-[0-9a-f]{64}-[A-Za-z0-9]{16}"),
     row("resend-key", "re_", r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}"),
     row("mailersend-token", "mlsn.", r"mlsn\.[0-9a-f]{64}"),
@@ -193,4 +210,5 @@ pub(super) const FORMATS: &[Format] = &[
     row("posthog-key", "phx_ phs_", r"ph[xs]_[A-Za-z0-9]{40,}"),
     row("honeycomb-key", "ik_", r"hc[a-z]ik_[a-z0-9]{58}"),
     row("axiom-token", "xaat- xapt-", r"xa[ap]t-[0-9a-f-]{36}"),
+    row("pagerduty-token", "pdus+_ pdeu+_", r"pd(?:us|eu)\+_[\w-]{40,}"),
 ];

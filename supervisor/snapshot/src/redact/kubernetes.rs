@@ -1,16 +1,24 @@
 //! Finds the values of a Kubernetes `Secret`, which are secret whatever they are called.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
+use regex::bytes::Regex;
 
+use super::built_in;
 use super::look::run;
 use super::mask::{Finds, Rule};
 use super::values::Kind;
 
+const RULE: Rule = Rule::guess("kubernetes-secret");
+
 /// If `word` is the `Secret` of `kind: Secret`, masks that object's values. Reads nothing before
 /// `done`, and returns how far it has read.
 pub(super) fn find(text: &[u8], done: usize, word: Range<usize>, finds: &mut Finds) -> usize {
+    if text[..word.start].ends_with(br#""kind":""#) && text.get(word.end) == Some(&b'"') {
+        return find_in_line(text, done, word, finds);
+    }
     let near = word.start.saturating_sub(64).max(done);
     let line_start = text[near..word.start].rfind_byte(b'\n').map_or(near, |at| near + at + 1);
     let kind = Entry::of(
@@ -33,13 +41,29 @@ pub(super) fn find(text: &[u8], done: usize, word: Range<usize>, finds: &mut Fin
         let entry = Entry::of(line);
         if entry.depth == kind.depth && !entry.key.is_empty() {
             in_data = entry.key == b"data" || entry.key == b"stringData";
-        } else if in_data && entry.depth <= kind.depth + 4 && Kind::Login.admits(entry.value) {
+        } else if in_data && entry.is_secret(kind.depth) {
             let start = at + entry.value_at;
-            finds.add(Rule::guess("kubernetes-secret"), start..start + entry.value.len());
+            finds.add(RULE, start..start + entry.value.len());
         }
         at += line.len();
     }
     at
+}
+
+/// The same for JSON without spaces, as in the copy that `kubectl apply` leaves in an annotation.
+fn find_in_line(text: &[u8], done: usize, word: Range<usize>, finds: &mut Finds) -> usize {
+    static DATA: LazyLock<Regex> = LazyLock::new(|| built_in(r#""(?:data|stringData)":\{[^{}]*"#));
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| built_in(r#"":"([^"]+)""#));
+    let start = text[done..word.start].rfind_byte(b'\n').map_or(done, |at| done + at);
+    let end = text[word.end..].find_byte(b'\n').map_or(text.len(), |at| word.end + at);
+    for data in DATA.find_iter(&text[start..end]) {
+        let values = VALUE.captures_iter(data.as_bytes()).filter_map(|groups| groups.get(1));
+        for value in values.filter(|value| Kind::Login.admits(value.as_bytes())) {
+            let at = start + data.start();
+            finds.add(RULE, at + value.start()..at + value.end());
+        }
+    }
+    end
 }
 
 /// A line of YAML, or of JSON that is laid out like it.
@@ -55,10 +79,19 @@ impl<'a> Entry<'a> {
         let is_wrapping =
             |character: char| character.is_ascii_whitespace() || "\"',".contains(character);
         let depth = run(line, |byte| byte == b' ' || byte == b'-');
-        let (key, rest) = line[depth..].split_once_str(":").unwrap_or_default();
+        let (key, rest) = line[depth..].split_once_str(":").unwrap_or((b"", &line[depth..]));
         let rest = rest.trim_start_with(is_wrapping);
         let value =
             rest.split_once_str(" #").map_or(rest, |(value, _)| value).trim_end_with(is_wrapping);
         Self { depth, key: key.trim_with(is_wrapping), value, value_at: line.len() - rest.len() }
+    }
+
+    /// Whether its value is to be masked, under the `data` of an object at this depth. A line
+    /// without a key is part of a block, which may be a script.
+    fn is_secret(&self, object: usize) -> bool {
+        match self.key {
+            b"" => Kind::Token.admits(self.value),
+            _ => self.depth <= object + 4 && Kind::Login.admits(self.value),
+        }
     }
 }

@@ -71,10 +71,10 @@ impl Finds {
         self.0
     }
 
-    pub(super) fn mask(self, text: Cow<'_, [u8]>) -> Redacted<'_> {
+    pub(super) fn mask(self, text: &[u8]) -> Redacted<'_> {
         let mut marks = Vec::<Mark>::new();
         if self.0.is_empty() {
-            return Redacted { bytes: text, marks };
+            return Redacted { bytes: Cow::Borrowed(text), marks };
         }
         let mut out = Vec::with_capacity(text.len());
         let (mut done, mut end_line) = (0, 1);

@@ -17,7 +17,6 @@ mod places;
 mod references;
 #[cfg(test)]
 mod tests;
-mod text;
 mod tokens;
 mod values;
 mod words;
@@ -29,12 +28,11 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use files::Syntax;
-pub use files::is_credential_file;
+pub(crate) use files::{is_credential_file, listed};
 use mask::{Finds, Rule};
-pub use text::as_text;
 
 /// The rule that a [`Mark`] names when one of the caller's own patterns made it.
-pub const CUSTOM_RULE: &str = "team-pattern";
+const CUSTOM_RULE: &str = "team-pattern";
 
 /// How many layers of base64 and escapes are taken off.
 const DEEPEST: u8 = 3;
@@ -52,7 +50,7 @@ pub struct Redactor {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Redacted<'a> {
-    /// The text, with `[REDACTED:rule]` for each secret. UTF-16 comes out as UTF-8.
+    /// The text, with `[REDACTED:rule]` for each secret.
     pub bytes: Cow<'a, [u8]>,
     /// The secrets, in order. They do not overlap.
     pub marks: Vec<Mark>,
@@ -66,7 +64,7 @@ pub struct Mark {
     pub line: usize,
     /// Its last line.
     pub end_line: usize,
-    /// From its first byte to its last, in the unredacted text as [`as_text`] gives it.
+    /// From its first byte to its last, in the unredacted text.
     pub span: Range<usize>,
     /// The name shown in its place.
     pub rule: &'static str,
@@ -106,11 +104,6 @@ impl Redactor {
         Ok(Self { custom: custom.collect::<Result<_, _>>()? })
     }
 
-    /// Redacts text that is not a file, or whose name is not known.
-    pub fn redact<'a>(&self, bytes: &'a [u8]) -> Redacted<'a> {
-        self.redact_as(Syntax::Unknown, bytes)
-    }
-
     /// Redacts a file. Its path tells whether an unquoted word is a value or a variable.
     pub fn redact_file<'a>(&self, path: &[u8], bytes: &'a [u8]) -> Redacted<'a> {
         self.redact_as(Syntax::of(path), bytes)
@@ -118,17 +111,16 @@ impl Redactor {
 
     /// Redacts a message, a log line or a part of a report.
     pub fn redact_str<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        match self.redact(text.as_bytes()).bytes {
+        match self.redact_as(Syntax::Unknown, text.as_bytes()).bytes {
             Cow::Borrowed(_) => Cow::Borrowed(text),
             Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
         }
     }
 
-    fn redact_as<'a>(&self, syntax: Syntax, bytes: &'a [u8]) -> Redacted<'a> {
-        let text = as_text(bytes).unwrap_or(Cow::Borrowed(bytes));
-        let mut finds = search(&text, syntax, 0);
+    fn redact_as<'a>(&self, syntax: Syntax, text: &'a [u8]) -> Redacted<'a> {
+        let mut finds = search(text, syntax, 0);
         for pattern in &self.custom {
-            for groups in pattern.captures_iter(&text) {
+            for groups in pattern.captures_iter(text) {
                 let secret = groups.name("secret").unwrap_or(groups.get_match());
                 finds.add(Rule::CUSTOM, secret.range());
             }

@@ -8,8 +8,10 @@ use super::mask::Rule;
 use super::values::Kind;
 
 /// Every secret-sounding name holds one of these.
-pub(super) const STEMS: [&str; 10] =
-    ["key", "pass", "pwd", "secret", "token", "auth", "cred", "psk", "mnemonic", "_pw"];
+pub(super) const STEMS: [&str; 13] = [
+    "key", "pass", "pwd", "secret", "token", "auth", "cred", "psk", "mnemonic", "_pw", "_pat",
+    "bindpw", "rootpw",
+];
 
 /// How far a name is followed on each side of its stem.
 const REACH: usize = 48;
@@ -28,38 +30,20 @@ const DESCRIPTIONS: &str = "id ids name names file path dir url uri endpoint typ
 
 /// Words that make a key or a token something else: a public half, an index or a cursor.
 const HARMLESS: &str = "public pub publishable site cache primary foreign sort partition row \
-    idempotency request change update page next continuation sync cursor cancel cancellation object storage translation \
-    message host gpg pgp recaptcha websocket";
+    idempotency request change update page next continuation sync cursor cancel cancellation object \
+    storage translation message host gpg pgp recaptcha websocket lock starting";
 
 /// Words that make a key a credential.
 const KEY_OWNERS: &str = "api access auth secret private priv signing sign encryption encrypt \
     master client app application license licence subscription account shared consumer service \
     admin session hmac jwt aes";
 
-const PASSWORD_ENDINGS: [&str; 10] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "passcode",
-    "mnemonic",
-    "dbpass",
-    "storepass",
-    "keypass",
-    "requirepass",
-    "sshpass",
-];
+const PASSWORD_ENDINGS: &str = "password passwd passphrase passcode mnemonic dbpass storepass \
+    keypass requirepass sshpass smtppass mailpass ftppass userpass adminpass rootpass dbpwd \
+    userpwd bindpw rootpw";
 
-const TOKEN_ENDINGS: [&str; 9] = [
-    "token",
-    "apikey",
-    "accesskey",
-    "authkey",
-    "privatekey",
-    "appkey",
-    "masterkey",
-    "credential",
-    "credentials",
-];
+const TOKEN_ENDINGS: &str =
+    "token apikey accesskey authkey privatekey appkey masterkey credential credentials";
 
 pub(super) struct Name<'a> {
     pub(super) span: Range<usize>,
@@ -74,6 +58,13 @@ impl<'a> Name<'a> {
         let mut start = stem.start - run_back(before, |byte| NAME.has(byte));
         // The letter of an escape such as `\n` belongs to no name.
         start += usize::from(start < stem.start && text[..start].ends_with(b"\\"));
+        // Prose writes `API key` as two words.
+        if let Some(lead) = before.strip_suffix(b" ") {
+            let owner = &lead[lead.len() - run_back(lead, |byte| NAME.has(byte))..];
+            if text[stem.clone()].eq_ignore_ascii_case(b"key") && listed("api access secret", owner) {
+                start -= owner.len() + 1;
+            }
+        }
         let span = start..stem.end + run(after, |byte| NAME.has(byte));
         Self { text: &text[span.clone()], span }
     }
@@ -89,27 +80,33 @@ impl<'a> Name<'a> {
         let mut words = words(self.text);
         while words.len() > 1 && words.pop_if(|word| listed(QUALIFIERS, word)).is_some() {}
         let (last, earlier) = words.split_last()?;
-        let ends_in = |endings: &[&str]| endings.iter().any(|ending| ends_with(last, ending));
+        let ends_in = |endings: &str| endings.split(' ').any(|ending| ends_with(last, ending));
         let follows = |list| earlier.last().is_some_and(|word| listed(list, word));
         let is_key = listed("key keys", last);
-        if ends_in(&PASSWORD_ENDINGS) || listed("pass pwd pw psk masterauth", last) {
+        if ends_in(PASSWORD_ENDINGS) || listed("pass pwd pw psk masterauth", last) {
             Some((Kind::Password, Rule::guess("password")))
-        } else if ends_in(&["secret", "secretkey"]) || (is_key && follows("secret")) {
+        } else if ends_in("secret secretkey") || (is_key && follows("secret")) {
             Some((Kind::Secret, Rule::guess("secret")))
         } else if listed("authorization auth", last) {
             Some((Kind::Token, Rule::guess("authorization")))
+        } else if listed("salt", last) && follows("auth secret") {
+            Some((Kind::Token, Rule::guess("secret")))
         } else if listed(DESCRIPTIONS, last) || follows(HARMLESS) {
             None
-        } else if ends_in(&TOKEN_ENDINGS)
-            || listed("creds", last)
+        } else if ends_in(TOKEN_ENDINGS)
+            || listed("creds pat", last)
             || (is_key && follows(KEY_OWNERS))
         {
             Some((Kind::Token, Rule::guess("secret")))
-        } else {
+        } else if earlier.iter().any(|word| listed("password", word)) {
+            Some((Kind::Token, Rule::guess("password")))
+        } else if is_key && earlier.is_empty() {
             // A bare `key` is far more often a map's.
-            let sounds_secret = (is_key && !earlier.is_empty())
+            Some((Kind::Faint, Rule::guess("secret")))
+        } else {
+            let sounds_secret = is_key
                 || listed("secrets tokens passwords", last)
-                || earlier.iter().any(|word| listed("secret token password apikey", word))
+                || earlier.iter().any(|word| listed("secret token apikey", word))
                 || earlier.array_windows().any(|[a, b]| listed("api", a) && listed("key", b));
             sounds_secret.then_some((Kind::Unsure, Rule::guess("secret")))
         }

@@ -53,8 +53,30 @@ const IDIOMS: &[Idiom] = &[
         pattern: r#" (?:-u ?|--user[ =]|--proxy-user[ =])["']?[\w.@-]+:([^\s"'`;|&<>()\\]+)"#,
     },
     Idiom {
-        rule: Rule::guess("password"), cues: &["mysql", "sshpass", " login "], kind: Kind::Password,
-        pattern: r#"(?:mysql\w* (?:\S+ ){0,8}?-p|sshpass -p ?|(?:docker|podman|az) login (?:\S+ ){0,6}?-p )["']?([^\s"'`;|&<>()\\]+)"#,
+        rule: Rule::guess("password"), cues: &["mysql", "sshpass", " login ", "redis-cli"], kind: Kind::Password,
+        pattern: r#"(?:mysql\w* (?:\S+ ){0,8}?-p|sshpass -p ?|redis-cli (?:\S+ ){0,8}?-a |(?:docker|podman|az) login (?:\S+ ){0,6}?-p )["']?([^\s"'`;|&<>()\\]+)"#,
+    },
+    Idiom {
+        rule: Rule::guess("password"), cues: &["--password-stdin"], kind: Kind::Password,
+        pattern: r#"echo (?:-n )?["']?([^\s"'`;|&<>()\\]+)["']? ?\|[^\n|]{0,200}--password-stdin"#,
+    },
+    Idiom {
+        rule: Rule::guess("password"), cues: &["convertto-securestring"], kind: Kind::Password,
+        pattern: r#"(?i:ConvertTo-SecureString (?:-String |-AsPlainText |-Force )*)["']([^\s"']+)["']"#,
+    },
+    // The argument after the user's name.
+    Idiom {
+        rule: Rule::guess("password"), kind: Kind::Password,
+        cues: &["auth=(", "auth = (", "basicauth(", "basic_auth(", "digestauth(", "login(", "getconnection(", "credential(", "credentials("],
+        pattern: r#"(?:(?:auth ?= ?|(?:[Bb]asic|Digest)_?[Aa]uth|[Ll]ogin|Credentials?)\(|getConnection\([^\n(),]{1,200}, ?)["']?[\w.@-]+["']?, ?["']([^\s"']+)["'] ?[,)]"#,
+    },
+    Idiom {
+        rule: Rule::guess("secret"), cues: &["jwt."], kind: Kind::Secret,
+        pattern: r#"jwt\.(?:sign|verify|encode|decode)\((?:[\w.]+|\{[^\n{}]{0,200}\}), ?["']([^\s"']+)["']"#,
+    },
+    Idiom {
+        rule: Rule::guess("url-token"), cues: &["?key=", "&key="], kind: Kind::Unsure,
+        pattern: r"[?&]key=([\w-]+)",
     },
     Idiom {
         rule: Rule::guess("password"), cues: &["identified by", "identified with"], kind: Kind::Password,

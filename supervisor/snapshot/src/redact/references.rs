@@ -8,7 +8,8 @@ const PLACEHOLDER_PARTS: &str = "example changeme change_me change-me changeit c
     placeholder dummy sample redacted replace insert fixme xxxxxx *** ... … notreal not-real";
 
 /// What templates put around a name.
-const BRACKETS: [(&str, &str); 8] = [
+const BRACKETS: [(&str, &str); 9] = [
+    ("«", "»"),
     ("<", ">"),
     ("[", "]"),
     ("{", "}"),
@@ -21,7 +22,7 @@ const BRACKETS: [(&str, &str); 8] = [
 
 /// How paths, addresses in a secret store, and hashed or encrypted values begin.
 const POINTERS: &str = "./ ../ ~/ /run/ /var/ /etc/ /usr/ /tmp/ /dev/ /opt/ /home/ arn: vault: \
-    ENC[ ENC( $2a$ $2b$ $2y$ $1$ $5$ $6$ $argon2 pbkdf2 sha256: sha512-";
+    ENC[ ENC( $2a$ $2b$ $2y$ $1$ $5$ $6$ $argon2 pbkdf2 sha256: sha512- AWS4-";
 
 pub(super) fn is_placeholder(value: &[u8]) -> bool {
     let lower = value.to_ascii_lowercase();

@@ -22,6 +22,8 @@ pub(super) enum Kind {
     Token,
     /// Perhaps no secret at all.
     Unsure,
+    /// Most often none. Digests and ids, which have one letter case, do not count.
+    Faint,
 }
 
 const STOCK_WORDS: &str = "password passwd pass pwd pw secret token key user username test foo bar \
@@ -44,6 +46,7 @@ impl Kind {
             Self::Unsure => {
                 is_drawn(value, 20) && is_token(value) && !is_uuid(value) && !is_alphabet(value)
             }
+            Self::Faint => value.len() >= 24 && has_both_cases(value) && Self::Unsure.admits(value),
         };
         fits && !is_placeholder(value) && !is_pointer(value) && !is_code(whole)
     }
@@ -80,6 +83,7 @@ fn is_drawn(value: &[u8], shortest: usize) -> bool {
 fn is_token(value: &[u8]) -> bool {
     value.iter().all(|byte| byte.is_ascii_alphanumeric() || br"_-+/=.~:|%!@#$^&*\".contains(byte))
         && !is_stand_in(value)
+        && !["_KEY", "_key", "licKey", "ateKey"].iter().any(|name| value.ends_with_str(name))
 }
 
 /// Several plain words: a passphrase, a wallet's seed, a mail provider's app password.

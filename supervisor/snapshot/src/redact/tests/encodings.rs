@@ -1,33 +1,7 @@
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 
-use super::super::{Redactor, as_text};
 use super::{MARKER, draw, redacted, token};
-
-fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    text.encode_utf16().flat_map(bytes).collect()
-}
-
-#[test]
-fn utf16_is_read_in_both_orders_with_and_without_a_mark() {
-    for order in [u16::to_le_bytes, u16::to_be_bytes] {
-        for mark in ["", "\u{feff}"] {
-            let file = utf16(&format!("{mark}café\r\n{}\r\n", token()), order);
-            let result = Redactor::default().redact(&file);
-            assert_eq!(result.bytes, format!("café\r\n{MARKER}\r\n").as_bytes());
-            assert_eq!(result.marks[0].line, 2);
-        }
-    }
-}
-
-#[test]
-fn binary_data_is_no_text_but_latin_1_is() {
-    assert_eq!(as_text(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), None);
-    assert_eq!(as_text(b"\x91\x82\x73\0\x95\x86\x77\x68"), None);
-    for text in [&b"caf\xe9"[..], b"\xff\xfe\nreboot\n"] {
-        assert_eq!(as_text(text).as_deref(), Some(text));
-    }
-}
 
 #[test]
 fn base64_is_masked_once_twice_and_three_times_over() {
@@ -51,7 +25,8 @@ fn a_list_of_encoded_tokens_is_not_taken_for_one_wrapped_value() {
 
 #[test]
 fn base64_of_utf16_is_masked() {
-    assert_eq!(redacted(&BASE64_STANDARD.encode(utf16(&token(), u16::to_le_bytes))), MARKER);
+    let wide: Vec<u8> = token().encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(redacted(&BASE64_STANDARD.encode(wide)), MARKER);
 }
 
 #[test]

@@ -7,22 +7,23 @@ use super::{MARKER, draw, redacted, token};
 /// This fails for a row whose anchors, length or characters keep the quick passes from seeing it.
 #[test]
 fn every_format_is_masked_exactly_and_under_its_own_name() {
+    let mut missed = Vec::new();
     for format in FORMATS {
         let pattern = built_in(format.pattern);
         for seed in 0..8 {
             let sample = draw(format.pattern, seed);
             let groups = pattern.captures(sample.as_bytes()).unwrap();
             let secret = groups.get(1).unwrap_or(groups.get_match()).range();
-            let marks = Redactor::default().redact(format!("({sample})").as_bytes()).marks;
+            let marks =
+                Redactor::default().redact_file(b"", format!("({sample})").as_bytes()).marks;
             let found: Vec<_> =
                 marks.into_iter().map(|mark| (mark.rule, mark.certainty, mark.span)).collect();
-            assert_eq!(
-                found,
-                [(format.name, Certainty::Known, secret.start + 1..secret.end + 1)],
-                "{sample}"
-            );
+            if found != [(format.name, Certainty::Known, secret.start + 1..secret.end + 1)] {
+                missed.push((sample, found));
+            }
         }
     }
+    assert_eq!(missed, []);
 }
 
 #[test]

@@ -5,7 +5,10 @@ use super::{draw, token};
 
 #[test]
 fn clean_text_is_not_copied() {
-    assert!(matches!(Redactor::default().redact(b"fn main() {}\n").bytes, Cow::Borrowed(_)));
+    assert!(matches!(
+        Redactor::default().redact_file(b"", b"fn main() {}\n").bytes,
+        Cow::Borrowed(_)
+    ));
 }
 
 #[test]
@@ -30,7 +33,8 @@ fn a_teams_pattern_masks_its_match_or_its_named_group_and_keeps_the_lines() {
 #[test]
 fn a_teams_pattern_is_named_only_where_it_hides_more_than_the_built_in_rules() {
     let text = format!("run {} now", token());
-    let rule = |pattern| Redactor::new([pattern]).unwrap().redact(text.as_bytes()).marks[0].rule;
+    let rule =
+        |pattern| Redactor::new([pattern]).unwrap().redact_file(b"", text.as_bytes()).marks[0].rule;
     assert_eq!(rule(r"ghp_\w+"), "github-token");
     assert_eq!(rule(r"ghp_.+"), CUSTOM_RULE);
     assert_eq!(rule(r"run ghp"), CUSTOM_RULE);

@@ -55,7 +55,7 @@ fn a_key_is_masked_at_any_width_and_is_one_secret() {
     for width in 16..80 {
         let lines = lines(width, width as u64);
         let text = block(&lines, "\n");
-        let marks = Redactor::default().redact(text.as_bytes()).marks;
+        let marks = Redactor::default().redact_file(b"", text.as_bytes()).marks;
         let spans: Vec<_> = marks.iter().map(|mark| (mark.line, mark.end_line)).collect();
         // A last line of nothing but padding tells nothing.
         let last = lines.len() + usize::from(lines.last().unwrap() != "=");
