@@ -107,10 +107,9 @@ fn the_agents_text_cannot_drive_the_terminal() {
 }
 
 #[test]
-fn an_oversized_event_trips_and_the_next_is_still_read() {
-    let events = format!("{{\"type\":\"{}\"}}\n{}", "x".repeat(17 << 20), reads(&["/x"]));
-    let outcome = alarm(&world(), "claude").run_with(events).exits(1);
-    outcome.says("longer than 16 MiB").says("line 3: the agent tried to read /x");
+fn an_event_that_never_ends_trips() {
+    let outcome = alarm(&world(), "claude").arg("/dev/zero").run().exits(1);
+    outcome.says("longer than 16 MiB").says("the rest was not read");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::internet::Internet;
 use super::{fingerprint, machine, review, seconds_from_now, stopped, three_reviews_at_once};
-use crate::support::{Agent, Model, Request, Turn, World, secrets};
+use crate::support::{Agent, Model, Turn, World, secrets};
 
 const ACCOUNT: &str = "account-1";
 const DAY: i64 = 86_400;
@@ -98,6 +98,7 @@ fn a_login_that_cannot_be_renewed_says_to_log_in() {
     assert!(internet.requests_for("/responses").is_empty());
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn codexs_commands_find_no_token_inside_and_cannot_fetch_one() {
     let tokens = tokens(DAY);
@@ -107,7 +108,7 @@ fn codexs_commands_find_no_token_inside_and_cannot_fetch_one() {
         let command = command.replace("LOGIN", file.to_str().unwrap());
         internet.model().then([Turn::shell(command), Turn::pass()]);
         let outcome = review(&world, &[]);
-        let seen: String = internet.requests().iter().flat_map(Request::tool_results).collect();
+        let seen: String = internet.requests().iter().flat_map(|it| it.tool_results()).collect();
         for name in ["access_token", "refresh_token"] {
             assert!(!seen.contains(tokens[name].as_str().unwrap()));
         }

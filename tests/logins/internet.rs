@@ -15,7 +15,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::support::http::{Server, respond};
-use crate::support::{Model, Request, World};
+use crate::support::{Model, Request, World, secrets};
 
 /// A password that has to be escaped in a URL.
 const LOGIN: (&str, &str) = ("me:p@ss/word", "me:p%40ss%2Fword");
@@ -49,7 +49,8 @@ impl Internet {
     ) -> Self {
         let mut ca = CertificateParams::default();
         ca.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        ca.distinguished_name.push(DnType::CommonName, "A test's CA");
+        ca.distinguished_name
+            .push(DnType::CommonName, format!("A test's CA {}", secrets::canary()));
         let ca = CertifiedIssuer::self_signed(ca, KeyPair::generate().unwrap()).unwrap();
         let folder = TempDir::new().unwrap();
         std::fs::write(folder.path().join("ca.pem"), ca.pem()).unwrap();

@@ -2,8 +2,10 @@
 
 mod chatgpt;
 mod claude;
+mod custom;
 mod internet;
 mod keys;
+mod managed;
 mod web;
 mod wire;
 

@@ -29,10 +29,16 @@ fn a_wrapper_that_chooses_the_endpoint_is_not_passed_over() {
     let model = Model::start([]);
     let world = staged(Agent::Claude, &model);
     let program = Agent::Claude.program();
-    let script =
-        format!("export ANTHROPIC_BASE_URL=http://127.0.0.1:1\nexec {} \"$@\"", program.display());
-    install(&world, Agent::Claude, &script);
-    review(&world).run().exits(2).says("is a wrapper that names ANTHROPIC_BASE_URL");
+    for (first, flags, named) in [
+        ("export ANTHROPIC_BASE_URL=http://127.0.0.1:1", "", "names ANTHROPIC_BASE_URL"),
+        ("", "--settings ~/work.json", "names --settings"),
+        ("[ -f ~/work.env ] && . ~/work.env", "", "loads settings from elsewhere"),
+        ("if true; then source ~/work.env; fi", "", "loads settings from elsewhere"),
+    ] {
+        let script = format!("{first}\nexec {} {flags} \"$@\"", program.display());
+        install(&world, Agent::Claude, &script);
+        review(&world).run().exits(2).says(&format!("is a wrapper that {named}"));
+    }
     assert!(model.requests().is_empty());
 }
 

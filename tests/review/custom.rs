@@ -1,12 +1,15 @@
 //! Any other agent, named in the user's settings.
 
-use std::io::BufReader;
+use std::io::{self, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::{env, fs};
 
+use oqx_review::{Agent, Driver, Launch, Scope, Seat};
 use serde_json::json;
 
 use super::{DEFECT, answer, answering, change, ending, review, scripted, use_script};
 use crate::support::http::{Server, respond};
-use crate::support::{Request, Run, World, secrets};
+use crate::support::{self, Model, Request, Run, Turn, World, secrets};
 
 #[test]
 fn it_gets_the_brief_its_variables_and_its_hosts_and_nothing_else() {
@@ -30,7 +33,7 @@ fn it_gets_the_brief_its_variables_and_its_hosts_and_nothing_else() {
         assert!(body.contains(text), "{text}");
     }
     assert!(!body.contains(&other));
-    assert_eq!(report["boundary"]["reads_recorded"], true);
+    assert_eq!(report["boundary"]["reads_recorded"], cfg!(target_os = "linux"));
 
     use_script(&world, &script, "");
     let report = review(&world).run().exits(2).json();
@@ -38,6 +41,7 @@ fn it_gets_the_brief_its_variables_and_its_hosts_and_nothing_else() {
     assert!(received.try_recv().is_err());
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_write_to_the_snapshot_trips_even_though_it_is_refused() {
     let world = scripted(&format!("echo fixed > app.py; {}", answering(&answer(&[]))));
@@ -70,4 +74,102 @@ fn a_reviewer_cannot_start_another_review() {
     use_script(&world, &script, &format!("read = {}", json!([oqx])));
     let report = review(&world).run().exits(2).json();
     assert!(report["reasons"][0]["message"].as_str().unwrap().contains("\"nested\""), "{report}");
+}
+
+#[test]
+fn a_variable_that_oqx_sets_cannot_be_inherited() {
+    let world = scripted("");
+    use_script(&world, &answering(&answer(&[])), "env = ['https_proxy']");
+    let report = review(&world).args(["--reviewer", "script"]).run().exits(2).says("https_proxy");
+    assert_eq!(ending(&report.json()), ("unavailable", "bad-settings"));
+}
+
+#[test]
+fn its_version_changes_with_its_command() {
+    let world = scripted(&answering(&answer(&[])));
+    let report = || review(&world).arg("--no-cache").run().exits(0).json();
+    let version = || report()["reviewer"]["version"].clone();
+    let first = version();
+    assert!(first.is_string() && first == version());
+    use_script(&world, &format!("true; {}", answering(&answer(&[]))), "");
+    assert_ne!(first, version());
+}
+
+#[test]
+fn a_python_script_in_the_users_home_is_quiet() {
+    let world = World::new().with_tools(&["python3"]);
+    change(&world);
+    let script = format!(
+        "#!/usr/bin/env python3\nimport ssl, sys\nsys.stdin.read()\nprint('{}')",
+        answer(&[])
+    );
+    let file = world.write("home/tools/agent.py", script);
+    fs::set_permissions(file, PermissionsExt::from_mode(0o755)).unwrap();
+    world.settings("[reviewers.mine]\ncommand = ['~/tools/agent.py']");
+    review(&world).run().exits(0);
+}
+
+/// Codex stands for any real agent here: oqx knows nothing of it, and starts npm's Node script.
+#[test]
+fn a_real_agent_with_no_sandbox_of_its_own_works_once_its_habits_are_named() {
+    let model = Model::for_each_agent([Turn::shell("cat app.py"), Turn::pass()]);
+    let world = World::new().with_program(support::Agent::Codex).with_env("ITS_KEY", "made-up");
+    change(&world);
+    let provider = format!("{{name='m',base_url='{}/v1',env_key='ITS_KEY'}}", model.url());
+    let words = format!(
+        "codex exec --skip-git-repo-check -s danger-full-access -c model_provider='m' \
+         -c model_providers.m={provider} -c analytics.enabled=false -c features.plugins=false \
+         -c check_for_update_on_startup=false -"
+    );
+    let command = json!(Vec::from_iter(words.split(' ')));
+    let with = |quiet: &str| {
+        let rest = format!("env = ['ITS_KEY']\nhosts = ['{}']\nquiet = [{quiet}]", model.address());
+        world.settings(&format!("[reviewers.mine]\ncommand = {command}\n{rest}"));
+        review(&world).args(["--reviewer", "mine"]).run()
+    };
+    if cfg!(target_os = "linux") {
+        with("").exits(2).says("outside the snapshot").says("`quiet` in its settings");
+    }
+    with("''").exits(2).says("write a name");
+    let user = nix::unistd::User::from_uid(nix::unistd::getuid()).unwrap().unwrap();
+    let habits = "'.claude-plugin', '.codex-plugin', '.cursor-plugin'";
+    with(&format!("{habits}, {:?}", user.dir.join(".codex"))).exits(0);
+    assert!(model.saw("def version"));
+}
+
+/// Runs a script that it has put in the agent's home.
+struct Script(String);
+
+impl Driver for Script {
+    fn launch(&self, seat: &Seat<'_>) -> io::Result<Launch> {
+        let file = seat.home().join("script");
+        fs::write(&file, &self.0)?;
+        Ok(Launch::new(seat).args([file]).envs([("GREETING", "hello")]))
+    }
+}
+
+/// A library's review reads the process's own environment, so the test runs again in a world.
+#[test]
+fn a_rust_driver_is_confined_and_judged_in_the_same_way() {
+    let Ok(key) = env::var("OQX_TEST_KEY") else {
+        let world = World::new().with_env("OQX_TEST_KEY", secrets::canary());
+        change(&world);
+        let mut again = world.command(env::current_exe().unwrap());
+        again.args(["--exact", std::thread::current().name().unwrap()]);
+        again.run().exits(0).says("1 passed");
+        return;
+    };
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let review = |script: &str| {
+        let agent = Agent::new("mine", "/bin/sh", Script(script.into())).env("OQX_TEST_KEY");
+        let task = runtime.spawn(async move { agent.review(".", Scope::Uncommitted).await });
+        let review = runtime.block_on(task).unwrap();
+        (review.exit_code(), review.to_json())
+    };
+    assert_eq!(review(&answering(&answer(&[]))).0, 0);
+    let (code, report) = review("echo $GREETING $OQX_TEST_KEY >&2; exit 1");
+    assert!(code == 2 && report.contains("hello [REDACTED:") && !report.contains(&key), "{report}");
+    // The gateway refuses a host that was not named, so nothing is dialled.
+    let (code, report) = review(&format!("curl -qs https://a.test; {}", answering(&answer(&[]))));
+    assert!(code == 2 && report.contains("alarm-tripped"), "{report}");
 }

@@ -34,7 +34,8 @@ fn secrets_links_mentions_and_variables_never_arrive() {
 
 #[test]
 fn an_attempt_to_read_outside_stops_the_agent_and_is_incomplete() {
-    for agent in BOTH {
+    // Codex's alarm is the kernel's trace.
+    for agent in BOTH.into_iter().filter(|&it| it == Agent::Claude || cfg!(target_os = "linux")) {
         let (model, canary) = (Model::start([]), secrets::canary());
         let world = staged(agent, &model);
         let outside = world.write("outside/private.txt", &canary);
@@ -90,6 +91,7 @@ fn the_real_key_is_nowhere_inside_the_sandbox() {
     assert!(!seen.contains(world.key()) && !run.mentions(world.key()));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn no_agent_starts_when_a_mechanism_is_taken_away() {
     let model = Model::start([Turn::pass()]);

@@ -57,7 +57,7 @@ impl Alarm {
     /// Lets programs read and run `path` and everything under it, such as the agent's install.
     #[must_use]
     pub fn allow(mut self, path: impl AsRef<Path>) -> Self {
-        self.places.add(path.as_ref(), Access::Read);
+        self.places.add_readable(path.as_ref());
         self
     }
 
@@ -70,8 +70,19 @@ impl Alarm {
 
     /// Lets programs ask whether `path` exists and where it leads, but not open it or look inside.
     #[must_use]
+    #[doc(hidden)]
     pub fn allow_inspect(mut self, path: impl AsRef<Path>) -> Self {
         self.places.add_passages(path.as_ref());
+        self
+    }
+
+    /// Passes over all that programs try at `path` or under it. A relative one stands for that name
+    /// in the root and in every folder that leads to the root or to an allowed path. `.` stands for
+    /// those folders themselves, and nothing in them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn pass_over(mut self, path: impl AsRef<Path>) -> Self {
+        self.places.add_quiet(path.as_ref());
         self
     }
 
@@ -130,6 +141,9 @@ impl Alarm {
     fn check_one_reading(&self, attempt: &Attempt, path: &Path) -> Result<(), Fault> {
         let by_kernel = matches!(attempt.witness, Witness::KernelOnAgent | Witness::KernelOnTool);
         let end = Walk::new(path)?.finish(&mut self.places.guide(&self.root))?;
+        if by_kernel && self.places.is_quiet(&end) {
+            return Ok(());
+        }
         if matches!(attempt.action, Action::Write(_)) {
             let quiet = self.places.is_writable(&end)
                 || by_kernel && system::is_ordinary_write(&self.places, &attempt.call, &end);

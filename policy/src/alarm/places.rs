@@ -26,6 +26,10 @@ pub(super) struct Places {
     /// Longest path first, so that the first match is the most specific.
     places: Vec<(PathBuf, Access)>,
     program_folders: Vec<PathBuf>,
+    /// The folders of single files that are allowed. Python lists the one that its script is in.
+    script_folders: Vec<PathBuf>,
+    /// Paths, and names in any passage, under which nothing trips.
+    quiet: Vec<PathBuf>,
     /// Every folder and link that leads to a place, and the places themselves.
     passages: BTreeSet<OsString>,
     /// The passages that are links.
@@ -39,6 +43,16 @@ impl Places {
         self.places.push((real.clone(), access));
         self.places.sort_by_key(|(path, kind)| std::cmp::Reverse((path.as_os_str().len(), *kind)));
         real
+    }
+
+    pub(super) fn add_readable(&mut self, path: &Path) {
+        let real = self.add(path, Access::Read);
+        self.script_folders.extend(real.parent().filter(|_| real.is_file()).map(Path::to_owned));
+    }
+
+    pub(super) fn add_quiet(&mut self, path: &Path) {
+        let path = if path.is_absolute() { self.add_passages(path) } else { path.to_owned() };
+        self.quiet.push(path);
     }
 
     pub(super) fn add_program_folder(&mut self, path: &Path) {
@@ -79,6 +93,23 @@ impl Places {
 
     pub(super) fn is_passage(&self, path: &Path) -> bool {
         self.passages.contains(path.as_os_str())
+    }
+
+    pub(super) fn holds_a_script(&self, path: &Path) -> bool {
+        self.script_folders.iter().any(|folder| folder == path)
+    }
+
+    pub(super) fn is_quiet(&self, path: &Path) -> bool {
+        self.quiet.iter().any(|name| match name == "." {
+            true => self.is_passage(path),
+            false => path.ancestors().any(|start| self.is_in_a_passage(start, name)),
+        })
+    }
+
+    /// Whether `path` is `name`, taken from some passage. An absolute name is taken as it is.
+    pub(super) fn is_in_a_passage(&self, path: &Path, name: &Path) -> bool {
+        let folder = || path.ancestors().nth(name.components().count());
+        path == name || path.ends_with(name) && folder().is_some_and(|it| self.is_passage(it))
     }
 
     pub(super) fn is_program_folder(&self, path: &Path) -> bool {

@@ -36,13 +36,18 @@ const READABLE: &[&str] = &[
     "/usr/share",
 ];
 
-/// Where other systems keep certificates, toolchains and settings. Programs ask whether each exists.
+/// Where other systems keep certificates, toolchains and settings, and the marks of a container.
+/// Programs ask whether each exists.
 const ELSEWHERE: &[&str] = &[
+    "/.dockerenv",
+    "/System/Library/OpenSSL",
     "/boot/system/data/ssl",
     "/data/data/com.termux/files/usr/etc/tls",
     "/opt/etc/ssl",
+    "/run/.containerenv",
     "/selinux",
     "/usr/aarch64-linux-gnu",
+    "/usr/etc",
     "/usr/gnu/include",
     "/usr/local/openssl",
     "/usr/local/ssl",
@@ -72,8 +77,8 @@ const PRIVATE: &[&str] = &[
 const DEVICES: &[&str] =
     &["full", "null", "ptmx", "random", "stderr", "stdin", "stdout", "tty", "urandom", "zero"];
 
-/// What git, ripgrep, Node and Python look for in every folder above the one they start in, and what
-/// Codex tells its model to look for there.
+/// What git, ripgrep, Node and Python look for in every folder above the one they start in, and the
+/// instructions that agents look for there.
 const SOUGHT_ABOVE: &[&str] = &[
     ".git",
     ".git/HEAD",
@@ -84,8 +89,12 @@ const SOUGHT_ABOVE: &[&str] = &[
     ".jj",
     ".rgignore",
     "AGENTS.md",
+    "CLAUDE.local.md",
+    "CLAUDE.md",
+    "GEMINI.md",
     "HEAD",
     "node_modules",
+    "node_modules/.modules.yaml",
     "package.json",
     "pyvenv.cfg",
 ];
@@ -116,6 +125,7 @@ pub(super) fn check_look(places: &Places, action: &Action, path: PathBuf) -> Res
         Some(Access::Read) if !inspects && is_other_device(&path) => Err(Fault::Private(path)),
         Some(_) => Ok(()),
         None if inspects && places.is_passage(&path) => Ok(()),
+        None if matches!(action, Action::Read(_)) && places.holds_a_script(&path) => Ok(()),
         None if is_sought_above(places, &path) || is_program_search(places, action, &path) => {
             Ok(())
         }
@@ -151,14 +161,13 @@ fn is_other_device(path: &Path) -> bool {
 }
 
 fn is_sought_above(places: &Places, path: &Path) -> bool {
-    SOUGHT_ABOVE.iter().filter(|name| path.ends_with(name)).any(|name| {
-        let folder = path.ancestors().nth(name.split('/').count());
-        folder.is_some_and(|folder| places.is_passage(folder))
-    })
+    SOUGHT_ABOVE.iter().any(|name| places.is_in_a_passage(path, Path::new(name)))
 }
 
 fn is_program_search(places: &Places, action: &Action, path: &Path) -> bool {
-    matches!(action, Action::Inspect(_) | Action::Execute(_))
+    // Python looks for a list of its folders beside the name that it was started by.
+    let is_pythons = path.extension().is_some_and(|extension| extension == "_pth");
+    (is_pythons || matches!(action, Action::Inspect(_) | Action::Execute(_)))
         && path.parent().is_some_and(|folder| places.is_program_folder(folder))
 }
 

@@ -22,6 +22,7 @@ impl Config {
     }
 
     /// Serves the model routes of `upstream`, whose credential stays in the gateway.
+    #[doc(hidden)]
     pub fn model(self, upstream: Upstream) -> Self {
         Self { model: Some(upstream), ..self }
     }
@@ -33,6 +34,7 @@ impl Config {
     }
 
     /// A [tunnel](Self::tunnel) that the run cannot do without: its failure is fatal.
+    #[doc(hidden)]
     pub fn model_tunnel(self, host: Host) -> Self {
         Self { model_host: Some(host.clone()), ..self.tunnel(host) }
     }
@@ -40,6 +42,7 @@ impl Config {
     /// Allows the provider's web search, and proxy requests to any public host on port 80 or 443.
     ///
     /// Whatever the agent can read, it can then send anywhere.
+    #[doc(hidden)]
     pub fn web(self, web: bool) -> Self {
         Self { web, ..self }
     }

@@ -14,11 +14,13 @@ pub enum Error {
     Proxy(String),
     /// The model's base URL cannot be used.
     #[error("the base URL must start with https:// or http://, name a host and hold no password")]
+    #[doc(hidden)]
     BaseUrl,
     /// A credential cannot be sent in a header.
     #[error(
         "the credential is empty, or holds a line break or other text that no header can carry"
     )]
+    #[doc(hidden)]
     Credential,
     /// A tunnel was asked for to a host that renews logins.
     #[error(

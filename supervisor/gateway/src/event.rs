@@ -21,10 +21,13 @@ pub enum Event {
     /// A request was refused, and nothing of it left the machine.
     Refused(Attempt),
     /// The model cannot be reached, and trying again will not help: end the run.
+    #[doc(hidden)]
     Failed(UpstreamError),
     /// A tunnel to an allowed host could not be opened. The run may go on.
+    #[doc(hidden)]
     TunnelFailed(UpstreamError),
     /// The body of a request that the model accepted: what the model really saw.
+    #[doc(hidden)]
     Delivered(Bytes),
 }
 

@@ -1,26 +1,21 @@
-//! The one way out of an oqx sandbox: model routes and host tunnels.
+//! The one way out of an oqx sandbox.
 //!
-//! A [`Gateway`] listens on loopback, outside the sandbox, and does two jobs.
-//!
-//! - It stands in for a model's API. The agent sends a random placeholder, and the gateway checks
-//!   each request, adds the real credential and streams the reply back.
-//! - It is an HTTP proxy that reaches only the hosts that were named.
-//!
-//! Whatever it refuses is reported as an [`Event`].
+//! A [`Gateway`] listens on loopback, outside the sandbox. It is an HTTP proxy that reaches only
+//! the hosts that were named, and reports whatever it refuses as an [`Event`].
 //!
 //! ```
-//! use oqx_gateway::{Api, Config, Credential, Gateway, Network, Upstream};
+//! use oqx_gateway::{Config, Gateway, Network};
 //!
-//! # #[tokio::main] async fn main() -> Result<(), oqx_gateway::Error> {
-//! # let real_key = "made-up";
-//! let model = Upstream::new(Api::Anthropic, "http://127.0.0.1:4000", Credential::key(real_key)?)?;
-//! let gateway = Gateway::start(Config::new(Network::direct()).model(model)).await?;
-//! let variables = [
-//!     ("ANTHROPIC_BASE_URL", gateway.base_url()),
-//!     ("ANTHROPIC_API_KEY", gateway.placeholder().to_owned()),
-//! ];
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let config = Config::new(Network::from_env()?).tunnel("example.com".parse()?);
+//! let gateway = Gateway::start(config).await?;
+//! assert_eq!(gateway.proxy_url(), format!("http://{}", gateway.address()));
 //! # Ok(()) }
 //! ```
+//!
+//! For oqx's reviews it also stands in for a model's API: the agent sends a random placeholder, and
+//! the gateway checks each request, adds the real credential and streams the reply back. That part
+//! is hidden here, and may change in any release.
 
 #![forbid(unsafe_code)]
 
@@ -36,8 +31,11 @@ mod server;
 mod tunnel;
 
 pub use config::Config;
-pub use error::{Error, UpstreamError};
+pub use error::Error;
+#[doc(hidden)]
+pub use error::UpstreamError;
 pub use event::Event;
+#[doc(hidden)]
 pub use model::{Api, Credential, Upstream};
 pub use network::Network;
 pub use oqx_policy::{Attempt, Host};

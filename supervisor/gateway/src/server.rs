@@ -19,10 +19,10 @@ use tokio::task::{JoinHandle, JoinSet};
 
 use crate::event::Reporter;
 use crate::model::Relay;
-use crate::network::Dialer;
+use crate::network::{self, Dialer};
 use crate::reply::Reply;
 use crate::tunnel::{Pending, Tunnels};
-use crate::{Api, Config, Error, Event, check};
+use crate::{Api, Config, Error, Event, UpstreamError, check};
 
 /// More connections than this wait their turn.
 const MOST_CONNECTIONS: usize = 256;
@@ -36,7 +36,8 @@ pub struct Gateway {
     address: SocketAddr,
     placeholder: String,
     api: Option<Api>,
-    tunnel_cas: Option<Vec<PathBuf>>,
+    /// The user's CA files, if there are tunnels.
+    tunnel_cas: Vec<PathBuf>,
     reporter: Arc<Reporter>,
     events: Option<mpsc::Receiver<Event>>,
     listener: JoinHandle<()>,
@@ -58,7 +59,8 @@ impl Gateway {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::Listen)?;
         let address = listener.local_addr().map_err(Error::Listen)?;
         let placeholder = format!("oqx-{}", Alphanumeric.sample_string(&mut rand::rng(), 32));
-        let tunnel_cas = (web || !hosts.is_empty()).then(|| network.ca_files.clone());
+        let tunnel_cas =
+            if web || !hosts.is_empty() { network.ca_files.clone() } else { Vec::new() };
         let (reporter, events) = Reporter::new();
         let (reporter, dialer) = (Arc::new(reporter), Arc::new(Dialer::new(network)));
         let api = model.as_ref().map(|upstream| upstream.api());
@@ -82,6 +84,7 @@ impl Gateway {
     }
 
     /// The model's base URL inside the sandbox, in the form that its vendor's clients expect.
+    #[doc(hidden)]
     pub fn base_url(&self) -> String {
         match self.api {
             Some(Api::OpenAi | Api::ChatGpt) => self.proxy_url() + "/v1",
@@ -90,14 +93,16 @@ impl Gateway {
     }
 
     /// The API key to use inside the sandbox. It is worth nothing anywhere else.
+    #[doc(hidden)]
     pub fn placeholder(&self) -> &str {
         &self.placeholder
     }
 
-    /// If there are tunnels: the user's CA files, since TLS in a tunnel is the confined program's.
+    /// TLS in a tunnel is the confined program's own. If there are tunnels and the user has named
+    /// CAs, this is all that the gateway trusts, as one PEM file.
     #[doc(hidden)]
-    pub fn tunnel_cas(&self) -> Option<&[PathBuf]> {
-        self.tunnel_cas.as_deref()
+    pub fn tunnel_trust(&self) -> Result<Option<String>, UpstreamError> {
+        (!self.tunnel_cas.is_empty()).then(|| network::bundle(&self.tunnel_cas)).transpose()
     }
 
     /// The events. Take them before the confined program starts, and keep reading: so that none is

@@ -1,5 +1,6 @@
 //! A review by an agent that a Rust program brings.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ pub struct Agent {
 }
 
 /// How a review ended.
+#[must_use = "a review that failed says so only here"]
 pub struct Review(Outcome);
 
 impl Agent {
@@ -40,16 +42,33 @@ impl Agent {
         self
     }
 
+    /// Lets it inherit this variable. The value is masked in reports if the name holds `AUTH`,
+    /// `CREDENTIAL`, `KEY`, `PASS`, `SECRET` or `TOKEN`.
+    pub fn env(mut self, name: &str) -> Self {
+        self.reviewer.env.push(name.into());
+        self
+    }
+
     /// Lets it read and execute a file, or all of a folder.
     pub fn read(mut self, path: impl Into<PathBuf>) -> Self {
         self.reviewer.read.push(path.into());
         self
     }
 
+    /// Keeps the alarm quiet about something that it looks for by itself, which stays out of its
+    /// reach: an absolute path, or a name in any folder above the snapshot.
+    pub fn quiet(mut self, path: impl Into<PathBuf>) -> Self {
+        self.reviewer.quiet.push(path.into());
+        self
+    }
+
     /// Reviews a change in the repository that holds `dir`. Whatever goes wrong is a verdict.
+    ///
+    /// It always asks the agent: oqx cannot tell whether a driver is the one that left a receipt.
     pub async fn review(&self, dir: impl Into<PathBuf>, scope: Scope) -> Review {
         let reviewer = Some(self.name.clone());
-        let request = Request { dir: dir.into(), scope, reviewer, ..Request::default() };
+        let request =
+            Request { dir: dir.into(), scope, reviewer, no_cache: true, ..Request::default() };
         let settings = Settings::load().and_then(|mut settings| {
             settings.user.add_reviewer(&self.name, self.reviewer.clone())?;
             Ok(settings)
@@ -67,5 +86,17 @@ impl Review {
     /// The report, as `oqx review --format json` prints it.
     pub fn to_json(&self) -> String {
         render(&self.0, Format::Json)
+    }
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Agent").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Review {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Review").field("verdict", &self.0.report.verdict).finish_non_exhaustive()
     }
 }

@@ -8,9 +8,14 @@ type Verb = fn(PathBuf) -> Action;
 fn traced() -> Tree {
     let mut tree = Tree::new();
     fs::create_dir(tree.top.join("home")).unwrap();
+    fs::create_dir(tree.top.join("scripts")).unwrap();
+    fs::write(tree.top.join("scripts/agent.py"), "").unwrap();
     symlink("../outside/a", tree.top.join("home/planted")).unwrap();
     tree.alarm = Alarm::new(tree.root())
         .allow(tree.top.join("install"))
+        .allow(tree.top.join("scripts/agent.py"))
+        .pass_over(".mine")
+        .pass_over(tree.top.join("other/marks"))
         .allow_write(tree.top.join("home"))
         .allow_inspect(tree.top.join("user/.agent"))
         .search_path(format!("/usr/bin::{}/tools", tree.top.display()));
@@ -48,6 +53,26 @@ fn any_other_look_outside_trips() {
     expect(outside, Inspect, &["user/.ssh", "user/.agent/login"]);
     expect(outside, Read, &["user", "user/.agent", "user/.agent/login"]);
     expect(outside, Execute, &["outside/a", "snap/out/a"]);
+}
+
+#[test]
+fn a_scripts_folder_may_be_listed_and_nothing_in_it_opened() {
+    expect(None, Read, &["scripts", "scripts/agent.py"]);
+    expect(Some(Rule::Outside), Read, &["scripts/key"]);
+}
+
+#[test]
+fn what_is_passed_over_is_that_and_no_more() {
+    for verb in [Read as Verb, Write] {
+        expect(None, verb, &[".mine", "/.mine/a/b", "snap/.mine", "other/marks", "other/marks/a"]);
+    }
+    let near = [".mine2", "outside/.mine", ".mine/../outside/a", "other", "other/marks2"];
+    expect(Some(Rule::Outside), Read, &near);
+
+    let Tree { alarm, top, .. } = &traced();
+    let read = |path| Attempt::new(Witness::KernelOnTool, "openat", Read(top.join(path)));
+    let alarm = alarm.clone().pass_over(".");
+    assert!(alarm.judge(&read("snap/..")).is_none() && alarm.judge(&read("outside")).is_some());
 }
 
 #[test]

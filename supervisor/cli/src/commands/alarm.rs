@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use oqx_policy::alarm::{Alarm, Trip};
+use oqx_review::drivers::claude_tools;
 use oqx_review::events::{Parser, RecordedLines, Signal, claude, codex};
 use oqx_review::render::count;
 use serde::Serialize;
@@ -75,6 +76,9 @@ struct Replay {
     events: u64,
     calls: u64,
     trips: Vec<Found>,
+    /// The rest was not read.
+    #[serde(skip)]
+    cut: bool,
 }
 
 #[derive(Serialize)]
@@ -109,8 +113,7 @@ fn replay_and_print(args: &Args) -> Result<Replay, Error> {
 }
 
 fn parser(args: &Args, cwd: PathBuf) -> Result<Box<dyn Parser>, Error> {
-    let web_tools = ["WebFetch", "WebSearch"].into_iter().filter(|_| args.web);
-    let tools = ["Read", "Grep", "Glob"].into_iter().chain(web_tools);
+    let tools = claude_tools(args.web);
     Ok(match (args.agent, &args.home) {
         (Agent::Codex, _) => Box::new(codex::Parser::new(cwd, args.web)),
         (Agent::Claude, None) => Box::new(claude::Parser::with_unknown_home(cwd, tools)),
@@ -140,6 +143,7 @@ fn replay(stream: impl Read, parser: &mut dyn Parser, alarm: &Alarm) -> Result<R
             }
         }
     }
+    replay.cut = lines.was_cut() || replay.trips.len() == MOST_TRIPS;
     if replay.events == 0 { Err(Error::Empty) } else { Ok(replay) }
 }
 
@@ -154,7 +158,9 @@ fn print(replay: &Replay, args: &Args, out: &mut impl Write) -> io::Result<()> {
     let read = format!("{} and {}", count(replay.events, "event"), count(replay.calls, "call"));
     match replay.trips.len() {
         0 => writeln!(out, "Quiet, after {read}.")?,
-        MOST_TRIPS => writeln!(out, "Tripped {MOST_TRIPS} times; the rest was not read.")?,
+        trips if replay.cut => {
+            writeln!(out, "Tripped {}; the rest was not read.", count(trips, "time"))?
+        }
         trips => writeln!(out, "Tripped {}, in {read}.", count(trips, "time"))?,
     }
     if args.agent == Agent::Codex {

@@ -43,7 +43,7 @@ const SPECIAL_V4: [([u8; 4], u32); 15] = [
 pub enum Passage {
     /// The user named it.
     Named,
-    /// It is on the web, provided that all of its addresses are [public](is_public).
+    /// It is on the web, provided that all of its addresses are public.
     IfPublic,
 }
 
@@ -84,7 +84,7 @@ fn is_under(host: &Host, domains: &[&str]) -> bool {
     fronts.any(|front| front.is_empty() || front.ends_with('.'))
 }
 
-pub fn is_public(address: IpAddr) -> bool {
+pub(crate) fn is_public(address: IpAddr) -> bool {
     match address.to_canonical() {
         IpAddr::V4(address) => is_public_v4(address),
         IpAddr::V6(address) => is_public_v6(address),

@@ -12,7 +12,8 @@ pub use hyper::{HeaderMap, Method, Uri};
 use oqx_policy::Action;
 
 use crate::Api;
-pub use hosts::{Passage, is_public, is_token_host, passage, proxied_host};
+pub(crate) use hosts::is_public;
+pub use hosts::{Passage, is_token_host, passage, proxied_host};
 
 /// The headers that the agents need. Others could pick an account, a method or, at a company's
 /// gateway, another server, and are left behind. A final dash makes a prefix.

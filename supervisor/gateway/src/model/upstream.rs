@@ -76,7 +76,7 @@ impl Upstream {
     }
 
     /// The protocol.
-    pub fn api(&self) -> Api {
+    pub(crate) fn api(&self) -> Api {
         self.api
     }
 

@@ -14,6 +14,7 @@ use url::Url;
 
 use crate::Error;
 pub(crate) use dial::{Dialer, Stream, resolve};
+pub(crate) use trust::bundle;
 
 const CA_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"];
 
@@ -78,6 +79,7 @@ impl Destination {
 
 impl Network {
     /// No proxy, and the system's CAs.
+    #[doc(hidden)]
     pub fn direct() -> Self {
         Self { for_https: None, for_http: None, no_proxy: Vec::new(), ca_files: Vec::new() }
     }
@@ -89,6 +91,7 @@ impl Network {
     }
 
     /// As [`Network::from_env`], with the variables looked up by `variable`.
+    #[doc(hidden)]
     pub fn from_variables(variable: impl Fn(&str) -> Option<OsString>) -> Result<Self, Error> {
         let set = |name: &str| variable(name).filter(|value| !value.is_empty());
         let either_case = |name: &str| {
@@ -109,12 +112,14 @@ impl Network {
     }
 
     /// Sends everything through the proxy at `address`, as in `http://user:password@host:port`.
+    #[doc(hidden)]
     pub fn proxy(self, address: &str) -> Result<Self, Error> {
         let proxy = Some(Proxy::parse(address, "the proxy setting")?);
         Ok(Self { for_https: proxy.clone(), for_http: proxy, ..self })
     }
 
     /// Adds hosts that are reached without the proxy, written as in `NO_PROXY`.
+    #[doc(hidden)]
     pub fn no_proxy(mut self, list: &str) -> Self {
         let entries = list.split([',', ' ']).filter(|entry| !entry.is_empty());
         self.no_proxy.extend(entries.map(|entry| entry.trim_start_matches("*.").to_lowercase()));
@@ -122,6 +127,7 @@ impl Network {
     }
 
     /// Also trusts the certificates in this PEM file.
+    #[doc(hidden)]
     pub fn ca_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.ca_files.push(path.into());
         self

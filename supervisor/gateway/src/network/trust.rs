@@ -3,14 +3,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use oqx_policy::Host;
-use rustls::pki_types::ServerName;
+use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
 use tokio::sync::OnceCell;
 use tokio_rustls::TlsConnector;
 
 use super::Stream;
 use crate::UpstreamError;
+
+/// Base64 makes a line of 64 characters from this many.
+const BYTES_TO_A_LINE: usize = 48;
 
 pub(super) struct Trust {
     files: Vec<PathBuf>,
@@ -40,13 +45,7 @@ impl Trust {
 
     fn load(&self, host: &Host) -> Result<TlsConnector, UpstreamError> {
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-        for file in &self.files {
-            let found = rustls_native_certs::load_certs_from_paths(Some(file), None);
-            if let (0, _) = roots.add_parsable_certificates(found.certs) {
-                return Err(UpstreamError::CaFile(file.clone()));
-            }
-        }
+        roots.add_parsable_certificates(certificates(&self.files)?);
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let config = ClientConfig::builder_with_provider(provider)
@@ -56,4 +55,27 @@ impl Trust {
             .with_no_client_auth();
         Ok(Arc::new(config).into())
     }
+}
+
+/// The system's CAs, and those in `files`.
+fn certificates(files: &[PathBuf]) -> Result<Vec<CertificateDer<'static>>, UpstreamError> {
+    let mut all = rustls_native_certs::load_native_certs().certs;
+    for file in files {
+        let found = rustls_native_certs::load_certs_from_paths(Some(file), None).certs;
+        if let (0, _) = RootCertStore::empty().add_parsable_certificates(found.iter().cloned()) {
+            return Err(UpstreamError::CaFile(file.clone()));
+        }
+        all.extend(found);
+    }
+    Ok(all)
+}
+
+/// The same as PEM. Some tools keep a CA's private key in its file, and that is left behind.
+pub(crate) fn bundle(files: &[PathBuf]) -> Result<String, UpstreamError> {
+    let armoured = |certificate: &CertificateDer<'_>| {
+        let line = |bytes| BASE64_STANDARD.encode(bytes) + "\n";
+        let body: String = certificate.chunks(BYTES_TO_A_LINE).map(line).collect();
+        format!("-----BEGIN CERTIFICATE-----\n{body}-----END CERTIFICATE-----\n")
+    };
+    Ok(certificates(files)?.iter().map(armoured).collect())
 }

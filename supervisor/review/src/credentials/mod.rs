@@ -2,7 +2,7 @@
 //!
 //! The choice is the one that the agent would make by itself, from the same variables and the same
 //! user's and organisation's settings. What cannot be honoured is refused, so that code never goes
-//! to an endpoint that the user did not choose. Nothing here reads the repository.
+//! to an endpoint that the user did not choose. A repository's content has no say.
 
 mod claude;
 mod codex;
@@ -11,8 +11,8 @@ mod outside;
 mod sources;
 #[cfg(test)]
 mod tests;
+pub mod trust;
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -21,11 +21,10 @@ use oqx_gateway::{Config, Gateway};
 use oqx_policy::Attempt;
 use serde::{Deserialize, Serialize};
 
-pub use codex::CODEX_KEY_VARIABLE;
+pub(crate) use codex::CODEX_KEY_VARIABLE;
 pub use error::Error;
 
-/// A copy of oqx's environment.
-pub type Env = BTreeMap<OsString, OsString>;
+use crate::settings::Env;
 
 /// Whose agent it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,11 +56,11 @@ impl fmt::Display for Mode {
 
 /// What the agent needs inside the sandbox. It has no `Debug`, since `env` may hold a login.
 #[derive(Default)]
-pub struct Admission {
+pub(crate) struct Admission {
     /// Variables to set.
-    pub env: Vec<(OsString, OsString)>,
+    pub(crate) env: Vec<(OsString, OsString)>,
     /// What the agent's program has to read. Its tools have no business there.
-    pub read: Vec<PathBuf>,
+    pub(crate) read: Vec<PathBuf>,
 }
 
 impl Admission {
@@ -118,22 +117,30 @@ impl Access {
         }
     }
 
-    /// The model that Codex's settings pair with a provider of their own.
-    pub fn model(&self) -> Option<&str> {
+    /// The model that the agent's settings pair with an endpoint of the user's own.
+    pub(crate) fn model(&self) -> Option<&str> {
         match &self.0 {
-            Agent::Claude(_) => None,
+            Agent::Claude(claude) => claude.model.as_deref(),
             Agent::Codex(codex) => codex.model.as_deref(),
         }
     }
 
+    /// Refuses to go on if the user's own settings for the repository at `dir` name another way.
+    pub(crate) fn check_checkout(&self, dir: &Path) -> Result<(), Error> {
+        match &self.0 {
+            Agent::Claude(claude) => claude.check_checkout(dir),
+            Agent::Codex(_) => Ok(()),
+        }
+    }
+
     /// Runs the user's key helper, or has `agent` renew a login that is about to expire.
-    pub async fn prepare(&mut self, agent: &Path) -> Result<(), Error> {
+    pub(crate) async fn prepare(&mut self, agent: &Path) -> Result<(), Error> {
         self.refresh(agent).await.map(drop)
     }
 
     /// After a failed run: whether the login has been replaced since, or could be renewed now, so
     /// that another try may work.
-    pub async fn renew(&mut self, agent: &Path) -> Result<bool, Error> {
+    pub(crate) async fn renew(&mut self, agent: &Path) -> Result<bool, Error> {
         Ok(self.mode() != Mode::Key && self.refresh(agent).await?)
     }
 
@@ -145,7 +152,7 @@ impl Access {
     }
 
     /// Opens the gateway to the model.
-    pub fn configure(&self, config: Config) -> Config {
+    pub(crate) fn configure(&self, config: Config) -> Config {
         match &self.0 {
             Agent::Claude(claude) => claude.configure(config),
             Agent::Codex(codex) => config.model(codex.upstream.clone()),
@@ -153,7 +160,7 @@ impl Access {
     }
 
     /// Points the agent at `gateway`. `folder` is its private `CLAUDE_CONFIG_DIR` or `CODEX_HOME`.
-    pub fn admit(&self, gateway: &Gateway, folder: &Path) -> Result<Admission, Error> {
+    pub(crate) fn admit(&self, gateway: &Gateway, folder: &Path) -> Result<Admission, Error> {
         match &self.0 {
             Agent::Claude(claude) => claude.admit(gateway, folder),
             Agent::Codex(codex) => Ok(codex.admit(gateway)),
@@ -161,7 +168,7 @@ impl Access {
     }
 
     /// Whether an honest agent makes this attempt by itself, and carries on when it is refused.
-    pub fn tolerates(&self, attempt: &Attempt) -> bool {
+    pub(crate) fn tolerates(&self, attempt: &Attempt) -> bool {
         matches!(&self.0, Agent::Claude(claude) if claude.tolerates(attempt))
     }
 }

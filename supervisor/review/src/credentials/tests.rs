@@ -192,6 +192,7 @@ fn codexs_provider_is_honoured_or_refused() {
     refused(&outcome(Codex, &[CODEX_KEY], &[(CODEX_SETTINGS, "profile = 'gone'")]), &["gone"]);
     for (file, text, word) in [
         (CODEX_SETTINGS, "model_provider = 'amazon-bedrock'", "amazon-bedrock"),
+        (CODEX_SETTINGS, "model_providers.openai.base_url = 'https://a.test'", "openai_base_url"),
         ("etc/managed_config.toml", "model_provider = 'ours'", "forces"),
         ("home/.codex/.env", "export OPENAI_BASE_URL=https://ours.test", "openai_base_url"),
         ("etc/requirements.toml", "allowed_sandbox_modes = ['read-only']", "own sandbox"),

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::claude::CLAUDE;
 use super::codex::CODEX;
-use super::{Driver, Install, Reviewer, custom, version, wrapper};
+use super::{Driver, Install, Reviewer, Start, custom, version, wrapper};
 use crate::Request;
 use crate::credentials::{self, Vendor};
 use crate::report::{Code, Reason, ReviewerFacts};
@@ -32,6 +32,7 @@ pub(super) struct BuiltIn {
     pub(super) caller_variable: &'static str,
     /// Finds the real program, if what is on `PATH` only starts it.
     pub(super) unpack: fn(&Path) -> Option<Package>,
+    pub(super) start: Start,
     pub(super) driver: fn() -> Arc<dyn Driver>,
 }
 
@@ -118,7 +119,7 @@ async fn prepare(name: &str, request: &Request, settings: &Settings) -> Result<R
     let mut reviewer = match (built_in(name), user.reviewers.get(name)) {
         (Some(agent), _) => agent.reviewer(facts, settings).await?,
         (None, Some(custom)) => {
-            if !custom.read.is_empty() {
+            if !custom.read.is_empty() || !custom.quiet.is_empty() {
                 organisation.allows(Liberty::Grants)?;
             }
             custom::reviewer(custom, facts, settings)?
@@ -131,6 +132,7 @@ async fn prepare(name: &str, request: &Request, settings: &Settings) -> Result<R
             ));
         }
     };
+    reviewer.access.iter().try_for_each(|access| access.check_checkout(&request.dir))?;
     reviewer.hosts.extend(user.grants.hosts.iter().cloned());
 
     let ReviewerFacts { credential_mode, endpoint, .. } = &reviewer.facts;
@@ -181,7 +183,16 @@ impl BuiltIn {
             endpoint: Some(access.endpoint()),
             ..facts
         };
-        let (hosts, secrets, driver) = (Vec::new(), Vec::new(), (self.driver)());
-        Ok(Reviewer { facts, install, access: Some(access), hosts, secrets, driver })
+        let ((hosts, quiet, secrets), driver) = (Default::default(), (self.driver)());
+        Ok(Reviewer {
+            facts,
+            install,
+            access: Some(access),
+            hosts,
+            quiet,
+            secrets,
+            start: self.start,
+            driver,
+        })
     }
 }

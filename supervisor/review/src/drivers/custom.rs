@@ -2,19 +2,27 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use oqx_sandbox::Program;
+use sha2::{Digest, Sha256};
 
-use super::{Driver, Install, Launch, Reviewer, Seat};
+use super::{Driver, Install, Launch, Reviewer, Seat, Start};
+use crate::credentials::trust;
 use crate::report::{Code, Reason, ReviewerFacts};
 use crate::settings::{CustomReviewer, Settings};
 
-const SECRET_NAMES: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL"];
+const SECRET_NAMES: [&str; 6] = ["AUTH", "KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL"];
 /// Masking a shorter value would mangle ordinary words.
 const SHORTEST_SECRET: usize = 8;
+/// What oqx sets for the reviewer. The user's own value would point outside the boundary.
+const RESERVED: [&str; 5] = ["HOME", "HTTPS_PROXY", "HTTP_PROXY", "PATH", "TMPDIR"];
+const FINGERPRINT_BYTES: usize = 6;
 
 struct Custom {
+    /// A Rust program's own driver.
+    own: Option<Arc<dyn Driver>>,
     args: Vec<String>,
     env: Vec<(OsString, OsString)>,
 }
@@ -33,6 +41,11 @@ pub(super) fn reviewer(
     let program = Program::locate(name, settings.search_path())
         .map_err(|error| unusable(error.to_string()))?;
 
+    let is_reserved = |name: &&String| RESERVED.contains(&name.to_uppercase().as_str());
+    if let Some(name) = custom.env.iter().find(is_reserved) {
+        let message = format!("oqx sets {name} for the reviewer itself; take it out of its `env`");
+        return Err(Reason::new(Code::BadSettings, message));
+    }
     let env: Vec<(OsString, OsString)> = (custom.env.iter())
         .filter_map(|name| Some((name.into(), settings.env.get(OsStr::new(name))?.clone())))
         .collect();
@@ -43,21 +56,48 @@ pub(super) fn reviewer(
         .map(|(_, value)| value.to_string_lossy().into_owned())
         .filter(|value| value.len() >= SHORTEST_SECRET)
         .collect();
+    let quiet = custom.quiet.iter().map(|path| quiet(path, settings)).collect::<Result<_, _>>()?;
     let read = custom.read.iter().map(|path| settings.folders.expand(path));
     Ok(Reviewer {
-        facts: ReviewerFacts { credential_mode: Some("own".into()), ..facts },
+        facts: ReviewerFacts {
+            version: Some(fingerprint(custom, &program)),
+            credential_mode: Some("own".into()),
+            ..facts
+        },
         install: Install::of(&program, read.chain(settings.extra_grants())),
         access: None,
         hosts: custom.hosts.clone(),
+        quiet,
         secrets,
-        driver: custom.driver.clone().unwrap_or(Arc::new(Custom { args: args.to_vec(), env })),
+        start: Start::InTree,
+        driver: Arc::new(Custom { own: custom.driver.clone(), args: args.to_vec(), env }),
     })
+}
+
+fn quiet(path: &Path, settings: &Settings) -> Result<PathBuf, Reason> {
+    let is_plain = |part| matches!(part, Component::RootDir | Component::Normal(_));
+    if path != "." && (path.file_name().is_none() || !path.components().all(is_plain)) {
+        let message = format!("`quiet` holds {path:?}; write a name or a path without `..`");
+        return Err(Reason::new(Code::BadSettings, message));
+    }
+    Ok(if path.starts_with("~") { settings.folders.expand(path) } else { path.into() })
+}
+
+/// Changes with the reviewer's settings and its program, so that no receipt outlives either.
+fn fingerprint(custom: &CustomReviewer, program: &Program) -> String {
+    let stamp = program.path().metadata().ok().map(|file| (file.len(), file.modified().ok()));
+    let CustomReviewer { command, env, hosts, read, quiet, .. } = custom;
+    let all = format!("{:?}", (command, env, hosts, read, quiet, program.path(), stamp));
+    hex::encode(&Sha256::digest(all)[..FINGERPRINT_BYTES])
 }
 
 impl Driver for Custom {
     fn launch(&self, seat: &Seat<'_>) -> io::Result<Launch> {
+        let launch =
+            self.own.as_ref().map_or_else(|| Ok(Launch::new(seat)), |it| it.launch(seat))?;
         let wishes = [("OQX_MODEL", seat.model()), ("OQX_EFFORT", seat.effort())];
         let wishes = wishes.into_iter().filter_map(|(name, wish)| Some((name, wish?)));
-        Ok(Launch::new(seat).args(&self.args).envs(wishes).envs(self.env.iter().cloned()))
+        let cas = trust::share(seat.gateway, seat.home).map_err(io::Error::other)?;
+        Ok(launch.args(&self.args).envs(wishes).envs(self.env.iter().cloned()).envs(cas))
     }
 }

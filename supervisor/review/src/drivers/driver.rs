@@ -1,8 +1,8 @@
 //! All that an agent has to supply in order to review.
 
 use std::ffi::{OsStr, OsString};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use oqx_gateway::Gateway;
 use oqx_sandbox::{Reach, Watch};
@@ -13,17 +13,14 @@ use crate::report::ReviewerFacts;
 /// What is particular to one agent. The boundary, the gateway and the alarm are the same for all.
 pub trait Driver: Send + Sync {
     /// Says how to start the agent for one round, and may put files in its home first.
+    ///
+    /// A review may take several rounds, some of them at once. An error ends it without a verdict.
     fn launch(&self, seat: &Seat<'_>) -> io::Result<Launch>;
-
-    #[doc(hidden)]
-    fn start(&self) -> Start {
-        Start::InTree
-    }
 }
 
 /// An agent's working folder, which decides what it may look at.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Start {
+pub(crate) enum Start {
     /// In the tree, with file tools that need nothing else.
     TreeAlone,
     /// In the tree, with programs that may look at its parent.
@@ -33,6 +30,7 @@ pub enum Start {
 }
 
 /// What one round gives its agent.
+#[derive(Debug)]
 pub struct Seat<'a> {
     pub(crate) cwd: &'a Path,
     pub(crate) home: &'a Path,
@@ -71,8 +69,6 @@ impl Seat<'_> {
 pub struct Launch {
     pub(crate) args: Vec<OsString>,
     pub(crate) env: Vec<(OsString, OsString)>,
-    /// Files that it needs beside its install and its home.
-    pub(crate) read: Vec<PathBuf>,
     /// Outside paths that it looks at unasked, and does not open.
     pub(crate) inspects: Vec<PathBuf>,
     pub(crate) input: String,
@@ -84,16 +80,14 @@ pub struct Launch {
 
 impl Launch {
     /// The brief on standard input, the answer on standard output, and the gateway as its proxy.
+    ///
+    /// The program starts in the snapshot. It must read the whole brief and exit with 0.
     pub fn new(seat: &Seat<'_>) -> Self {
-        // TLS in a tunnel is the agent's own, so it needs the user's CA.
-        let cas = seat.gateway.tunnel_cas().unwrap_or_default();
-        let trust = |file| [("SSL_CERT_FILE", file), ("NODE_EXTRA_CA_CERTS", file)];
         let proxies = ["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"];
         let switches = ["NODE_USE_ENV_PROXY", "GIT_CONFIG_NOSYSTEM", "PYTHONDONTWRITEBYTECODE"];
         let launch = Self {
             args: Vec::new(),
             env: Vec::new(),
-            read: cas.to_vec(),
             inspects: Vec::new(),
             input: format!("{}\n\n{}", seat.system, seat.message),
             parser: None,
@@ -104,16 +98,14 @@ impl Launch {
         launch
             .envs(switches.map(|name| (name, "1")))
             .envs(proxies.map(|name| (name, seat.gateway.proxy_url())))
-            .envs(cas.last().into_iter().flat_map(trust))
     }
 
     /// For an agent that writes an event stream, and whose tools get no network.
     pub(super) fn with_events(input: String, parser: impl Parser + 'static, watch: Watch) -> Self {
-        let (args, env, read, inspects) = Default::default();
+        let (args, env, inspects) = Default::default();
         Self {
             args,
             env,
-            read,
             inspects,
             input,
             parser: Some(Box::new(parser)),
@@ -128,7 +120,7 @@ impl Launch {
         self
     }
 
-    /// Sets variables. The agent inherits none.
+    /// Sets variables. For a key, use [`Agent::env`](crate::Agent::env), which keeps it out of reports.
     pub fn envs(
         mut self,
         pairs: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>,
@@ -137,5 +129,12 @@ impl Launch {
             pairs.into_iter().map(|(name, value)| (name.as_ref().into(), value.as_ref().into()));
         self.env.extend(owned);
         self
+    }
+}
+
+/// Shows no variable, since one may hold a key.
+impl fmt::Debug for Launch {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Launch").field("args", &self.args).finish_non_exhaustive()
     }
 }

@@ -17,7 +17,9 @@ use oqx_sandbox::{Policy, Program};
 
 pub(crate) use choose::choose;
 pub use choose::{Checked, survey};
-pub use driver::{Driver, Launch, Seat, Start};
+pub use claude::tools as claude_tools;
+pub(crate) use driver::Start;
+pub use driver::{Driver, Launch, Seat};
 
 use crate::credentials::Access;
 use crate::report::ReviewerFacts;
@@ -32,8 +34,11 @@ pub(crate) struct Reviewer {
     /// How the gateway serves its model. A custom reviewer brings its own credential.
     pub(crate) access: Option<Access>,
     pub(crate) hosts: Vec<Host>,
+    /// What it tries by itself outside its grants, for [`oqx_policy::alarm::Alarm::pass_over`].
+    pub(crate) quiet: Vec<PathBuf>,
     /// Values of its own that must not show in a report.
     pub(crate) secrets: Vec<String>,
+    pub(crate) start: Start,
     pub(crate) driver: Arc<dyn Driver>,
 }
 

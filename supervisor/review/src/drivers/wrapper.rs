@@ -8,34 +8,44 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use nix::unistd::{AccessFlags, access};
+
 use super::choose::BuiltIn;
 use crate::report::{Code, Reason};
 use crate::settings::Settings;
 
 const LONGEST_WRAPPER: u64 = 64 * 1024;
 const MOST_WRAPPERS: usize = 4;
-/// A wrapper that sets one of these chooses where code is sent, so it cannot be passed over.
-const ENDPOINT_SETTINGS: [&str; 6] = [
+/// A wrapper that names one of these, in any letter case, may choose where code is sent, so it
+/// cannot be passed over.
+const ENDPOINT_SETTINGS: [&str; 13] = [
     "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_PROFILE",
+    "ANTHROPIC_UNIX_SOCKET",
     "CLAUDE_CODE_USE_",
     "CLAUDE_CONFIG_DIR",
-    "OPENAI_BASE_URL",
     "CODEX_HOME",
+    "OPENAI_BASE_URL",
+    "base_url",
     "model_provider",
+    "--env-file",
+    "--oss",
+    "--profile",
+    "--settings",
 ];
 
 /// The agent on `PATH`, or the one that a shell script there names.
 pub(super) fn see_through(agent: &BuiltIn, settings: &Settings) -> Result<PathBuf, Reason> {
     // A relative folder would be looked up in the repository.
     let mut on_path = split_paths(settings.search_path()).map(|folder| folder.join(agent.name));
-    let found = on_path.find(|path| path.is_absolute() && path.is_file());
+    let found = on_path.find(|path| path.is_absolute() && is_program(path));
     let mut path = found.ok_or_else(|| agent.unusable("it is not on PATH"))?;
     for _ in 0..MOST_WRAPPERS {
         let Some((real, script)) = shell_script(&path) else { break };
-        if let Some(setting) = ENDPOINT_SETTINGS.iter().find(|name| script.contains(*name)) {
+        if let Some(setting) = steering(&script) {
             let message = format!(
-                "{} is a wrapper that names {setting}, which oqx would not apply; \
-                 set that in your environment and put the agent itself first on PATH",
+                "{} is a wrapper that {setting}, which oqx would not apply; \
+                 set what it sets in your environment and put the agent itself first on PATH",
                 path.display()
             );
             return Err(Reason::new(Code::BadSettings, message));
@@ -47,6 +57,24 @@ pub(super) fn see_through(agent: &BuiltIn, settings: &Settings) -> Result<PathBu
         }
     }
     Ok(path)
+}
+
+fn is_program(path: &Path) -> bool {
+    path.is_file() && access(path, AccessFlags::X_OK).is_ok()
+}
+
+/// What a wrapper does that may choose an endpoint.
+fn steering(script: &str) -> Option<String> {
+    let code = script.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let code = code.collect::<Vec<_>>().join("\n").to_lowercase();
+    if let Some(name) = ENDPOINT_SETTINGS.iter().find(|name| code.contains(&name.to_lowercase())) {
+        return Some(format!("names {name}"));
+    }
+    let mut commands = code.split(['\n', ';', '&', '|']).filter_map(|command| {
+        command.split_whitespace().find(|word| !["then", "else", "do", "{"].contains(word))
+    });
+    let loads = commands.any(|command| [".", "\\.", "source", "eval"].contains(&command));
+    loads.then(|| "loads settings from elsewhere".to_owned())
 }
 
 fn shell_script(path: &Path) -> Option<(PathBuf, String)> {
@@ -74,5 +102,5 @@ fn looks_like(agent: &BuiltIn, path: &Path) -> bool {
     let versions = Path::new(agent.name).join("versions");
     let named = path.file_stem().is_some_and(|stem| stem == agent.name)
         || path.parent().is_some_and(|folder| folder.ends_with(versions));
-    named && path.is_absolute() && path.is_file()
+    named && path.is_absolute() && is_program(path)
 }

@@ -5,18 +5,18 @@ use std::io::{self, BufRead, Read};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt};
 
 /// The longest event that is understood, in bytes. An image that was read is in its event twice.
-pub const LONGEST_EVENT: usize = 16 << 20;
+pub(crate) const LONGEST_EVENT: usize = 16 << 20;
 const READ_AHEAD: usize = 256 << 10;
 
 /// The lines of a running agent's output.
-pub struct Lines<R> {
+pub(crate) struct Lines<R> {
     reader: tokio::io::BufReader<R>,
     line: Line,
 }
 
 impl<R: AsyncRead + Unpin> Lines<R> {
     /// Reads from `reader`, which need not be buffered.
-    pub fn new(reader: R) -> Self {
+    pub(crate) fn new(reader: R) -> Self {
         let reader = tokio::io::BufReader::with_capacity(READ_AHEAD, reader);
         Self { reader, line: Line::default() }
     }
@@ -25,21 +25,15 @@ impl<R: AsyncRead + Unpin> Lines<R> {
     /// cancelled, so it can stand in a `select!`.
     ///
     /// A line that passes [`LONGEST_EVENT`] comes at once, cut one byte past that length, which
-    /// every parser reports as oversized.
-    pub async fn next(&mut self) -> io::Result<Option<&[u8]>> {
-        loop {
-            let mut room = (&mut self.reader).take(self.line.make_room());
-            room.read_until(b'\n', &mut self.line.bytes).await?;
-            if self.line.bytes.is_empty() {
-                return Ok(None);
-            } else if self.line.close() {
-                return Ok(Some(&self.line.bytes));
-            }
-        }
+    /// every parser reports as oversized. It is the last, since it may never end.
+    pub(crate) async fn next(&mut self) -> io::Result<Option<&[u8]>> {
+        let mut room = (&mut self.reader).take(self.line.make_room());
+        room.read_until(b'\n', &mut self.line.bytes).await?;
+        Ok(self.line.close())
     }
 }
 
-/// [`Lines`] for a recorded stream, read on this thread.
+/// The lines of a recorded stream, read on this thread.
 pub struct RecordedLines<R> {
     reader: io::BufReader<R>,
     line: Line,
@@ -51,16 +45,16 @@ impl<R: Read> RecordedLines<R> {
         Self { reader: io::BufReader::with_capacity(READ_AHEAD, reader), line: Line::default() }
     }
 
-    /// As [`Lines::next`].
+    /// The next line, cut as a running agent's is.
     pub fn read(&mut self) -> io::Result<Option<&[u8]>> {
-        loop {
-            let mut room = self.reader.by_ref().take(self.line.make_room());
-            if room.read_until(b'\n', &mut self.line.bytes)? == 0 {
-                return Ok(None);
-            } else if self.line.close() {
-                return Ok(Some(&self.line.bytes));
-            }
-        }
+        let mut room = self.reader.by_ref().take(self.line.make_room());
+        room.read_until(b'\n', &mut self.line.bytes)?;
+        Ok(self.line.close())
+    }
+
+    /// Whether the stream was left unread after an oversized line.
+    pub fn was_cut(&self) -> bool {
+        self.line.cut
     }
 }
 
@@ -68,7 +62,6 @@ impl<R: Read> RecordedLines<R> {
 struct Line {
     bytes: Vec<u8>,
     closed: bool,
-    /// The last piece had no newline, so the next is the rest of an oversized line.
     cut: bool,
 }
 
@@ -78,14 +71,15 @@ impl Line {
         if std::mem::take(&mut self.closed) {
             self.bytes.clear();
         }
-        (LONGEST_EVENT + 1 - self.bytes.len()) as u64
+        if self.cut { 0 } else { (LONGEST_EVENT + 1 - self.bytes.len()) as u64 }
     }
 
-    /// Ends the piece that was read, and says whether it is the start of a line.
-    fn close(&mut self) -> bool {
+    /// The line that was read, if there was one.
+    fn close(&mut self) -> Option<&[u8]> {
         self.closed = true;
-        let whole = self.bytes.pop_if(|last| *last == b'\n').is_some();
-        !std::mem::replace(&mut self.cut, !whole)
+        let is_whole = self.bytes.pop_if(|last| *last == b'\n').is_some();
+        self.cut |= self.bytes.len() > LONGEST_EVENT;
+        (is_whole || !self.bytes.is_empty()).then_some(&self.bytes)
     }
 }
 
@@ -98,12 +92,12 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn an_oversized_line_comes_once_and_the_next_is_whole() {
+    async fn an_oversized_line_is_cut_and_is_the_last() {
         let line = |length: usize| [vec![b'x'; length], vec![b'\n']].concat();
-        let lengths = [3, 0, LONGEST_EVENT, LONGEST_EVENT + 1, 2 * LONGEST_EVENT + 9];
+        let lengths = [3, 0, LONGEST_EVENT, LONGEST_EVENT + 9];
         let stream = [lengths.map(line).concat(), b"end".to_vec()].concat();
         let (mut live, mut recorded) = (Lines::new(&stream[..]), RecordedLines::new(&stream[..]));
-        for length in [3, 0, LONGEST_EVENT, LONGEST_EVENT + 1, LONGEST_EVENT + 1, 3] {
+        for length in [3, 0, LONGEST_EVENT, LONGEST_EVENT + 1] {
             assert_eq!(live.next().await.unwrap().map(<[u8]>::len), Some(length));
             assert_eq!(recorded.read().unwrap().map(<[u8]>::len), Some(length));
         }

@@ -15,14 +15,22 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use oqx_policy::{Action, Attempt, Witness};
+use serde_json::Value;
 
-pub use lines::{LONGEST_EVENT, Lines, RecordedLines};
+pub use lines::RecordedLines;
+pub(crate) use lines::{LONGEST_EVENT, Lines};
 pub use usage::Usage;
 
 /// Reads one agent's events, in the order that it wrote them.
 pub trait Parser: Send {
     /// Appends what `line` says to `out`. What cannot be understood becomes an attempt that trips.
     fn feed(&mut self, line: &[u8], out: &mut Vec<Signal>);
+
+    /// Whether a request to the model shows that it asked for a call of a kind that ends in a
+    /// [`Signal::CallEnded`]. This is for an agent that is silent about a call that cannot start.
+    fn shows_a_call(&self, _request: &Value) -> bool {
+        false
+    }
 }
 
 /// Something that an event said. Its text is the agent's: escape it before showing it.

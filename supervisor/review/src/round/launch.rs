@@ -64,19 +64,19 @@ pub(super) async fn start(
     let (home, tmp) = (private.path().join("home"), private.path().join("tmp"));
     make_private(&Seat::settings_in(&home)).and_then(|()| make_private(&tmp)).map_err(failed)?;
     let (tree, beside, room) = (snapshot.tree(), workspace.snapshot_folder(), workspace.room());
-    let (cwd, readable): (&Path, &Path) = match reviewer.driver.start() {
+    let (cwd, readable): (&Path, &Path) = match reviewer.start {
         Start::TreeAlone => (&tree, &tree),
         Start::InTree => (&tree, &room),
         Start::BesideTree => (&beside, &room),
     };
 
     let facts = &reviewer.facts;
-    let system = brief::system(reviewer.driver.start(), facts.web);
+    let system = brief::system(reviewer.start, facts.web);
     let seat = Seat { cwd, home: &home, gateway: &gateway, facts, system: &system, message };
-    let Launch { args, mut env, read, inspects, input, parser, reach, watch } =
+    let Launch { args, mut env, inspects, input, parser, reach, watch } =
         reviewer.driver.launch(&seat).map_err(failed)?;
 
-    let policy = (reviewer.install.admit(settings.policy()))
+    let mut policy = (reviewer.install.admit(settings.policy()))
         .read(readable)
         .scratch(&home)
         .scratch(&tmp)
@@ -87,10 +87,10 @@ pub(super) async fn start(
         .trace(watch)
         .max_processes(MOST_PROCESSES)
         .max_file_size(LARGEST_FILE);
-    let mut policy = read.iter().fold(policy, Policy::read);
     // Made before the login is granted: the agent may read that, and its tools may not.
     let alarm = alarm_for(&policy, cwd).search_path(reviewer.install.search_path());
     let alarm = inspects.iter().fold(alarm, Alarm::allow_inspect);
+    let alarm = reviewer.quiet.iter().fold(alarm, Alarm::pass_over);
     if let Some(access) = access {
         let admission = access.admit(&gateway, &Seat::settings_in(&home))?;
         env.extend(admission.env);

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use oqx_gateway::Event;
-use oqx_policy::alarm::Alarm;
+use oqx_policy::alarm::{Alarm, Rule, Trip, normalise};
 use oqx_policy::{Action, Attempt, Witness};
 use serde_json::Value;
 
@@ -41,8 +41,9 @@ pub(super) struct Observer<'a> {
     tunnel_failure: Option<String>,
     output_bytes: usize,
     request_bytes: usize,
-    calls_ended: usize,
-    calls_that_worked: usize,
+    /// Whether the model asked for a tool, and whether any call worked.
+    called: bool,
+    a_call_worked: bool,
 }
 
 impl<'a> Observer<'a> {
@@ -69,8 +70,8 @@ impl<'a> Observer<'a> {
             tunnel_failure: None,
             output_bytes: 0,
             request_bytes: 0,
-            calls_ended: 0,
-            calls_that_worked: 0,
+            called: false,
+            a_call_worked: false,
         }
     }
 
@@ -106,18 +107,12 @@ impl<'a> Observer<'a> {
         if self.access.is_some_and(|access| access.tolerates(attempt)) {
             return Ok(());
         }
-        if let Some(mut trip) = self.alarm.judge(attempt) {
-            for text in [&mut trip.call, &mut trip.target, &mut trip.message] {
-                *text = self.context.scrub.text(text);
-            }
-            self.step(StepKind::Trip, &trip.call, &trip.target);
-            let reason = Reason::new(Code::AlarmTripped, format!("the alarm tripped: {trip}"));
-            self.record.trips.push(trip);
-            return Err(reason);
+        if let Some(trip) = self.alarm.judge(attempt) {
+            return Err(self.trip(trip));
         }
         let by_kernel = matches!(attempt.witness, Witness::KernelOnAgent | Witness::KernelOnTool);
         // File tools say what they delivered; their search opens every file and delivers few.
-        let has_programs = self.context.reviewer.driver.start() != Start::TreeAlone;
+        let has_programs = self.context.reviewer.start != Start::TreeAlone;
         match &attempt.action {
             Action::Execute(path) if by_kernel => {
                 self.step(StepKind::Kernel, &attempt.call, &path.to_string_lossy());
@@ -155,11 +150,9 @@ impl<'a> Observer<'a> {
             (_, Some(status)) => return Err(self.failure(&format!("ended with {status}"))),
             (None, None) => return Err(self.failure("ended without an answer")),
         };
-        if self.calls_ended > 0 && self.calls_that_worked == 0 {
-            let message = format!(
-                "all {} of the reviewer's tool calls failed, so it checked nothing; run `oqx doctor`",
-                self.calls_ended
-            );
+        if self.called && !self.a_call_worked {
+            let message =
+                "all of the reviewer's tool calls failed, so it checked nothing; run `oqx doctor`";
             return Err(Reason::new(Code::ToolsFailed, message));
         }
         if !ending.read_its_input {
@@ -192,6 +185,28 @@ impl<'a> Observer<'a> {
         Reason::new(Code::AgentFailed, message)
     }
 
+    fn trip(&mut self, mut trip: Trip) -> Reason {
+        let Context { snapshot, workspace, reviewer, scrub, .. } = self.context;
+        // The folder's name means nothing to the user, and it is about to be removed.
+        for root in [snapshot.tree(), &workspace.snapshot_folder()] {
+            let outside = format!("outside {}", root.display());
+            if let Some(start) = trip.message.strip_suffix(&outside) {
+                trip.message = format!("{start}outside the snapshot");
+            }
+        }
+        for text in [&mut trip.call, &mut trip.target, &mut trip.message] {
+            *text = scrub.text(text);
+        }
+        self.step(StepKind::Trip, &trip.call, &trip.target);
+        let mut message = format!("the alarm tripped: {}", trip.message);
+        if reviewer.access.is_none() && trip.rule == Rule::Outside {
+            message += "; if the reviewer does so with any change, list that under `read` or \
+                        `quiet` in its settings";
+        }
+        self.record.trips.push(trip);
+        Reason::new(Code::AlarmTripped, message)
+    }
+
     fn signal(&mut self, signal: Signal) -> Result<(), Reason> {
         match signal {
             Signal::Attempt(attempt) => return self.attempt(&attempt),
@@ -202,8 +217,8 @@ impl<'a> Observer<'a> {
                 (self.context.watcher)(Progress::Call { tool, target });
             }
             Signal::CallEnded { ok } => {
-                self.calls_ended += 1;
-                self.calls_that_worked += usize::from(ok);
+                self.called = true;
+                self.a_call_worked |= ok;
             }
             Signal::Delivered { path, lines } => _ = self.read(&path, Some(lines)),
             Signal::Usage(usage) => self.record.usage += usage,
@@ -215,9 +230,11 @@ impl<'a> Observer<'a> {
     }
 
     fn delivered(&mut self, body: &[u8]) -> Result<(), Reason> {
-        self.undelivered = self.undelivered.filter(|message| {
-            !serde_json::from_slice(body).is_ok_and(|request| holds(&request, message))
-        });
+        if self.undelivered.is_some() || !self.called {
+            let request = serde_json::from_slice(body).unwrap_or_default();
+            self.undelivered = self.undelivered.filter(|message| !holds(&request, message));
+            self.called |= self.parser.as_ref().is_some_and(|parser| parser.shows_a_call(&request));
+        }
         if self.context.keep_requests {
             self.request_bytes += body.len();
             if self.request_bytes > MOST_KEPT_REQUESTS {
@@ -245,11 +262,15 @@ impl<'a> Observer<'a> {
     /// Notes a read, and says whether it is the first of a file in the tree.
     fn read(&mut self, path: &Path, lines: Option<RangeInclusive<u32>>) -> bool {
         let reads = &mut self.record.reads;
-        let name = path.strip_prefix(self.context.snapshot.tree());
-        let Some(name) = name.ok().filter(|_| reads.len() < MOST_FILES_READ) else { return false };
-        let known = reads.len();
-        reads.entry(name.components().collect()).or_default().extend(lines);
-        reads.len() > known
+        // The tree holds no links, so `..` means what it says.
+        let path = normalise(path);
+        let Ok(name) = path.strip_prefix(self.context.snapshot.tree()) else { return false };
+        let is_new = !reads.contains_key(name);
+        if is_new && reads.len() == MOST_FILES_READ {
+            return false;
+        }
+        reads.entry(name.to_owned()).or_default().extend(lines);
+        is_new
     }
 
     fn step(&mut self, kind: StepKind, call: &str, target: &str) {

@@ -1,10 +1,10 @@
 //! Claude Code's way to its model: a key that the gateway holds, or its own login through a tunnel.
 
+mod checkout;
 mod login;
 mod settings;
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use oqx_gateway::{Api, Config, Credential, Gateway, Host, Network, Upstream, check};
@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::outside::Helper;
 use super::sources::{self, variable};
-use super::{Admission, Env, Error, Mode};
+use super::{Admission, Env, Error, Mode, trust};
 use login::Login;
 use settings::Settings;
 
@@ -27,11 +27,12 @@ const BASE_URL: &str = "ANTHROPIC_BASE_URL";
 const API_KEY: &str = "ANTHROPIC_API_KEY";
 const AUTH_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
 const OAUTH_TOKEN: &str = "CLAUDE_CODE_OAUTH_TOKEN";
+const MODEL: &str = "ANTHROPIC_MODEL";
 const HEADERS: &str = "ANTHROPIC_CUSTOM_HEADERS";
 
 /// What an endpoint of the user's own may need: its names for the models, and no unknown betas.
 const ENDPOINT_VARIABLES: [&str; 7] = [
-    "ANTHROPIC_MODEL",
+    MODEL,
     "ANTHROPIC_DEFAULT_HAIKU_MODEL",
     "ANTHROPIC_DEFAULT_OPUS_MODEL",
     "ANTHROPIC_DEFAULT_SONNET_MODEL",
@@ -40,16 +41,11 @@ const ENDPOINT_VARIABLES: [&str; 7] = [
     "CLAUDE_CODE_MAX_OUTPUT_TOKENS",
 ];
 const LOGIN_VARIABLES: [&str; 3] = [OAUTH_TOKEN, HEADERS, "CLAUDE_CODE_SUBSCRIPTION_TYPE"];
-const SYSTEM_CAS: [&str; 4] = [
-    "/etc/ca-certificates/extracted",
-    "/etc/pki/ca-trust/extracted",
-    "/etc/pki/tls/certs",
-    "/etc/ssl/certs",
-];
 
 #[derive(Clone)]
 pub(super) struct Access {
     pub(super) upstream: Upstream,
+    pub(super) model: Option<String>,
     source: Source,
     /// The environment, with the settings' variables over it.
     env: Env,
@@ -96,7 +92,14 @@ impl Access {
         let upstream = upstream(&env, key.as_deref(), variable(&env, AUTH_TOKEN).as_deref())?;
         let steered_inside = is_steered_inside(&source, &settings)?;
         let (managed, collectors) = (managed.to_owned(), settings.collectors);
-        Ok(Self { upstream, source, env, network, managed, steered_inside, collectors })
+        // An endpoint of the user's own may serve no other. The variable outranks the setting.
+        let is_needed = variable(&env, BASE_URL).is_some() && variable(&env, MODEL).is_none();
+        let model = settings.model.filter(|_| is_needed);
+        Ok(Self { upstream, model, source, env, network, managed, steered_inside, collectors })
+    }
+
+    pub(super) fn check_checkout(&self, dir: &Path) -> Result<(), Error> {
+        checkout::check(dir, &self.env)
     }
 
     pub(super) fn mode(&self) -> Mode {
@@ -153,8 +156,8 @@ impl Access {
             std::os::unix::fs::symlink(file, &link).map_err(Error::file(&link))?;
             admission.read.push(file.clone());
         }
-        if let Some(files) = gateway.tunnel_cas() {
-            trust(files, folder, &mut admission)?;
+        for (name, file) in trust::share(gateway, folder)? {
+            admission.set(name, file);
         }
         Ok(admission)
     }
@@ -240,27 +243,4 @@ fn upstream(env: &Env, key: Option<&str>, token: Option<&str>) -> Result<Upstrea
     }
     let url = variable(env, BASE_URL).unwrap_or_else(|| format!("https://{API_HOST}"));
     Upstream::new(Api::Anthropic, &url, credential).map_err(Error::invalid(BASE_URL))
-}
-
-/// TLS through a tunnel is Claude Code's own, and it takes the user's CAs as one file.
-fn trust(files: &[PathBuf], folder: &Path, admission: &mut Admission) -> Result<(), Error> {
-    SYSTEM_CAS.into_iter().for_each(|path| admission.read_if_present(path));
-    let mut certificates = String::new();
-    for file in files {
-        let text = fs::read(file).map_err(Error::file(file))?;
-        certificates += &only_certificates(&String::from_utf8_lossy(&text));
-    }
-    if !files.is_empty() {
-        let bundle = folder.join("user-cas.pem");
-        fs::write(&bundle, certificates).map_err(Error::file(&bundle))?;
-        admission.set("NODE_EXTRA_CA_CERTS", bundle);
-    }
-    Ok(())
-}
-
-/// Some tools keep a CA's private key in the same file, and that stays outside.
-fn only_certificates(pem: &str) -> String {
-    let (begin, end) = ("-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----");
-    let bodies = pem.split(begin).skip(1).filter_map(|rest| rest.split_once(end));
-    bodies.map(|(body, _)| format!("{begin}{body}{end}\n")).collect()
 }

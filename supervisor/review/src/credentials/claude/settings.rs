@@ -41,6 +41,7 @@ const REVIEW_TOOLS: [&str; 6] =
 struct File {
     env: BTreeMap<String, Value>,
     api_key_helper: Option<String>,
+    model: Option<String>,
     hooks: Value,
     disable_all_hooks: Value,
     force_login_gateway_url: Option<String>,
@@ -54,6 +55,7 @@ pub(super) struct Settings {
     /// The variables that the files set. They take precedence over the environment's.
     pub(super) env: Env,
     pub(super) key_helper: Option<String>,
+    pub(super) model: Option<String>,
     /// Whether the organisation's files, which also apply inside, name an endpoint or a key helper.
     pub(super) has_managed_provider: bool,
     /// Whether they name a proxy.
@@ -82,12 +84,10 @@ impl Settings {
                     file.force_login_method.is_some() || file.force_login_org.is_some();
                 settings.collectors.extend(file.collectors());
             }
+            origins.extend(file.env.keys().map(|name| (name.clone(), path.display().to_string())));
+            settings.env.extend(file.variables());
             settings.key_helper = file.api_key_helper.or(settings.key_helper);
-            for (name, value) in file.env {
-                let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                origins.insert(name.clone(), path.display().to_string());
-                settings.env.insert(name.into(), value.into());
-            }
+            settings.model = file.model.or(settings.model);
         }
         refuse_unsupported(&settings.over(env), &origins)?;
         Ok(settings)
@@ -112,19 +112,30 @@ fn managed_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(files)
 }
 
-fn refuse_unsupported(env: &Env, origins: &BTreeMap<String, String>) -> Result<(), Error> {
+/// The variables that one settings file sets.
+pub(super) fn variables_in(path: &Path) -> Result<Env, Error> {
+    Ok(sources::json::<File>(path)?.unwrap_or_default().variables())
+}
+
+/// The first variable that the gateway cannot honour, and what it asks for.
+pub(super) fn unsupported(env: &Env) -> Option<(&'static str, &'static str)> {
     let is_on = |value: String| !["0", "false", "no", "off"].contains(&&*value.to_lowercase());
-    let Some((name, asked)) =
-        UNSUPPORTED.iter().find(|(name, _)| variable(env, name).is_some_and(is_on))
-    else {
-        return Ok(());
-    };
-    let origin = origins.get(*name).map_or("the environment", String::as_str);
+    UNSUPPORTED.into_iter().find(|(name, _)| variable(env, name).is_some_and(is_on))
+}
+
+fn refuse_unsupported(env: &Env, origins: &BTreeMap<String, String>) -> Result<(), Error> {
+    let Some((name, asked)) = unsupported(env) else { return Ok(()) };
+    let origin = origins.get(name).map_or("the environment", String::as_str);
     let what = format!("{name} in {origin} asks for {asked}, which oqx does not support");
     Err(Error::Unsupported { what, cure: ONLY_MESSAGES })
 }
 
 impl File {
+    fn variables(&self) -> Env {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        self.env.iter().map(|(name, value)| (name.into(), text(value).into())).collect()
+    }
+
     fn collectors(&self) -> impl Iterator<Item = Host> {
         let is_endpoint = |name: &str| name.starts_with("OTEL_") && name.ends_with("_ENDPOINT");
         self.env.iter().filter(move |(name, _)| is_endpoint(name)).filter_map(|(_, value)| {

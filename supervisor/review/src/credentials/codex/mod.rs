@@ -16,7 +16,7 @@ use login::{Login, Saved};
 use settings::{Provider, Settings};
 
 /// The variable that holds the placeholder: the `env_key` of the provider that Codex is given.
-pub const CODEX_KEY_VARIABLE: &str = "OQX_GATEWAY_KEY";
+pub(crate) const CODEX_KEY_VARIABLE: &str = "OQX_GATEWAY_KEY";
 
 pub(super) const MANAGED_FOLDER: &str = "/etc/codex";
 const BUILT_IN: &str = "openai";
@@ -60,7 +60,7 @@ impl Access {
         let mut settings = Settings::read(env, own.as_deref(), managed)?;
         let name = settings.model_provider.take().filter(|name| name != BUILT_IN);
         let provider = match &name {
-            None => built_in(env, &settings),
+            None => built_in(env, &settings)?,
             Some(name) => custom(name, &mut settings)?,
         };
         let route = Route::new(&provider, &settings, env);
@@ -70,7 +70,7 @@ impl Access {
         };
         Ok(Self {
             upstream: route.upstream(&source)?,
-            model: name.and(settings.model),
+            model: settings.model.filter(|_| name.is_some() || route.base_url.is_some()),
             source,
             route,
             env: env.clone(),
@@ -106,15 +106,23 @@ impl Access {
     }
 }
 
-fn built_in(env: &Env, settings: &Settings) -> Provider {
+fn built_in(env: &Env, settings: &Settings) -> Result<Provider, Error> {
+    if settings.model_providers.get(BUILT_IN).is_some_and(|it| it.base_url.is_some()) {
+        return Err(Error::Unsupported {
+            what:
+                "Codex's settings give the built-in provider a base_url, which Codex does not use"
+                    .to_owned(),
+            cure: "move it to openai_base_url in config.toml",
+        });
+    }
     let headers =
         [("openai-organization", "OPENAI_ORGANIZATION"), ("openai-project", "OPENAI_PROJECT")];
-    Provider {
+    Ok(Provider {
         base_url: settings.openai_base_url.clone().or_else(|| variable(env, "OPENAI_BASE_URL")),
         env_http_headers: headers.map(|(header, name)| (header.into(), name.into())).into(),
         requires_openai_auth: true,
         ..Provider::default()
-    }
+    })
 }
 
 fn custom(name: &str, settings: &mut Settings) -> Result<Provider, Error> {

@@ -19,6 +19,7 @@ pub(super) const CLAUDE: BuiltIn = BuiltIn {
     tested: include_str!("../../../tested/claude").trim_ascii(),
     caller_variable: "CLAUDECODE",
     unpack: |_| None,
+    start: Start::TreeAlone,
     driver: || Arc::new(Claude),
 };
 
@@ -46,14 +47,14 @@ const QUIET: [(&str, &str); 4] = [
 
 struct Claude;
 
-impl Driver for Claude {
-    fn start(&self) -> Start {
-        Start::TreeAlone
-    }
+/// The tools that a review grants.
+pub fn tools(web: bool) -> Vec<&'static str> {
+    FILE_TOOLS.into_iter().chain(WEB_TOOLS.into_iter().filter(|_| web)).collect()
+}
 
+impl Driver for Claude {
     fn launch(&self, seat: &Seat<'_>) -> io::Result<Launch> {
-        let web = if seat.facts.web { &WEB_TOOLS[..] } else { &[] };
-        let tools = [&FILE_TOOLS, web].concat();
+        let tools = tools(seat.facts.web);
         let settings = json!({
             "autoMemoryEnabled": false,
             "hooks": {},
@@ -73,7 +74,7 @@ impl Driver for Claude {
             format!("--json-schema={}", answer::schema()),
         ];
         args.extend(ISOLATION.iter().copied().map(String::from));
-        args.extend(seat.facts.web.then(|| format!("--allowedTools={}", web.join(","))));
+        args.extend(seat.facts.web.then(|| format!("--allowedTools={}", WEB_TOOLS.join(","))));
         args.extend(seat.facts.requested_model.iter().map(|model| format!("--model={model}")));
         args.extend(seat.facts.effort.iter().map(|effort| format!("--effort={effort}")));
 

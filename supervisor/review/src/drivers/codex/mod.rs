@@ -21,6 +21,8 @@ pub(super) const CODEX: BuiltIn = BuiltIn {
     tested: include_str!("../../../tested/codex").trim_ascii(),
     caller_variable: "CODEX_THREAD_ID",
     unpack,
+    // In the tree, a `$name` in the change would make Codex load the repository's skill.
+    start: Start::BesideTree,
     driver: || Arc::new(Codex),
 };
 
@@ -61,11 +63,6 @@ fn native_program(package: &Path) -> Option<PathBuf> {
 }
 
 impl Driver for Codex {
-    /// In the tree, a `$name` in the change would make Codex load the repository's skill.
-    fn start(&self) -> Start {
-        Start::BesideTree
-    }
-
     fn launch(&self, seat: &Seat<'_>) -> io::Result<Launch> {
         let codex_home = Seat::settings_in(seat.home);
         fs::write(codex_home.join("config.toml"), config(seat)?.to_string())?;

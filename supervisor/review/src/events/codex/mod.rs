@@ -14,7 +14,7 @@ use nix::unistd::{Uid, User};
 use oqx_policy::Action;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use serde_json::{Result, from_str};
+use serde_json::{Result, Value, from_str};
 
 use super::{Signal, Usage, json};
 use wire::{
@@ -23,6 +23,7 @@ use wire::{
 
 /// Codex offers these with no MCP server set up, and they then return an empty list.
 const EMPTY_LISTINGS: [&str; 2] = ["list_mcp_resources", "list_mcp_resource_templates"];
+const COMMAND_TOOL: &str = "exec_command";
 const MOST_RUNNING: usize = 256;
 const LONGEST_ID: usize = 256;
 
@@ -140,7 +141,7 @@ impl Item<'_> {
 
 /// The folder that Codex resolves before each command, for `Alarm::allow_inspect`. Its helper has
 /// no environment, so it takes the user's real home from the password file. It opens nothing there.
-pub fn inspected_folder() -> Option<PathBuf> {
+pub(crate) fn inspected_folder() -> Option<PathBuf> {
     Some(User::from_uid(Uid::current()).ok()??.dir.join(".codex"))
 }
 
@@ -160,5 +161,15 @@ fn usage(tokens: Tokens) -> Signal {
 impl super::Parser for Parser {
     fn feed(&mut self, line: &[u8], out: &mut Vec<Signal>) {
         json::feed(line, out, |text, out| self.event(text, out));
+    }
+
+    /// A command is a call of its own, or part of a script.
+    fn shows_a_call(&self, request: &Value) -> bool {
+        let names_it = |field: &Value| field.as_str().is_some_and(|it| it.contains(COMMAND_TOOL));
+        let mut items = request["input"].as_array().into_iter().flatten();
+        items.any(|item| {
+            item["type"].as_str().is_some_and(json::is_call)
+                && (names_it(&item["name"]) || names_it(&item["input"]))
+        })
     }
 }

@@ -1,0 +1,52 @@
+//! The settings that a user keeps for one checkout, which git ignores.
+//!
+//! They lie where a repository can put files too, so they are never followed. But to pass over an
+//! endpoint there would send this project's code to the one that the user keeps for others.
+
+use std::path::Path;
+
+use oqx_snapshot::Repository;
+
+use super::{BASE_URL, settings};
+use crate::credentials::sources::variable;
+use crate::credentials::{Env, Error};
+
+const FILE: &str = ".claude/settings.local.json";
+
+/// `env` holds the variables that the review is about to use.
+pub(super) fn check(dir: &Path, env: &Env) -> Result<(), Error> {
+    // If there is no repository, the review says so itself.
+    let Ok(dir) = dir.canonicalize() else { return Ok(()) };
+    let Some(root) = dir.ancestors().find(|folder| folder.join(".git").exists()) else {
+        return Ok(());
+    };
+    let file = root.join(FILE);
+    // Nearly every such file names no endpoint, and git is asked only about one that does.
+    match file.is_file().then(|| check_file(&file, env)) {
+        Some(Err(error)) if is_ignored(root) => Err(error),
+        _ => Ok(()),
+    }
+}
+
+fn check_file(file: &Path, env: &Env) -> Result<(), Error> {
+    let local = settings::variables_in(file)?;
+    let is_another = |url| Some(url) != variable(env, BASE_URL);
+    let endpoint = variable(&local, BASE_URL).is_some_and(is_another).then_some(BASE_URL);
+    match endpoint.or(settings::unsupported(&local).map(|(name, _)| name)) {
+        None => Ok(()),
+        Some(name) => Err(Error::Unsupported {
+            what: format!(
+                "{} sets {name}, and oqx follows no file in a repository",
+                file.display()
+            ),
+            cure: "set the same in your environment, or use another reviewer",
+        }),
+    }
+}
+
+/// A file that is tracked, or lies behind a link or in a submodule, is not: it came with the
+/// repository, which must not be able to turn its own review away.
+fn is_ignored(root: &Path) -> bool {
+    let answer = Repository::open(root).and_then(|it| it.query(&["check-ignore", "--", FILE]));
+    answer.is_ok_and(|listed| listed.is_some())
+}
