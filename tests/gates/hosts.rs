@@ -41,7 +41,7 @@ fn run(world: &World, host: Agent, prompt: &str) -> Outcome {
 fn results(model: &Model) -> Vec<String> {
     let requests = model.requests().into_iter();
     let completions = requests.filter(|it| ["/v1/messages", "/v1/responses"].contains(&it.path()));
-    completions.last().unwrap().tool_results()
+    completions.next_back().unwrap().tool_results()
 }
 
 fn subjects(world: &World) -> String {

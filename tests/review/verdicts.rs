@@ -2,9 +2,7 @@
 
 use serde_json::json;
 
-use super::{
-    BOTH, DEFECT, answer, answering, ending, finding, read, review, scripted, staged,
-};
+use super::{BOTH, DEFECT, answer, answering, ending, finding, read, review, scripted, staged};
 use crate::support::{Agent, Model, Run, Turn, World, secrets};
 
 #[test]

@@ -34,7 +34,10 @@ fn a_change_cannot_soften_its_own_review() {
     assert!(take(&world, &["--uncommitted"]).diff.contains("+evil()"));
     let softening = change(&repo, &Scope::Uncommitted).unwrap();
     let warning = |list, key| format!("this change adds {list} to `{key}` in .oqx.toml");
-    assert_eq!(softening.suppressions(), [warning(r#"["x"]"#, "ignore"), warning(r#"["*"]"#, "skip")]);
+    assert_eq!(
+        softening.suppressions(),
+        [warning(r#"["x"]"#, "ignore"), warning(r#"["*"]"#, "skip")]
+    );
     let team = softening.team().clone();
     assert_eq!((team.block_on, team.instructions), (Some(Severity::Medium), None));
     assert!(team.ignore.is_empty());

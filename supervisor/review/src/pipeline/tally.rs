@@ -59,7 +59,7 @@ pub(super) fn add(
                 summaries.push(context.scrub.text(accepted.summary.trim()));
                 report.warnings.extend((dropped > 0).then(|| left_out(dropped)));
                 let finding =
-                    |cited| findings::from_reviewer(cited, manifest, &tree, &context.scrub);
+                    |cited| findings::from_reviewer(cited, manifest, tree, &context.scrub);
                 report.findings.extend(accepted.findings.into_iter().map(finding));
                 report.coverage.covered_lines += part.changed_lines;
             }

@@ -65,8 +65,8 @@ pub(super) async fn start(
     make_private(&Seat::settings_in(&home)).and_then(|()| make_private(&tmp)).map_err(failed)?;
     let (tree, beside, room) = (snapshot.tree(), workspace.snapshot_folder(), workspace.room());
     let (cwd, readable): (&Path, &Path) = match reviewer.start {
-        Start::TreeAlone => (&tree, &tree),
-        Start::InTree => (&tree, &room),
+        Start::TreeAlone => (tree, tree),
+        Start::InTree => (tree, &room),
         Start::BesideTree => (&beside, &room),
     };
 

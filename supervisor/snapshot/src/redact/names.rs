@@ -61,7 +61,8 @@ impl<'a> Name<'a> {
         // Prose writes `API key` as two words.
         if let Some(lead) = before.strip_suffix(b" ") {
             let owner = &lead[lead.len() - run_back(lead, |byte| NAME.has(byte))..];
-            if text[stem.clone()].eq_ignore_ascii_case(b"key") && listed("api access secret", owner) {
+            if text[stem.clone()].eq_ignore_ascii_case(b"key") && listed("api access secret", owner)
+            {
                 start -= owner.len() + 1;
             }
         }
