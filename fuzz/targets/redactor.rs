@@ -11,7 +11,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bstr::ByteSlice;
 use libfuzzer_sys::fuzz_target;
-use oqx_snapshot::redact::{Redacted, Redactor, as_text};
+use oqx_snapshot::redact::{Redacted, Redactor};
 use rand::distr::{Alphanumeric, SampleString};
 use rand::{SeedableRng, rngs::SmallRng};
 
@@ -60,8 +60,7 @@ fuzz_target!(|input: &[u8]| {
     }
     let path = PATHS[usize::from(choice) % PATHS.len()].as_bytes();
     let result = Redactor::default().redact_file(path, &bytes);
-    let text = as_text(&bytes).unwrap_or(bytes.as_slice().into());
-    check_layout(&text, &result);
+    check_layout(&bytes, &result);
     for secret in PLANTS.iter().filter_map(|plant| plant.secret.as_ref()) {
         // The fuzzer learns strings from comparisons, and may write a part of a secret by itself.
         assert!(
@@ -71,7 +70,7 @@ fuzz_target!(|input: &[u8]| {
     }
     assert_eq!(
         result.bytes.find_iter(CODE).count(),
-        text.find_iter(CODE).count(),
+        bytes.find_iter(CODE).count(),
         "code was hidden"
     );
 });

@@ -39,9 +39,9 @@ fn run(world: &World, host: Agent, prompt: &str) -> Outcome {
 }
 
 fn results(model: &Model) -> Vec<String> {
-    let requests = model.requests().into_iter();
-    let completions = requests.filter(|it| ["/v1/messages", "/v1/responses"].contains(&it.path()));
-    completions.next_back().unwrap().tool_results()
+    let mut requests = model.requests().into_iter();
+    let last = requests.rfind(|it| ["/v1/messages", "/v1/responses"].contains(&it.path()));
+    last.unwrap().tool_results()
 }
 
 fn subjects(world: &World) -> String {

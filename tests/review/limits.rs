@@ -66,3 +66,11 @@ fn the_agents_own_files() {
     }
     assert!(model.requests().is_empty());
 }
+
+#[test]
+fn standard_input() {
+    let world = passing();
+    capped(&world, "oqx alarm --agent claude --root . </dev/zero").exits(1).says("was not read");
+    capped(&world, "oqx hook pre-push origin url </dev/zero").exits(1).says("16 MiB");
+    capped(&world, "oqx mcp </dev/zero").exits(2).says("MiB");
+}
