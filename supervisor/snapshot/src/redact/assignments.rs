@@ -1,5 +1,6 @@
 //! Finds the value that a secret-sounding name is given, in code, settings, markup and commands.
 
+use std::iter;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -25,10 +26,12 @@ static TO_QUOTED: LazyLock<Regex> = LazyLock::new(|| {
               | \ *\{\ get;[\w;\ ]*\} )?
             \s* (?: [:?!=]?==? | => | <- | \|\|=? | \?\? ) \s* [(\[]? \s*
           | \** \ *: \** \s* (?: [&!][!\w]+\ + | \[ \s* | -\ + )?
-          | [,:]? \s* (?: \{ \s* (?: type\ *=\ *string \s* )? )?              # the second of a pair
+          | [,:]? \s* (?: \{ \s* (?: (?: type | description | sensitive ) \ *= .*? \s* )*? )?
             \\?["']? (?: android: | Parameter )? (?i: value | default | defaultValue )
-            \\?["']? \ *[:=]\ *
+            \\?["']? \ *[:=]\ *                                                # the second of a pair
           | (?<loose> , \s* | [({] | [\ \t]+ (?: or\ | is\ | \|\ + )? ) )
+        (?: \\ \s+ | \w+ \( default=
+          | \w [\w.]* (?: \[ [\w"']+ \] | \( [\w"']* \) )? \s+ (?: \|\| | \?\? | or ) \s+ )?   # a fallback
         (?<wrapped> (?: new\ | \[\] )? \w[\w:.]* \( )?
         (?: [bfruLN@] | u8 | r\# )? (?<quote> \\* (?: """ | ''' | ["'`] ) )"#,
     )
@@ -38,7 +41,8 @@ static TO_QUOTED: LazyLock<Regex> = LazyLock::new(|| {
 static TO_BARE: LazyLock<Regex> = LazyLock::new(|| {
     built_in(
         r#"(?x) ^
-        (?: (?<element> (?: ["']?> | </\w+> \s* <(?:value|string)> ) \s* (?: <!\[CDATA\[ )? )
+        (?: (?<element> (?: ["']? (?: \ [\w:]+="[^"<>]*" )* > (?: \s* <value> )?
+                         | </\w+> \s* <(?:value|string)> ) \s* (?: <!\[CDATA\[ )? )
           | ["']? \r?\n \ * value:\ +
           | ["']? \ * : \ + [|>][+-]? \r?\n \ +
           | (?<below> ["']? : \ * \r?\n \ + (?: -\ + )? )
@@ -48,6 +52,10 @@ static TO_BARE: LazyLock<Regex> = LazyLock::new(|| {
           | (?<spaced> [\ \t]+ (?: \|\ + )? ) )"#,
     )
 });
+
+/// From the end of one item of a list to the start of the next.
+static TO_ITEM: LazyLock<Regex> =
+    LazyLock::new(|| built_in(r#"^(?:["'],\s*["']|["']?\r?\n *- +["']?)"#));
 
 static TOKEN: Alphabet = Alphabet::alphanumeric_and(b"_-+/=.%~");
 
@@ -83,8 +91,10 @@ pub(super) fn find(text: &[u8], name: &Name, syntax: Syntax, finds: &mut Finds) 
     }
     let site = Site { text, name, lead, syntax, kind };
     let value = site.quoted(after).or_else(|| site.bare(after))?;
-    finds.add(rule, value.clone());
-    Some(value.end)
+    let is_list = matches!(name.text, [.., b's' | b'S']);
+    let next = |last: &Range<usize>| is_list.then(|| site.next_item(last.end)).flatten();
+    let values = iter::successors(Some(value), next);
+    values.inspect(|value| finds.add(rule, value.clone())).last().map(|last| last.end)
 }
 
 impl Site<'_> {
@@ -106,6 +116,7 @@ impl Site<'_> {
         let kind = match loose {
             Some(_) if self.name.is_ambiguous() => return None,
             Some(_) if quote.as_bytes() == b"`" && self.syntax != Syntax::Unknown => return None,
+            Some(_) if quote.as_bytes() == b"`" => self.kind.max(Kind::Token),
             Some(sign) => self.loosely(sign, value),
             _ if link.name("wrapped").is_some() => self.kind.max(Kind::Token),
             _ => self.kind,
@@ -184,6 +195,12 @@ impl Site<'_> {
         let more =
             if head.len() == WEIGHED { run(&rest[WEIGHED..], |byte| TOKEN.has(byte)) } else { 0 };
         Some(start..start + unpunctuated(&rest[..head.len() + more]).len())
+    }
+
+    fn next_item(&self, from: usize) -> Option<Range<usize>> {
+        let start = from + TO_ITEM.find(&self.text[from..])?.end();
+        let end = start + run(&self.text[start..], |byte| TOKEN.has(byte));
+        self.kind.max(Kind::Token).admits(&self.text[start..end]).then_some(start..end)
     }
 
     /// The signs that end an unquoted value. In a command they would start another command.

@@ -10,7 +10,8 @@ const CREDENTIAL_FILES: &str = "\
     id_ed25519_sk ssh_host_rsa_key ssh_host_ecdsa_key ssh_host_ed25519_key secring.gpg \
     .aws/credentials .docker/config.json .kube/config .gem/credentials .cargo/credentials \
     .cargo/credentials.toml .codex/auth.json .composer/auth.json gh/hosts.yml \
-    .azure/accesstokens.json .azure/msal_token_cache.json config/master.key";
+    .azure/accesstokens.json .azure/msal_token_cache.json config/master.key \
+    credentials/production.key credentials/staging.key credentials/development.key";
 
 /// Key stores and state files, by extension. `.pem` and `.key` are not here: they often hold
 /// certificates, and a private key in one is masked like any other.
@@ -18,6 +19,8 @@ const CREDENTIAL_EXTENSIONS: &str = "p12 pfx jks jceks keystore kdbx keytab ppk 
 
 /// What makes `.env.something` a template that is meant to be read.
 const TEMPLATES: &str = "example examples sample template tmpl tpl dist defaults default schema";
+
+const CHECKSUMS: &str = "lock lockfile sum sums checksum checksums";
 
 /// Where an unquoted word after `=` or `:` is a value.
 const SETTINGS: &str = "env ini cfg conf cnf properties toml npmrc yarnrc gitconfig xcconfig";
@@ -52,6 +55,12 @@ pub(crate) fn is_credential_file(path: &[u8]) -> bool {
         || CREDENTIAL_FILES.split(' ').any(ends_in)
         || (name.contains(&b'.') && listed(CREDENTIAL_EXTENSIONS, extension(name)))
         || name.ends_with(b".tfstate.backup")
+}
+
+/// Whether a file lists digests under the names of packages or files, such as `FirebaseAuth`.
+pub(super) fn is_checksum_file(path: &[u8]) -> bool {
+    let name = file_name(path);
+    name.split_str(".").flat_map(|part| part.split_str("-")).any(|word| listed(CHECKSUMS, word))
 }
 
 /// How a file writes values.

@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 use super::built_in;
 use super::look::run;
 use super::mask::{Finds, Rule};
+use super::references::before_command;
 use super::values::Kind;
 
 const RULE: Rule = Rule::guess("kubernetes-secret");
@@ -16,20 +17,25 @@ const RULE: Rule = Rule::guess("kubernetes-secret");
 /// If `word` is the `Secret` of `kind: Secret`, masks that object's values. Reads nothing before
 /// `done`, and returns how far it has read.
 pub(super) fn find(text: &[u8], done: usize, word: Range<usize>, finds: &mut Finds) -> usize {
-    if text[..word.start].ends_with(br#""kind":""#) && text.get(word.end) == Some(&b'"') {
-        return find_in_line(text, done, word, finds);
-    }
     let near = word.start.saturating_sub(64).max(done);
     let line_start = text[near..word.start].rfind_byte(b'\n').map_or(near, |at| near + at + 1);
     let kind = Entry::of(
         text[line_start..text.len().min(word.end + 4)].lines().next().unwrap_or_default(),
     );
     if kind.key != b"kind" || kind.value != b"Secret" {
-        return done;
+        let is_json =
+            [r#""kind":""#, r#""kind": ""#].map(|key| text[..word.start].ends_with_str(key));
+        if !is_json.contains(&true) || text.get(word.end) != Some(&b'"') {
+            return done;
+        }
+        let start = text[done..word.start].rfind_byte(b'\n').map_or(done, |at| done + at);
+        let end = text[word.end..].find_byte(b'\n').map_or(text.len(), |at| word.end + at);
+        find_in_braces(text, start..end, finds);
+        return end;
     }
     let belongs = |line: &&[u8]| {
         line.trim_ascii().is_empty()
-            || (!line.starts_with(b"---") && run(line, |byte| byte == b' ') >= kind.depth)
+            || (!line.starts_with(b"---") && run(line, |byte| b" \t".contains(&byte)) >= kind.depth)
     };
     let earlier = text[done..line_start].lines_with_terminator().rev().take_while(belongs);
     let mut at = line_start - earlier.map(<[u8]>::len).sum::<usize>();
@@ -38,32 +44,31 @@ pub(super) fn find(text: &[u8], done: usize, word: Range<usize>, finds: &mut Fin
         if at > line_start && !belongs(&line) {
             break;
         }
+        find_in_braces(text, at..at + line.len(), finds);
         let entry = Entry::of(line);
         if entry.depth == kind.depth && !entry.key.is_empty() {
             in_data = entry.key == b"data" || entry.key == b"stringData";
         } else if in_data && entry.is_secret(kind.depth) {
             let start = at + entry.value_at;
-            finds.add(RULE, start..start + entry.value.len());
+            finds.add(RULE, before_command(text, start..start + entry.value.len()));
         }
         at += line.len();
     }
     at
 }
 
-/// The same for JSON without spaces, as in the copy that `kubectl apply` leaves in an annotation.
-fn find_in_line(text: &[u8], done: usize, word: Range<usize>, finds: &mut Finds) -> usize {
-    static DATA: LazyLock<Regex> = LazyLock::new(|| built_in(r#""(?:data|stringData)":\{[^{}]*"#));
-    static VALUE: LazyLock<Regex> = LazyLock::new(|| built_in(r#"":"([^"]+)""#));
-    let start = text[done..word.start].rfind_byte(b'\n').map_or(done, |at| done + at);
-    let end = text[word.end..].find_byte(b'\n').map_or(text.len(), |at| word.end + at);
-    for data in DATA.find_iter(&text[start..end]) {
+/// Masks `data` that is written on one line, as in the copy that `kubectl apply` annotates with.
+fn find_in_braces(text: &[u8], line: Range<usize>, finds: &mut Finds) {
+    static DATA: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r#"\b(?:data|stringData)"?: *\{([^{}]*)"#));
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| built_in(r#": *["']?([^\s"',]+)"#));
+    for data in DATA.captures_iter(&text[line.clone()]).filter_map(|groups| groups.get(1)) {
         let values = VALUE.captures_iter(data.as_bytes()).filter_map(|groups| groups.get(1));
         for value in values.filter(|value| Kind::Login.admits(value.as_bytes())) {
-            let at = start + data.start();
-            finds.add(RULE, at + value.start()..at + value.end());
+            let at = line.start + data.start();
+            finds.add(RULE, before_command(text, at + value.start()..at + value.end()));
         }
     }
-    end
 }
 
 /// A line of YAML, or of JSON that is laid out like it.
@@ -78,7 +83,7 @@ impl<'a> Entry<'a> {
     fn of(line: &'a [u8]) -> Self {
         let is_wrapping =
             |character: char| character.is_ascii_whitespace() || "\"',".contains(character);
-        let depth = run(line, |byte| byte == b' ' || byte == b'-');
+        let depth = run(line, |byte| b" \t-".contains(&byte));
         let (key, rest) = line[depth..].split_once_str(":").unwrap_or((b"", &line[depth..]));
         let rest = rest.trim_start_with(is_wrapping);
         let value =

@@ -53,6 +53,16 @@ impl Finds {
         self.0.extend(spans.map(|(index, span)| Piece { rule, span, continues: index > 0 }));
     }
 
+    /// Forgets the guesses that are a digest after a name.
+    pub(super) fn spare_digests(&mut self, text: &[u8]) {
+        self.0.retain(|Piece { rule, span, .. }| {
+            let is_digest = matches!(span.len(), 32 | 40 | 64)
+                && text[span.clone()].iter().all(u8::is_ascii_hexdigit)
+                && matches!(text[..span.start], [.., b' ' | b'"']);
+            !(is_digest && rule.certainty == Certainty::Guess)
+        });
+    }
+
     /// The pieces in order, with those that overlap joined.
     pub(super) fn settle(mut self) -> Vec<Piece> {
         self.0.sort_by_key(|piece| (piece.span.start, Reverse(piece.rule.rank())));

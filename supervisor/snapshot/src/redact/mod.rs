@@ -106,19 +106,23 @@ impl Redactor {
 
     /// Redacts a file. Its path tells whether an unquoted word is a value or a variable.
     pub fn redact_file<'a>(&self, path: &[u8], bytes: &'a [u8]) -> Redacted<'a> {
-        self.redact_as(Syntax::of(path), bytes)
+        let mut finds = search(bytes, Syntax::of(path), 0);
+        if files::is_checksum_file(path) {
+            finds.spare_digests(bytes);
+        }
+        self.mask(finds, bytes)
     }
 
     /// Redacts a message, a log line or a part of a report.
     pub fn redact_str<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        match self.redact_as(Syntax::Unknown, text.as_bytes()).bytes {
+        match self.mask(search(text.as_bytes(), Syntax::Unknown, 0), text.as_bytes()).bytes {
             Cow::Borrowed(_) => Cow::Borrowed(text),
             Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
         }
     }
 
-    fn redact_as<'a>(&self, syntax: Syntax, text: &'a [u8]) -> Redacted<'a> {
-        let mut finds = search(text, syntax, 0);
+    /// Masks what was found, and what the caller's own patterns find.
+    fn mask<'a>(&self, mut finds: Finds, text: &'a [u8]) -> Redacted<'a> {
         for pattern in &self.custom {
             for groups in pattern.captures_iter(text) {
                 let secret = groups.name("secret").unwrap_or(groups.get_match());

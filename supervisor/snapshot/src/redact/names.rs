@@ -84,7 +84,10 @@ impl<'a> Name<'a> {
         let ends_in = |endings: &str| endings.split(' ').any(|ending| ends_with(last, ending));
         let follows = |list| earlier.last().is_some_and(|word| listed(list, word));
         let is_key = listed("key keys", last);
-        if ends_in(PASSWORD_ENDINGS) || listed("pass pwd pw psk masterauth", last) {
+        if follows("existing forgot reset change") && listed("password secret", last) {
+            // Most often a route, a label or the name of a stored secret.
+            Some((Kind::Token, Rule::guess("secret")))
+        } else if ends_in(PASSWORD_ENDINGS) || listed("pass pwd pw psk masterauth", last) {
             Some((Kind::Password, Rule::guess("password")))
         } else if ends_in("secret secretkey") || (is_key && follows("secret")) {
             Some((Kind::Secret, Rule::guess("secret")))

@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 use super::files::Syntax;
 use super::mask::{Finds, Rule};
 use super::names::{Name, STEMS};
+use super::references::before_command;
 use super::values::Kind;
 use super::{assignments, built_in, kubernetes};
 
@@ -26,7 +27,16 @@ struct Idiom {
 const IDIOMS: &[Idiom] = &[
     Idiom {
         rule: Rule::guess("url-password"), cues: &["://", r":\/"], kind: Kind::Login,
-        pattern: r#":\\?/\\?/[^\s:/"'`<>\\]*:((?:[^\s/"'`<>\\\d]|\d+[^\s/"'`<>\\\d?#,])[^\s/"'`<>\\]*|\d+)@[\w\[${<%]"#,
+        pattern: r#":\\?/\\?/[^\s:/"'`<>\\]*\\?:((?:[^\s/"'`<>\\\d]|\d+[^\s/"'`<>\\\d?#,])[^\s/"'`<>\\]*|\d+)@[\w\[${<%]"#,
+    },
+    // Base64, whose `/` nobody encoded.
+    Idiom {
+        rule: Rule::guess("url-password"), cues: &["://"], kind: Kind::Token,
+        pattern: r"://[\w.-]*:((?:[A-Za-z+/]|\d+[A-Za-z+])[A-Za-z0-9+/]+=*)@\w",
+    },
+    Idiom {
+        rule: Rule::guess("connection-password"), cues: &["pwd={", "password={"], kind: Kind::Token,
+        pattern: r"; ?(?i:pwd|password)=\{([^\s{}]+)\}",
     },
     Idiom {
         rule: Rule::guess("url-token"), cues: &["://", r":\/"], kind: Kind::Token,
@@ -50,7 +60,7 @@ const IDIOMS: &[Idiom] = &[
     },
     Idiom {
         rule: Rule::guess("password"), cues: &["curl "], kind: Kind::Login,
-        pattern: r#" (?:-u ?|--user[ =]|--proxy-user[ =])["']?[\w.@-]+:([^\s"'`;|&<>()\\]+)"#,
+        pattern: r#"curl(?:\\\r?\n|[^\n|])*? (?:-u ?|--user[ =]|--proxy-user[ =])["']?[\w.@-]+:([^\s"'`;|&<>()\\]+)"#,
     },
     Idiom {
         rule: Rule::guess("password"), cues: &["mysql", "sshpass", " login ", "redis-cli"], kind: Kind::Password,
@@ -103,7 +113,7 @@ pub(super) fn find(text: &[u8], syntax: Syntax, finds: &mut Finds) {
     // A search that ignores letter case could not use vector instructions.
     let lower = text.to_ascii_lowercase();
     find_named(text, &lower, syntax, finds);
-    find_idioms(text, &lower, finds);
+    find_idioms(text, &lower, syntax, finds);
 }
 
 fn find_named(text: &[u8], lower: &[u8], syntax: Syntax, finds: &mut Finds) {
@@ -119,14 +129,17 @@ fn find_named(text: &[u8], lower: &[u8], syntax: Syntax, finds: &mut Finds) {
     }
 }
 
-fn find_idioms(text: &[u8], lower: &[u8], finds: &mut Finds) {
+fn find_idioms(text: &[u8], lower: &[u8], syntax: Syntax, finds: &mut Finds) {
     let seen: BTreeSet<_> = CUE_SEARCH.find_iter(lower).map(|hit| &lower[hit.range()]).collect();
     for (idiom, pattern) in IDIOMS.iter().zip(&PATTERNS) {
         if idiom.cues.iter().any(|cue| seen.contains(cue.as_bytes())) {
             let matches = pattern.get_or_init(|| built_in(idiom.pattern)).captures_iter(text);
             for value in matches.filter_map(|groups| groups.get(1)) {
-                if idiom.kind.admits(value.as_bytes()) {
-                    finds.add(idiom.rule, value.range());
+                let may_run = matches!(syntax, Syntax::Script | Syntax::Unknown);
+                let span =
+                    if may_run { before_command(text, value.range()) } else { value.range() };
+                if idiom.kind.admits(&text[span.clone()]) {
+                    finds.add(idiom.rule, span);
                 }
             }
         }

@@ -1,8 +1,11 @@
 //! Recognises what stands in a secret's place and is none: a placeholder, a pointer to one, or code.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 
 use super::look::{is_random, run, run_back};
+use super::values::WEIGHED;
 
 const PLACEHOLDER_PARTS: &str = "example changeme change_me change-me changeit changethis your \
     placeholder dummy sample redacted replace insert fixme xxxxxx *** ... … notreal not-real";
@@ -20,9 +23,11 @@ const BRACKETS: [(&str, &str); 9] = [
     ("&lt;", "&gt;"),
 ];
 
-/// How paths, addresses in a secret store, and hashed or encrypted values begin.
+/// How these begin: paths, addresses in a secret store or a registry, hashed or encrypted values,
+/// algorithms, and a terminal's colours.
 const POINTERS: &str = "./ ../ ~/ /run/ /var/ /etc/ /usr/ /tmp/ /dev/ /opt/ /home/ arn: vault: \
-    ENC[ ENC( $2a$ $2b$ $2y$ $1$ $5$ $6$ $argon2 pbkdf2 sha256: sha512- AWS4-";
+    ENC[ ENC( $2a$ $2b$ $2y$ $1$ $5$ $6$ $argon2 pbkdf2 sha256: sha512- AWS4- PBKDF2 Hmac \
+    env: npm: workspace: github: \\x1b[ \\033[ \\u001b[";
 
 pub(super) fn is_placeholder(value: &[u8]) -> bool {
     let lower = value.to_ascii_lowercase();
@@ -75,6 +80,14 @@ pub(super) fn command_in(value: &[u8]) -> Option<usize> {
             && !is_random(&rest[..name])
             && !rest.get(name).is_some_and(u8::is_ascii_alphanumeric)
     })
+}
+
+/// A value up to where a shell would start a command in it. One in quotes is whole.
+pub(super) fn before_command(text: &[u8], value: Range<usize>) -> Range<usize> {
+    let is_quoted = matches!(text[..value.start], [.., b'"' | b'\'']);
+    let head = &text[value.start..value.end.min(value.start + WEIGHED)];
+    let command = command_in(head).filter(|_| !is_quoted);
+    value.start..command.map_or(value.end, |at| value.start + at)
 }
 
 fn is_in_identifier(byte: u8) -> bool {

@@ -62,6 +62,8 @@ fn is_chosen(value: &[u8]) -> bool {
         && !is_constant(value)
         && !is_member(value)
         && !is_version(value)
+        && !is_colour(value)
+        && !value.strip_prefix(b"*").is_some_and(is_name)
 }
 
 fn is_drawn(value: &[u8], shortest: usize) -> bool {
@@ -125,6 +127,10 @@ fn is_member(value: &[u8]) -> bool {
         .rsplit_once_str(".")
         .is_some_and(|(_, last)| last.first().is_some_and(u8::is_ascii_alphabetic))
         && is_name(value)
+}
+
+fn is_colour(value: &[u8]) -> bool {
+    matches!(value, [b'#', digits @ ..] if digits.len() == 6 && digits.iter().all(u8::is_ascii_hexdigit))
 }
 
 fn is_alphabet(value: &[u8]) -> bool {
