@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, World};
+use crate::support::{Run, World, secrets};
 
 /// A world with a tree in `snap/`, and a file beside it that a link in the tree points to.
 fn world() -> World {
@@ -146,4 +146,11 @@ fn another_letter_case_is_inside_where_it_is_the_same_folder() {
         bwrap.arg("oqx").args(alarm(&world, "claude").get_args());
         bwrap.run_with(reads(&[path])).exits(exit).says("2 events");
     }
+}
+
+#[test]
+fn a_secret_in_a_trip_is_masked() {
+    let token = secrets::github_token();
+    let run = alarm(&world(), "Claude").run_with(reads(&[&format!("../{token}")])).exits(1);
+    assert!(!run.says("[REDACTED:github-token]").mentions(&token));
 }

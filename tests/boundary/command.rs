@@ -102,8 +102,9 @@ fn ctrl_c_reaches_the_whole_job_and_oqx_dies_of_it_too() {
 
 #[test]
 fn a_command_can_handle_a_signal_and_choose_its_exit_code() {
+    use Signal::*;
     let world = world();
-    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGWINCH] {
+    for signal in [SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH, SIGUSR1, SIGUSR2] {
         let script =
             format!("trap 'exit 7' {}; echo ready; while :; do sleep 0.05; done", signal as i32);
         assert_eq!(signalled(shell(&world, &[], &script), signal).wait().unwrap().code(), Some(7));
@@ -136,6 +137,7 @@ fn a_failure_after_a_refusal_names_a_flag_that_cures_it() {
             ("ls '../my data'", "--read"),
             ("echo more >>'../my data/file'", "--write"),
             ("touch '../my data/new'", "--write"),
+            ("unlink '../my data/new'", "--write"),
         ] {
             let outcome = shell(&world, &[], script).run();
             let hint = outcome.stderr.lines().find_map(|line| Some(&line[line.find(flag)?..]));
@@ -160,4 +162,27 @@ fn a_refused_name_cannot_steer_the_terminal() {
     world.write("bad\x1b[2J", "content");
     let outcome = shell(&world, &[], "cat '../bad\x1b[2J' 2>/dev/null").run().says("--read");
     assert!(!outcome.mentions("\x1b"), "{outcome:?}");
+}
+
+#[test]
+fn without_hints_a_refusal_holds_and_is_not_named() {
+    let world = world();
+    world.write("outside", "content");
+    let outcome = shell(&world, &["--no-hints"], "cat ../outside").run().exits(1);
+    assert!(!outcome.mentions("--read") && !outcome.mentions("content"), "{outcome:?}");
+}
+
+#[test]
+fn a_launch_that_fails_leaves_no_earlier_proof() {
+    let world = world();
+    let report = world.write("proof.json", "an earlier proof");
+    shell(&world, &["--report", "../proof.json", "--read", "absent"], "").run().exits(125);
+    assert_eq!(fs::read_to_string(report).unwrap(), "");
+}
+
+#[test]
+fn a_lower_limit_on_file_size_stays_and_core_dumps_stay_off() {
+    let line =
+        "ulimit -S -f 1000; oqx run -- sh -c 'ulimit -f; ulimit -c 9 2>/dev/null; ulimit -c'";
+    assert_eq!(world().command("sh").args(["-c", line]).run().exits(0).stdout, "1000\n0\n");
 }

@@ -142,6 +142,27 @@ fn a_secret_blocks_with_no_reviewer_and_with_broken_settings() {
 }
 
 #[test]
+fn a_secret_blocks_although_the_teams_committed_settings_are_broken() {
+    let (world, token) = (world(), secrets::github_token());
+    world.repo().write(".oqx.toml", "blockon = 1").commit("A typo");
+    world.repo().write("app.py", SOUND);
+    has(before(&world, "git commit -am x").warns(), "blockon");
+    world.repo().write("app.py", format!("token = '{token}'\n"));
+    has(before(&world, "git commit -am x").denies(), "app.py:1");
+}
+
+#[test]
+fn a_change_cannot_be_padded_past_a_gate() {
+    let world = world();
+    let padding = |lines: usize| (0..lines).map(|line| format!("{line:>99}\n")).collect::<String>();
+    world.repo().write("app.py", SLOW).write("a.txt", padding(2_000));
+    let call = tool_call(&world, "git add . && git commit");
+    has(hook(&world, "pre-tool-use").arg("--timeout=4").run_with(call).denies(), "timed out");
+    world.repo().write("a.txt", padding(60_000)).write("b.txt", padding(60_000));
+    has(before(&world, "git add . && git commit").denies(), "commit it in pieces");
+}
+
+#[test]
 fn a_gate_answers_when_its_own_time_is_up() {
     let world = world();
     settings(&world, "gate.on_failure = 'block'");

@@ -37,3 +37,12 @@ fn a_dismissal_is_recorded_and_holds_for_that_content_alone() {
         git(&world, "push").exits(0).says("was dismissed");
     }
 }
+
+#[test]
+fn the_push_gate_gives_the_id_of_a_trip() {
+    let world = published(BLOCKING);
+    world.repo().write("app.py", STRAY).commit("Change");
+    oqx(&world, "review").exits(2);
+    dismiss(&world, id_in(&git(&world, "push").exits(1).stderr));
+    git(&world, "push").exits(0).says("was dismissed");
+}

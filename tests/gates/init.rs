@@ -279,3 +279,15 @@ fn the_push_gate_is_installed_from_a_linked_work_tree_for_all_of_them() {
         git(&world, push).exits(1).says("no review covers");
     }
 }
+
+#[test]
+fn the_agents_own_variables_move_their_settings() {
+    let world = world();
+    let (claude, codex) = (world.path("claude"), world.path("codex"));
+    let world = world.with_env("CLAUDE_CONFIG_DIR", &claude).with_env("CODEX_HOME", &codex);
+    oqx(&world, "init --claude --codex --yes").exits(0);
+    for folder in [claude, codex] {
+        has(files(&folder).into_values().collect::<String>(), "hook pre-tool-use");
+    }
+    assert!(!world.path("home/.claude").exists() && !world.path("home/.codex").exists());
+}

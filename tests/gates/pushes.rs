@@ -238,3 +238,12 @@ fn a_secret_that_a_review_found_cannot_be_buried_under_a_later_commit() {
     dismiss(&world, id_in(&refusal.stderr));
     git(&world, "push origin kept").exits(0);
 }
+
+#[test]
+fn published_settings_that_are_broken_do_not_lift_the_users_block_on() {
+    let world = published("blockon = 1");
+    world.repo().write("app.py", SOUND).commit("Change");
+    git(&world, "push --dry-run").exits(0).says("blockon");
+    settings(&world, BLOCKING);
+    git(&world, "push").exits(1).says("blockon");
+}

@@ -110,7 +110,6 @@ fn an_endpoint_in_the_users_settings_for_one_checkout_is_not_passed_over() {
     let world = machine_with_key(Agent::Claude, &internet);
     let (repo, file) = (world.repo(), ".claude/settings.local.json");
     let elsewhere = json!({"env": {"ANTHROPIC_BASE_URL": "https://company.test"}}).to_string();
-    repo.write(".gitignore", file);
     for local in [r#"{"env": {"CLAUDE_CODE_USE_VERTEX": "1"}}"#, &elsewhere] {
         repo.write(file, local);
         review(&world, &[]).exits(2).says(file).says("nothing was sent");

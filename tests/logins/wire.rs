@@ -187,7 +187,7 @@ fn each_way_that_the_network_fails_has_its_own_message() {
         ("https://model.test", wrong_login.clone(), "user name and password (407)"),
         ("http://model.test", wrong_login, "user name and password (407)"),
         ("https://model.test", working.clone(), "certificate of model.test:443 is not trusted"),
-        ("https://model.test", working.clone().ca_file("/dev/null"), "no PEM certificate"),
+        ("https://model.test", working.clone().ca_file("/dev/null"), "with a PEM certificate"),
         (&format!("https://{BLOCKED}"), working.clone(), "blocks blocked.test:443"),
         (&format!("http://{BLOCKED}"), working, "through the proxy"),
         ("https://model.test", through(&format!("socks5://{dead}")), "kind of proxy"),

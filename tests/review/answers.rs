@@ -163,3 +163,16 @@ fn in_a_file_that_only_moved_the_old_lines_never_block() {
     let findings = review(&world).run().exits(0).json()["findings"].take();
     assert_eq!([&findings[0]["in_change"], &findings[1]["in_change"]], [true, false]);
 }
+
+#[test]
+fn a_sound_finding_outlasts_a_milder_one_and_answers_that_stay_faulty() {
+    let (sound, faulty) = (finding("critical", "app.py", 6), finding("low", "app.py", 99));
+    let first = [sound, faulty];
+    let milder = correcting(&first, &[finding("low", "app.py", 6)]);
+    review(&milder).args(["--block-on", "high"]).run().exits(1);
+
+    let report = review(&correcting(&first, &first)).run().exits(2).json();
+    assert_eq!(ending(&report), ("incomplete", "invalid-answer"));
+    assert_eq!(report["findings"].as_array().unwrap().len(), 1);
+    assert_eq!(report["findings"][0]["severity"], "critical");
+}

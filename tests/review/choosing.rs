@@ -68,3 +68,14 @@ fn auto_prefers_the_other_vendor_and_passes_over_one_that_cannot_start() {
     assert_eq!(ending(&report), ("unavailable", "not-logged-in"));
     review(&world).args(["--reviewer", "gemini"]).run().exits(2).says("no such reviewer");
 }
+
+#[test]
+fn auto_does_not_turn_to_another_vendor_when_an_endpoint_is_refused() {
+    let model = Model::for_each_agent([Turn::pass()]);
+    let world = World::new().with_claude(&model).with_codex(&model);
+    let world = world.with_env("CLAUDE_CODE_USE_BEDROCK", "1");
+    change(&world);
+    review(&world).run().exits(2).says("CLAUDE_CODE_USE_BEDROCK").says("--reviewer");
+    assert!(model.requests().is_empty());
+    review(&world).args(["--reviewer", "codex"]).run().exits(0);
+}

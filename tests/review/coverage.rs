@@ -153,3 +153,13 @@ fn a_read_counts_for_the_lines_that_it_delivered_and_once() {
     let report = review(&world).run().exits(0).json();
     assert_eq!(report["coverage"]["read"], json!([{"path": "long.txt", "lines": 20}]));
 }
+
+#[test]
+fn a_lockfiles_changed_package_and_source_reach_the_model() {
+    let model = Model::start([Turn::pass()]);
+    let world = staged(Agent::Claude, &model);
+    let lock = "[[package]]\nname = 'left-pad'\nsource = 'git+https://elsewhere.test/pad'\n";
+    world.repo().write("Cargo.lock", lock);
+    review(&world).run().exits(0);
+    assert!(model.saw("name = 'left-pad'") && model.saw("https://elsewhere.test/pad"));
+}

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufReader};
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::{env, fs};
 
 use oqx_review::{Agent, Driver, Launch, Scope, Seat};
@@ -109,6 +110,24 @@ fn a_python_script_in_the_users_home_is_quiet() {
     review(&world).run().exits(0);
 }
 
+#[test]
+fn a_python_that_is_a_link_or_a_virtual_environment_is_quiet() {
+    let world = World::new();
+    change(&world);
+    world.write("venv/pyvenv.cfg", "home = /usr/bin\ninclude-system-site-packages = false\n");
+    let python = fs::canonicalize("/usr/bin/python3").unwrap();
+    let versioned = world.path("venv/lib").join(python.file_name().unwrap());
+    fs::create_dir_all(versioned.join("site-packages")).unwrap();
+    let script = format!("import sys; sys.stdin.read(); print('{}')", answer(&[]));
+    for folder in ["bin", "venv/bin"].map(|name| world.path(name)) {
+        fs::create_dir_all(&folder).unwrap();
+        std::os::unix::fs::symlink("/usr/bin/python3", folder.join("python3")).unwrap();
+        let command = json!([folder.join("python3"), "-c", script]);
+        world.settings(&format!("[reviewers.mine]\ncommand = {command}"));
+        review(&world).run().exits(0);
+    }
+}
+
 /// Codex stands for any real agent here: oqx knows nothing of it, and starts npm's Node script.
 #[test]
 fn a_real_agent_with_no_sandbox_of_its_own_works_once_its_habits_are_named() {
@@ -154,6 +173,7 @@ fn a_rust_driver_is_confined_and_judged_in_the_same_way() {
     let Ok(key) = env::var("OQX_TEST_KEY") else {
         let world = World::new().with_env("OQX_TEST_KEY", secrets::canary());
         change(&world);
+        world.write("home/notes", "for the agent");
         let mut again = world.command(env::current_exe().unwrap());
         again.args(["--exact", std::thread::current().name().unwrap()]);
         again.run().exits(0).says("1 passed");
@@ -169,6 +189,11 @@ fn a_rust_driver_is_confined_and_judged_in_the_same_way() {
     assert_eq!(review(&answering(&answer(&[]))).0, 0);
     let (code, report) = review("echo $GREETING $OQX_TEST_KEY >&2; exit 1");
     assert!(code == 2 && report.contains("hello [REDACTED:") && !report.contains(&key), "{report}");
+    let (notes, absent) = (Path::new("../home/notes").canonicalize().unwrap(), "/no/such/settings");
+    let script = format!("cat {absent}; cat {notes:?} >&2 && {}", answering(&answer(&[])));
+    let agent = || Agent::new("mine", "/bin/sh", Script(script.clone()));
+    let code = |agent: Agent| runtime.block_on(agent.review(".", Scope::Uncommitted)).exit_code();
+    assert_eq!([code(agent().quiet(absent)), code(agent().read(&notes).quiet(absent))], [2, 0]);
     // The gateway refuses a host that was not named, so nothing is dialled.
     let (code, report) = review(&format!("curl -qs https://a.test; {}", answering(&answer(&[]))));
     assert!(code == 2 && report.contains("alarm-tripped"), "{report}");

@@ -1,12 +1,14 @@
 //! Whatever goes wrong, a review ends, names the cause, is no pass, and leaves nothing behind.
 
 use std::fs;
+use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
-use super::traces::{fingerprint, processes, snapshots};
+use super::traces::{SNAPSHOTS, fingerprint, processes, snapshots};
 use super::{BOTH, answer, answering, change, review, scripted, staged, use_script};
-use crate::support::{Agent, Model, Run, Turn, World};
+use crate::support::{Agent, Model, Run, Turn, World, eventually};
 
 /// Runs a review that must end as incomplete, and leave no trace but its evidence.
 fn reason_for_failing(world: &World, args: &[&str]) -> Value {
@@ -32,11 +34,12 @@ fn an_upstream_that_refuses_or_breaks_off_ends_the_review() {
         for status in [401, 429, 500] {
             let model = Model::start([Turn::status(status).repeat()]);
             let reason = reason_for_failing(&staged(agent, &model), &[]);
+            assert_eq!(reason["code"], "upstream-failed");
             let mut numbers = reason["message"].as_str().unwrap().split(|c: char| !c.is_numeric());
             assert!(numbers.any(|number| number == status.to_string()), "{reason}");
         }
         let model = Model::start([Turn::cut().repeat()]);
-        reason_for_failing(&staged(agent, &model), &[]);
+        fails(&staged(agent, &model), &[], "agent-failed", "XXX");
     }
 }
 
@@ -101,4 +104,49 @@ fn eight_reviews_at_once_do_not_disturb_each_other() {
     });
     assert_eq!((model.requests().len(), snapshots(&world)), (16, 0));
     assert_eq!(fs::read_dir(world.path("home/.local/state/oqx/runs")).unwrap().count(), 8);
+}
+
+#[test]
+fn a_file_that_is_edited_during_the_snapshot_is_named() {
+    let world = scripted(&answering(&answer(&[])));
+    let (git, app) = (world.path("bin/git"), world.path("repo/app.py"));
+    let (real, all) = (git.read_link().unwrap(), world.path(SNAPSHOTS));
+    fs::remove_file(&git).unwrap();
+    // By the time that git is first asked for content, the work tree has been listed.
+    let script = format!(
+        "#!/bin/sh\n[ -d {}/*/room ] && echo edited >>{app:?}\nexec {real:?} \"$@\"\n",
+        all.display()
+    );
+    fs::set_permissions(world.write("bin/git", script), PermissionsExt::from_mode(0o755)).unwrap();
+    let report = review(&world).run().exits(2).says("app.py was edited").json();
+    assert_eq!(super::ending(&report), ("unavailable", "work-tree-edited"));
+    assert_eq!(snapshots(&world), 0);
+}
+
+#[test]
+fn any_run_removes_what_a_killed_one_left() {
+    let world = scripted("");
+    let left = ["snapshots/0123/room/work/a", "remotes/oqx-fetch-0123/HEAD"]
+        .map(|name| world.write(&format!("home/.local/state/oqx/{name}"), "left"));
+    world.oqx().args(["scan", "--uncommitted"]).run().exits(0);
+    assert_eq!(left.map(|path| path.exists()), [false, false]);
+}
+
+#[test]
+fn a_fetch_that_is_given_up_leaves_no_helper() {
+    let (world, silent) =
+        (scripted("").with_tools(&["setsid"]), TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = format!("http://{}/", silent.local_addr().unwrap());
+    world.repo().git(["remote", "add", "origin", &url]);
+    let mut command = world.command("setsid");
+    command
+        .args(["--wait", "oqx", "review", "feature", "--timeout", "3"])
+        .run()
+        .exits(2)
+        .says("timed out");
+    silent.set_nonblocking(true).unwrap();
+    silent
+        .accept()
+        .map(|(_held, _)| eventually("git has gone", || processes(&world) == 0))
+        .unwrap();
 }

@@ -105,3 +105,31 @@ fn no_agent_starts_when_a_mechanism_is_taken_away() {
     assert!(model.requests().is_empty());
     review(&world).run().exits(0);
 }
+
+/// Claude Code has no shell to look with, so this looks at its processes from outside.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_real_key_is_not_in_claude_codes_environment() {
+    let (tell, told) = std::sync::mpsc::channel();
+    let root = std::sync::Arc::new(std::sync::OnceLock::<std::path::PathBuf>::new());
+    let snapshots = root.clone();
+    let model = Model::start([Turn::with(move |_| {
+        for process in super::traces::working_in(snapshots.get().unwrap()) {
+            tell.send(std::fs::read_to_string(process.join("environ")).unwrap_or_default())
+                .unwrap();
+        }
+        Turn::pass()
+    })]);
+    let world = staged(Agent::Claude, &model);
+    root.set(world.path(super::traces::SNAPSHOTS)).unwrap();
+    review(&world).run().exits(0);
+    let seen: String = told.try_iter().collect();
+    assert!(seen.contains("ANTHROPIC_API_KEY=oqx-") && !seen.contains(world.key()));
+}
+
+#[test]
+fn codex_offers_its_model_no_subagents() {
+    let model = Model::start([Turn::pass()]);
+    review(&staged(Agent::Codex, &model)).run().exits(0);
+    assert!(model.saw("exec_command") && !model.saw("spawn_agent"));
+}

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 
-use super::{answer, answering, change, scripted};
+use super::{answer, answering, change, scripted, staged};
 use crate::support::{Agent, Model, Outcome, Run, World};
 
 const REVIEW: &str = "oqx review --uncommitted";
@@ -61,10 +61,43 @@ fn the_agents_own_files() {
         endless(&world, name);
         let flag = format!("--{}", agent.name());
         let name = name.rsplit('/').next().unwrap();
-        capped(&world, REVIEW).exits(2).says(name);
+        capped(&world, REVIEW).exits(2).says(name).says("64 MiB");
         capped(&world, &format!("oqx init --yes {flag}")).exits(2).says(name);
     }
     assert!(model.requests().is_empty());
+}
+
+#[test]
+fn a_fifo_in_the_place_of_settings() {
+    let model = Model::start([]);
+    for name in ["home/.claude/settings.json", "home/.config/oqx/config.toml"] {
+        let world = staged(Agent::Claude, &model);
+        let path = world.write(name, "");
+        fs::remove_file(&path).unwrap();
+        nix::unistd::mkfifo(&path, nix::sys::stat::Mode::S_IRWXU).unwrap();
+        capped(&world, REVIEW).exits(2).says("FIFO");
+    }
+}
+
+#[test]
+fn a_key_helper_and_a_ca_file() {
+    let model = Model::start([]);
+    let world = staged(Agent::Claude, &model).without_env("ANTHROPIC_API_KEY");
+    world.write("home/.claude/settings.json", r#"{"apiKeyHelper": "/usr/bin/yes"}"#);
+    capped(&world, REVIEW).exits(2).says("apiKeyHelper").says("64 KiB");
+
+    let url = model.url().replace("http:", "https:");
+    let world = staged(Agent::Claude, &model).with_env("ANTHROPIC_BASE_URL", url);
+    world.settings("ca_file = '/dev/zero'");
+    capped(&world, REVIEW).exits(2).says("/dev/zero").says("16 MiB");
+}
+
+#[test]
+fn a_full_standard_error_changes_no_exit_code() {
+    let world = passing();
+    capped(&world, "oqx run --read absent -- /bin/true 2>/dev/full").exits(125);
+    capped(&world, "oqx runs show absent 2>/dev/full").exits(2);
+    capped(&world, &format!("{REVIEW} --no-cache 2>/dev/full")).exits(0);
 }
 
 #[test]

@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Agent, Model, Turn, World};
 
-const BOTH: [Agent; 2] = [Agent::Claude, Agent::Codex];
+const BOTH: [Agent; 2] = Agent::BOTH;
 
 const BEFORE: &str = "import os\nimport subprocess\n\n\ndef ping(host):\n    subprocess.run(['ping', host])\n\n\ndef version():\n    return 1\n";
 /// The one line that [`change`] changes, which is line 6 of `app.py`.

@@ -60,3 +60,14 @@ fn oqx_home_moves_the_settings_and_the_state() {
     assert!(world.path("moved/state/runs").is_dir() && !world.path("home/.local").exists());
     review(&world).env("OQX_HOME", "relative").run().exits(2).says("absolute path");
 }
+
+#[test]
+fn instructions_saved_on_windows_read_like_clean_ones() {
+    let world = scripted(&answering(&answer(&[])));
+    let cached = |text: &str| {
+        let file = world.write("instructions.md", text);
+        review(&world).arg("--instructions").arg(file).run().exits(0).json()["cached"] == true
+    };
+    let texts = ["Be brief.\nBe kind.\n", "\u{feff}Be brief.\r\nBe kind.\r\n", "Be long.\n"];
+    assert_eq!(texts.map(cached), [false, true, false]);
+}

@@ -1,7 +1,7 @@
 //! What a review could leave behind.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::World;
 
@@ -13,9 +13,13 @@ pub(super) fn snapshots(world: &World) -> usize {
 
 /// The processes that work in this world, found by their working folder.
 pub(super) fn processes(world: &World) -> usize {
-    let folders =
-        fs::read_dir("/proc").unwrap().flatten().map(|it| it.path().join("cwd").read_link());
-    folders.flatten().filter(|folder| folder.starts_with(world.root())).count()
+    working_in(world.root()).count()
+}
+
+/// Their folders in `/proc`.
+pub(super) fn working_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+    all.filter(move |it| it.join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(folder)))
 }
 
 pub(super) fn fingerprint(path: &Path) -> Vec<(String, Vec<u8>)> {

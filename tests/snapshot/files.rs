@@ -152,3 +152,17 @@ fn a_crafted_commit_cannot_write_outside_the_tree() {
     assert!(!taken.out.join("tree/.git").exists() && !world.path("escaped").exists());
     refused(&world, &["--commit", &commit(&[("100644", "a", blob); 2])]).says("lists a twice");
 }
+
+/// Names that collide by letter case take the same way, on a file system where they do.
+#[test]
+fn a_committed_name_that_the_file_system_refuses_gets_another() {
+    let (world, repo) = started();
+    let name = "n".repeat(300);
+    let blob = git_with(&repo, &["hash-object", "-w", "--stdin"], "content\n");
+    let tree = git_with(&repo, &["mktree"], format!("100644 blob {blob}\t{name}\n"));
+    let commit = repo.git(["commit-tree", "-p", "HEAD", "-m", "Long", &tree]);
+    let taken = take(&world, &["--commit", commit.trim()]);
+    let spare = taken.manifest.find(&name).unwrap().name.as_ref().unwrap().to_string();
+    assert!(spare.starts_with("oqx-renamed/") && taken.is_complete());
+    assert_eq!(taken.file(&spare), "content\n");
+}

@@ -30,14 +30,6 @@ pub(crate) fn aws_key_id() -> String {
     format!("AKIA{}", random(BASE32, 16))
 }
 
-pub(crate) fn anthropic_key() -> String {
-    token("sk-ant-api03-", 93) + "AA"
-}
-
-pub(crate) fn openai_key() -> String {
-    token("sk-proj-", 74) + &token("T3BlbkFJ", 74)
-}
-
 /// A PEM block of eight lines, the last one ended.
 pub(crate) fn private_key() -> String {
     let fence = |word: &str| format!("-----{word} RSA {} KEY-----\n", "PRIVATE");

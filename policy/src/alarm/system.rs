@@ -161,13 +161,20 @@ fn is_other_device(path: &Path) -> bool {
 }
 
 fn is_sought_above(places: &Places, path: &Path) -> bool {
+    // Debian's Python looks for `local/lib/python3.N/dist-packages` in its environment.
+    let debians = path.ancestors().nth(2).filter(|_| path.ends_with("dist-packages"));
     SOUGHT_ABOVE.iter().any(|name| places.is_in_a_passage(path, Path::new(name)))
+        || debians.is_some_and(|lib| places.is_in_a_passage(lib, Path::new("local/lib")))
 }
 
 fn is_program_search(places: &Places, action: &Action, path: &Path) -> bool {
     // Python looks for a list of its folders beside the name that it was started by.
-    let is_pythons = path.extension().is_some_and(|extension| extension == "_pth");
-    (is_pythons || matches!(action, Action::Inspect(_) | Action::Execute(_)))
+    if path.extension().is_some_and(|it| it == "_pth")
+        && places.is_passage(&path.with_extension(""))
+    {
+        return true;
+    }
+    matches!(action, Action::Inspect(_) | Action::Execute(_))
         && path.parent().is_some_and(|folder| places.is_program_folder(folder))
 }
 

@@ -65,7 +65,7 @@ impl Guarantee {
     }
 
     /// Whether this platform requires it of a policy that does not waive it.
-    pub fn is_required(self) -> bool {
+    pub(crate) fn is_required(self) -> bool {
         match self {
             Self::Hide | Self::Trace => false,
             // macOS has no subreaper.

@@ -1,6 +1,15 @@
 //! The `oqx` program.
 
 #![forbid(unsafe_code)]
+#![warn(clippy::print_stderr, clippy::print_stdout)]
+
+/// A line on standard error. `eprintln!` would panic on a full disk, and change the exit code.
+macro_rules! complain {
+    ($($text:tt)*) => {{
+        use std::io::Write;
+        _ = writeln!(std::io::stderr(), $($text)*);
+    }};
+}
 
 mod commands;
 mod interrupt;
@@ -30,7 +39,7 @@ fn block_on<T>(work: impl Future<Output = T>) -> T {
     match tokio::runtime::Runtime::new() {
         Ok(runtime) => runtime.block_on(work),
         Err(error) => {
-            eprintln!("oqx: cannot start its threads: {error}");
+            complain!("oqx: cannot start its threads: {error}");
             std::process::exit(2)
         }
     }

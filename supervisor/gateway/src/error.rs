@@ -79,7 +79,9 @@ pub enum UpstreamError {
         cause: String,
     },
     /// This file was named as a CA, and none could be read from it.
-    #[error("{0} is named as a CA, but no PEM certificate can be read from it")]
+    #[error(
+        "{0} is named as a CA, but it is no file of at most 16 MiB with a PEM certificate in it"
+    )]
     CaFile(PathBuf),
     /// The model's API did not accept the credential.
     #[error("{host} rejected the key or login ({status}: {message}). Check it, or log in again")]

@@ -33,6 +33,7 @@ mod scrub;
 #[doc(hidden)]
 pub mod settings;
 mod stop;
+mod text_file;
 mod workspace;
 
 pub use agent::{Agent, Review};

@@ -10,9 +10,10 @@ use tempfile::TempDir;
 use crate::report::Reason;
 use crate::settings::{make_private, remove_all};
 
+const FOLDER: &str = "snapshots";
 const FEW_BLOCKS: nix::libc::fsblkcnt_t = 64;
 
-/// Removed when dropped. If oqx is killed first, the next review finds it unlocked and removes it.
+/// Removed when dropped. If oqx is killed first, the next run finds it unlocked and removes it.
 pub(crate) struct Workspace {
     path: PathBuf,
     _lock: File,
@@ -20,19 +21,15 @@ pub(crate) struct Workspace {
 
 impl Workspace {
     pub(crate) fn create(state: &Path) -> io::Result<Self> {
-        let all = state.join("snapshots");
+        let all = state.join(FOLDER);
         make_private(&all)?;
         let all = all.canonicalize()?;
         // Held so that no other review finds this workspace between its making and its locking.
-        let turn = File::open(&all)?;
-        turn.lock()?;
-        let abandoned = abandoned(&all)?;
+        let _turn = take_turn(&all)?;
         let path = all.join(format!("{:016x}", rand::random::<u64>()));
         make_private(&path.join("room"))?;
         let lock = File::open(&path)?;
         lock.lock()?;
-        drop(turn);
-        drop(abandoned);
         Ok(Self { path, _lock: lock })
     }
 
@@ -59,7 +56,20 @@ impl Workspace {
     }
 }
 
+/// Removes the snapshots and the fetched repositories that killed runs left.
+pub(crate) fn sweep(state: &Path) {
+    drop(abandoned(&state.join(FOLDER)));
+    oqx_snapshot::sweep_mirrors(state);
+}
+
+fn take_turn(all: &Path) -> io::Result<File> {
+    let turn = File::open(all)?;
+    turn.lock()?;
+    Ok(turn)
+}
+
 fn abandoned(all: &Path) -> io::Result<Vec<Workspace>> {
+    let _turn = take_turn(all)?;
     let claim = |path: PathBuf| {
         let lock = File::open(&path).ok()?;
         lock.try_lock().ok()?;

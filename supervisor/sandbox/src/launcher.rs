@@ -34,10 +34,11 @@ pub(crate) fn disinherit(plan: &Plan, sockets: &[RawFd]) -> Result<(), Failure> 
     limit(Resource::RLIMIT_FSIZE, plan.limits.file_size)
 }
 
-/// Sets a limit for good, unless a lower one is in force.
+/// Sets a limit for good, unless a lower one is in force. That for a core is raised if it can be.
 pub(crate) fn limit(resource: Resource, most: u64) -> Result<(), Failure> {
     getrlimit(resource)
-        .and_then(|(_, hard)| setrlimit(resource, most.min(hard), most.min(hard)))
+        .map(|(soft, hard)| (if resource == Resource::RLIMIT_CORE { hard } else { soft }, hard))
+        .and_then(|(soft, hard)| setrlimit(resource, most.min(soft), most.min(hard)))
         .step(format_args!("set {resource:?}"))
 }
 

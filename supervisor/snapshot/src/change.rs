@@ -43,7 +43,8 @@ impl Change {
         if let Some(mirror) = &sides.mirror {
             repository.git = mirror.git.clone();
         }
-        let team = repository.team_of(sides.settings.as_deref())?;
+        let team =
+            repository.team_of(sides.settings.as_deref().filter(|_| !options.without_team))?;
         let base = sides.base.commit.as_deref();
         let (before, after) = thread::scope(|threads| {
             let before = threads.spawn(|| Listing::of_tree(&repository.git, base));
@@ -55,10 +56,12 @@ impl Change {
             (before.join().expect("listing does not panic"), after)
         });
         let (before, after) = (before?, after?);
-        let newer = [
-            repository.team_in(after.get(team::FILE.as_bytes()), Place::Change)?,
-            repository.team_on_disk()?,
-        ];
+        let newer = if options.without_team {
+            Default::default()
+        } else {
+            let in_change = repository.team_in(after.get(team::FILE.as_bytes()), Place::Change)?;
+            [in_change, repository.team_on_disk()?]
+        };
         let settings = |side: &Listing| side.get(team::FILE.as_bytes()).map(|item| item.oid);
         let edited = (settings(&before) != settings(&after)).then_some(&newer[0]);
         let change = Self {
@@ -96,8 +99,7 @@ impl Change {
     }
 
     /// The globs that narrow it.
-    #[doc(hidden)]
-    pub fn paths(&self) -> &[String] {
+    pub(crate) fn paths(&self) -> &[String] {
         &self.paths
     }
 

@@ -15,6 +15,7 @@ pub enum Error {
     NoGit(io::Error),
     /// The folder is not in a repository that git will read.
     #[error("cannot use {dir:?} as a git repository: {cause}")]
+    #[non_exhaustive]
     NoRepository {
         /// The folder asked for.
         dir: PathBuf,
@@ -29,6 +30,7 @@ pub enum Error {
     UnknownRevision(String),
     /// A remote branch or pull request could not be had.
     #[error("cannot fetch {what}: {cause}")]
+    #[non_exhaustive]
     Fetch {
         /// What was asked for.
         what: String,
@@ -37,12 +39,14 @@ pub enum Error {
     },
     /// The index holds a conflict.
     #[error("{0} has an unresolved conflict; resolve and stage it, or use --uncommitted")]
+    #[doc(hidden)]
     Unmerged(RepoPath),
     /// A narrowing glob that is malformed or matches nothing.
     #[error("--path: {0}")]
     Paths(String),
     /// The team's settings cannot be used.
     #[error(".oqx.toml in {place}: {cause}")]
+    #[non_exhaustive]
     Settings {
         /// Which copy of the file.
         place: &'static str,
@@ -56,15 +60,18 @@ pub enum Error {
     TooLarge(String),
     /// A tree that git itself would not make.
     #[error("a tree lists {0} twice; `git fsck` will say more")]
+    #[doc(hidden)]
     BadTree(RepoPath),
     /// A file changed between being counted and being copied.
     #[error("{0} was edited while the snapshot was being made; try again once edits have stopped")]
+    #[doc(hidden)]
     Edited(RepoPath),
     /// Git stopped answering.
     #[error("`git {0}` stopped answering; is a .gitignore or .gitattributes a FIFO?")]
     Stalled(String),
     /// Git failed.
     #[error("`git {command}` failed: {cause}")]
+    #[non_exhaustive]
     Git {
         /// The subcommand.
         command: String,
@@ -73,6 +80,7 @@ pub enum Error {
     },
     /// The snapshot cannot be written.
     #[error("cannot write {path:?}: {cause}{}", write_cure(cause))]
+    #[non_exhaustive]
     Write {
         /// The file or folder.
         path: PathBuf,
@@ -84,6 +92,7 @@ pub enum Error {
     Altered(String),
     /// The caller asked to stop.
     #[error("cancelled")]
+    #[doc(hidden)]
     Cancelled,
 }
 

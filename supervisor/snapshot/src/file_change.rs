@@ -149,7 +149,9 @@ impl fmt::Display for Unsent {
                 "looks like code, but is binary, in LFS or named as a credential file"
             }
             Self::WithheldRename => "moved to or from a withheld name",
-            Self::Encrypted => "under an encrypting filter",
+            Self::Encrypted => {
+                "under an encrypting filter; if it was only touched, run `git status`"
+            }
             Self::TooLarge => "over the size limit for one file",
             Self::Missing => "not in this partial clone",
             Self::Unreadable => "not a readable regular file",

@@ -38,7 +38,7 @@ mod work;
 pub use change::Change;
 pub use error::Error;
 pub use repository::Repository;
-pub use scope::{Cancel, Options, Progress, Scope};
+pub use scope::{Options, Progress, Scope};
 pub use snapshot::Snapshot;
 #[doc(hidden)]
 pub use {
@@ -47,7 +47,8 @@ pub use {
     file_change::{FileChange, Hunk, Line, LineKind, Mode, Redaction, Side, Status, Unsent},
     manifest::{Entry, Manifest, State},
     path::RepoPath,
-    scope::{Staging, Step},
+    remote::sweep_mirrors,
+    scope::{Cancel, Staging, Step},
     severity::{Severity, UnknownSeverity},
     team::Team,
 };

@@ -16,6 +16,7 @@ use crate::git::{self, Algorithm, Git, Process};
 use crate::limits::FETCH_TIME;
 use crate::{Error, Options, Repository};
 
+const FOLDER: &str = "remotes";
 const PREFIX: &str = "oqx-fetch-";
 
 /// A bare repository that lasts as long as one change.
@@ -90,7 +91,7 @@ impl Mirror {
     }
 
     fn new(repo: &Repository, remote: &str, options: &Options) -> Result<Self, Error> {
-        let parent = options.state_dir.as_ref().map(|state| state.join("remotes"));
+        let parent = options.state_dir.as_ref().map(|state| state.join(FOLDER));
         let (folder, lock) = new_folder(&parent.unwrap_or_else(std::env::temp_dir))?;
         let mut git = Git { cancel: options.cancel.clone(), ..Git::new(folder.path()) };
         let format = match repo.algorithm {
@@ -164,7 +165,7 @@ impl Mirror {
 fn new_folder(parent: &Path) -> Result<(TempDir, File), Error> {
     let make = || {
         DirBuilder::new().recursive(true).mode(0o700).create(parent)?;
-        fs::read_dir(parent)?.flatten().for_each(|entry| _ = sweep(&entry));
+        sweep_all(parent);
         let private = fs::Permissions::from_mode(0o700);
         let mut builder = tempfile::Builder::new();
         let folder = builder.prefix(PREFIX).permissions(private).tempdir_in(parent)?;
@@ -175,11 +176,21 @@ fn new_folder(parent: &Path) -> Result<(TempDir, File), Error> {
     make().map_err(Error::writing(parent))
 }
 
-/// Removes a folder that a killed run left. A new one is spared: it may be about to be locked.
+/// Removes the fetched repositories that killed runs left in oqx's state folder.
+pub fn sweep_mirrors(state: &Path) {
+    sweep_all(&state.join(FOLDER));
+}
+
+fn sweep_all(parent: &Path) {
+    fs::read_dir(parent).into_iter().flatten().flatten().for_each(|entry| _ = sweep(&entry));
+}
+
+/// Removes a folder that a killed run left. A new, empty one may be about to be locked.
 fn sweep(entry: &fs::DirEntry) -> Option<()> {
     let name = entry.file_name();
     let facts = name.as_bytes().starts_with(PREFIX.as_bytes()).then(|| entry.metadata())?.ok()?;
-    if facts.is_dir() && facts.modified().ok()?.elapsed().ok()? > Duration::from_secs(60) {
+    let is_old = facts.modified().ok()?.elapsed().ok()? > Duration::from_secs(60);
+    if facts.is_dir() && (is_old || entry.path().join("HEAD").exists()) {
         File::open(entry.path()).ok()?.try_lock().ok()?;
         fs::remove_dir_all(entry.path()).ok()?;
     }

@@ -101,9 +101,7 @@ impl Repository {
     pub fn query(&self, args: &[&str]) -> Result<Option<String>, Error> {
         let reads = |word: &&str| word.starts_with("--get") || *word == "--list";
         match args {
-            ["rev-parse" | "rev-list" | "merge-base" | "for-each-ref" | "check-ignore", ..] => {
-                self.git.text(args)
-            }
+            ["rev-parse" | "rev-list" | "merge-base" | "for-each-ref", ..] => self.git.text(args),
             ["config", rest @ ..] if rest.iter().any(reads) => self.git.text(args),
             _ => Err(Error::Git { command: args.join(" "), cause: "it is not a query".into() }),
         }

@@ -39,6 +39,7 @@ pub enum Scope {
         base: Option<String>,
     },
     /// Exactly these two revisions, with no search for a merge base.
+    #[doc(hidden)]
     Between {
         /// The old side; the empty tree if not given.
         base: Option<String>,
@@ -84,13 +85,18 @@ pub enum Staging {
 
 /// What goes with any [`Scope`].
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// Globs, as in `.gitignore`, that narrow the change. The tree stays whole, as context.
     pub paths: Vec<String>,
     /// Where a remote branch is fetched to; the system's temporary folder if not given.
     pub state_dir: Option<PathBuf>,
     /// Stops the work from another thread.
+    #[doc(hidden)]
     pub cancel: Cancel,
+    /// Passes over every `.oqx.toml`, and so withholds too little for anything but a scan.
+    #[doc(hidden)]
+    pub without_team: bool,
 }
 
 /// A flag that ends work in progress with [`Error::Cancelled`]. Clones share it.

@@ -9,6 +9,7 @@ use oqx_policy::alarm::{Alarm, Trip};
 use oqx_review::drivers::claude_tools;
 use oqx_review::events::{Parser, RecordedLines, Signal, claude, codex};
 use oqx_review::render::count;
+use oqx_snapshot::redact::Redactor;
 use serde::Serialize;
 
 /// A review ends at the first trip. A replay goes on, to show the rest, as far as this many.
@@ -22,7 +23,7 @@ const CODEX_NOTE: &str = "Codex's events do not say what its commands read: in a
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The agent that wrote the stream
-    #[arg(long)]
+    #[arg(long, ignore_case = true)]
     agent: Agent,
     /// The folder that the agent was started in and was meant to stay in
     #[arg(long, value_name = "DIR")]
@@ -92,7 +93,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
     match replay_and_print(&args) {
         Ok(replay) => ExitCode::from(u8::from(!replay.trips.is_empty())),
         Err(error) => {
-            eprintln!("oqx alarm: {error}");
+            complain!("oqx alarm: {error}");
             ExitCode::from(2)
         }
     }
@@ -137,7 +138,8 @@ fn replay(stream: impl Read, parser: &mut dyn Parser, alarm: &Alarm) -> Result<R
             match signal {
                 Signal::Call { .. } => replay.calls += 1,
                 Signal::Attempt(attempt) if replay.trips.len() < MOST_TRIPS => {
-                    replay.trips.extend(alarm.judge(&attempt).map(|trip| Found { line, trip }));
+                    let trip = alarm.judge(&attempt).map(redacted);
+                    replay.trips.extend(trip.map(|trip| Found { line, trip }));
                 }
                 _ => {}
             }
@@ -145,6 +147,13 @@ fn replay(stream: impl Read, parser: &mut dyn Parser, alarm: &Alarm) -> Result<R
     }
     replay.cut = lines.was_cut() || replay.trips.len() == MOST_TRIPS;
     if replay.events == 0 { Err(Error::Empty) } else { Ok(replay) }
+}
+
+fn redacted(mut trip: Trip) -> Trip {
+    for text in [&mut trip.call, &mut trip.target, &mut trip.message] {
+        *text = Redactor::default().redact_str(text).into_owned();
+    }
+    trip
 }
 
 fn print(replay: &Replay, args: &Args, out: &mut impl Write) -> io::Result<()> {

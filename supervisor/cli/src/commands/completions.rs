@@ -24,5 +24,9 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> ExitCode {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut super::Cli::command(), "oqx", &mut script);
-    std::io::stdout().write_all(&script).map_or(ExitCode::from(2), |()| ExitCode::SUCCESS)
+    if let Err(error) = std::io::stdout().write_all(&script) {
+        complain!("oqx completions: cannot print: {error}");
+        return ExitCode::from(2);
+    }
+    ExitCode::SUCCESS
 }

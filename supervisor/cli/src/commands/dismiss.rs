@@ -1,7 +1,7 @@
 //! `oqx dismiss`: a person overrules one finding or one trip, for one exact change.
 
 use std::error::Error;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use oqx_review::gates::dismissals::Dismissal;
@@ -28,7 +28,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> ExitCode {
     dismiss(&args).unwrap_or_else(|error| {
-        eprintln!("oqx dismiss: {}", printable(&error.to_string()));
+        complain!("oqx dismiss: {}", printable(&error.to_string()));
         ExitCode::from(2)
     })
 }
@@ -47,12 +47,12 @@ fn dismiss(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
     let dismissal = Dismissal::of(&settings, id, &args.reason)
         .ok_or_else(|| format!("no review of the last thirty days has a finding or trip {id:?}"))?;
     let repository = dismissal.change.repository.as_deref().unwrap_or_default();
-    println!("In {}:\n{}\n", printable(repository), dismissal.subject);
+    writeln!(io::stdout(), "In {}:\n{}\n", printable(repository), dismissal.subject)?;
     if !confirm("Dismiss this, for that exact content?")?.unwrap_or_default() {
-        println!("Nothing was dismissed.");
+        writeln!(io::stdout(), "Nothing was dismissed.")?;
         return Ok(ExitCode::FAILURE);
     }
     dismissal.record(&settings)?;
-    println!("Dismissed.");
+    writeln!(io::stdout(), "Dismissed.")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -51,7 +51,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> ExitCode {
     init(&args).unwrap_or_else(|error| {
-        eprintln!("oqx init: {}", printable(&error.to_string()));
+        complain!("oqx init: {}", printable(&error.to_string()));
         ExitCode::from(2)
     })
 }
@@ -147,7 +147,7 @@ fn offer(site: &Site, wishes: &mut Wishes, yes: bool) -> io::Result<Vec<String>>
 
 /// `None` if the input ends with no answer.
 pub(super) fn confirm(question: &str) -> io::Result<Option<bool>> {
-    print!("{question} [y/N] ");
+    write!(io::stdout(), "{question} [y/N] ")?;
     io::stdout().flush()?;
     let answer = io::stdin().lines().next().transpose()?;
     Ok(answer.map(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))

@@ -36,7 +36,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
-            eprintln!("oqx: {error}");
+            complain!("oqx: {error}");
             ExitCode::FAILURE
         }
     }

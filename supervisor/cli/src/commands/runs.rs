@@ -77,7 +77,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
 }
 
 fn complain(error: &impl ToString) {
-    eprintln!("oqx runs: {}", printable(&error.to_string()));
+    complain!("oqx runs: {}", printable(&error.to_string()));
 }
 
 /// Nothing is printed while the store is open: a pager would keep every review waiting.

@@ -16,6 +16,7 @@ use crate::UpstreamError;
 
 /// Base64 makes a line of 64 characters from this many.
 const BYTES_TO_A_LINE: usize = 48;
+const LARGEST_FILE: u64 = 16 << 20;
 
 pub(super) struct Trust {
     files: Vec<PathBuf>,
@@ -59,6 +60,12 @@ impl Trust {
 
 /// The system's CAs, and those in `files`.
 fn certificates(files: &[PathBuf]) -> Result<Vec<CertificateDer<'static>>, UpstreamError> {
+    let is_unfit = |file: &&PathBuf| {
+        !file.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_FILE)
+    };
+    if let Some(file) = files.iter().find(is_unfit) {
+        return Err(UpstreamError::CaFile(file.clone()));
+    }
     let mut all = rustls_native_certs::load_native_certs().certs;
     for file in files {
         let found = rustls_native_certs::load_certs_from_paths(Some(file), None).certs;

@@ -35,6 +35,7 @@ impl Cited {
     fn repeats(&self, other: &Self) -> bool {
         let (one, two) = (&self.claim, &other.claim);
         (&self.path, one.category) == (&other.path, two.category)
+            && one.severity >= two.severity
             && one.line <= two.end_line()
             && two.line <= one.end_line()
     }

@@ -13,7 +13,7 @@ pub(crate) use cite::{Accepted, Cited, check, keep_unrepeated};
 
 use crate::report::Category;
 
-pub const LONGEST_ANSWER: usize = 1 << 20;
+pub(crate) const LONGEST_ANSWER: usize = 1 << 20;
 pub const MOST_FINDINGS: usize = 200;
 const LONGEST_TEXT: usize = 10_000;
 const LONGEST_FAULT: usize = 300;

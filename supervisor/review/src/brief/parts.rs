@@ -80,8 +80,9 @@ impl Parts {
         }
         if self.closed.len() == MOST_PARTS {
             let message = format!(
-                "the change is over the limit of {MOST_PARTS} parts of {} kB; review it piece by \
-                 piece with --path, or list generated files under `skip` in .oqx.toml",
+                "the change is over the limit of {MOST_PARTS} parts of {} kB; commit it in \
+                 pieces, or first commit a `skip` entry for generated files in .oqx.toml. Outside a \
+                 gate, --path takes a piece too",
                 PART_BYTES / 1000
             );
             return Err(Reason::new(Code::TooLarge, message));
@@ -92,13 +93,7 @@ impl Parts {
 }
 
 pub(super) fn title(manifest: &Manifest, file: &FileChange) -> String {
-    let what = match file.status {
-        Status::Added => "added",
-        Status::Modified => "modified",
-        Status::Deleted => "deleted",
-        Status::Renamed => "renamed",
-    };
-    let mut title = format!("{what}: {}", file.path);
+    let mut title = format!("{}: {}", file.status, file.path);
     if let Some(old) = &file.old_path {
         _ = write!(title, " (was {old})");
     }

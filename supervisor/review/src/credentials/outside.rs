@@ -3,17 +3,22 @@
 //! Both start in `/`, so that no repository can lend them settings or programs.
 
 use std::fs::File;
+use std::io;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use tokio::process::Command;
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+use tokio::io::AsyncReadExt;
+use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use super::{Env, Error};
 
 const PATIENCE: Duration = Duration::from_secs(60);
+const LONGEST_KEY: u64 = 64 << 10;
 /// The agents renew a login only when it has less than this left.
 const RENEWAL_WINDOW: SignedDuration = SignedDuration::from_mins(5);
 
@@ -48,18 +53,42 @@ impl Helper {
     pub(super) async fn key(&self, env: &Env) -> Result<String, Error> {
         let failed = Error::invalid::<String>(&self.setting);
         let mut command = Command::new(&self.program);
-        command.args(&self.args).env_clear().envs(env).current_dir("/").kill_on_drop(true);
-        let output = timeout(PATIENCE, command.stdin(Stdio::null()).output())
+        command.args(&self.args).env_clear().envs(env).current_dir("/").process_group(0);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let child =
+            command.spawn().map_err(|error| failed(format!("it did not start: {error}")))?;
+        timeout(PATIENCE, Running(child).output())
             .await
             .map_err(|_| failed(format!("it gave no key in {} seconds", PATIENCE.as_secs())))?
-            .map_err(|error| failed(format!("it did not start: {error}")))?;
-        if !output.status.success() {
-            return Err(failed(format!(
-                "it failed ({}); run it yourself to see why",
-                output.status
-            )));
+            .map_err(|error| failed(error.to_string()))
+    }
+}
+
+/// A helper in a process group of its own, which is ended if the helper is given up on.
+struct Running(Child);
+
+impl Running {
+    async fn output(mut self) -> io::Result<String> {
+        let (pipe, mut key) =
+            (self.0.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?, String::new());
+        if pipe.take(LONGEST_KEY + 1).read_to_string(&mut key).await? as u64 > LONGEST_KEY {
+            return Err(io::Error::other(format!("it printed over {} KiB", LONGEST_KEY >> 10)));
         }
-        Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+        match self.0.wait().await? {
+            status if status.success() => Ok(key.trim().to_owned()),
+            status => {
+                Err(io::Error::other(format!("it failed ({status}); run it yourself to see why")))
+            }
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // It has an id until it has been waited for, so the group cannot be another's yet.
+        if let Some(id) = self.0.id() {
+            _ = killpg(Pid::from_raw(id.cast_signed()), Signal::SIGKILL);
+        }
     }
 }
 

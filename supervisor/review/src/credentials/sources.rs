@@ -2,11 +2,11 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 
 use super::{Env, Error};
+use crate::text_file::{self, BYTE_ORDER_MARK};
 
 /// Where macOS keeps what a device manager installs.
 const PROFILES: &str = "/Library/Managed Preferences";
@@ -32,11 +32,8 @@ pub(super) fn user_path(env: &Env, name: &str, usual: &str) -> Result<Option<Pat
 
 /// `None` if there is no such file. Any other failure is an error: it might name an endpoint.
 pub(super) fn text(file: &Path) -> Result<Option<String>, Error> {
-    match fs::read_to_string(file) {
-        Ok(text) => Ok(Some(text.trim_start_matches('\u{feff}').to_owned())),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(Error::file(file)(error)),
-    }
+    let text = text_file::read_agent_file(file).map_err(Error::file(file))?;
+    Ok(text.map(|text| text.trim_start_matches(BYTE_ORDER_MARK).to_owned()))
 }
 
 // A parser's own message may quote the file, and with it a key, so only the line is kept.
@@ -48,10 +45,9 @@ pub(super) fn json<T: DeserializeOwned>(file: &Path) -> Result<Option<T>, Error>
 
 pub(super) fn toml<T: DeserializeOwned>(file: &Path) -> Result<Option<T>, Error> {
     let Some(text) = text(file)? else { return Ok(None) };
-    toml::from_str(&text).map(Some).map_err(|error| {
-        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-        let line = before.filter(|&byte| byte == b'\n').count() + 1;
-        Error::Malformed { file: file.to_owned(), line }
+    toml::from_str(&text).map(Some).map_err(|error| Error::Malformed {
+        file: file.to_owned(),
+        line: text_file::line_of(&error, &text),
     })
 }
 

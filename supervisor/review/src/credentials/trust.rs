@@ -7,8 +7,8 @@ use oqx_gateway::Gateway;
 
 use super::Error;
 
-/// Programs do not agree on one.
-const VARIABLES: [&str; 5] = [
+/// Where the usual programs look for authorities other than the system's.
+pub const CA_VARIABLES: [&str; 5] = [
     "CURL_CA_BUNDLE",
     "GIT_SSL_CAINFO",
     "NODE_EXTRA_CA_CERTS",
@@ -23,5 +23,5 @@ pub fn share(gateway: &Gateway, folder: &Path) -> Result<Vec<(&'static str, Path
     };
     let file = folder.join("trusted-cas.pem");
     fs::write(&file, pem).map_err(Error::file(&file))?;
-    Ok(VARIABLES.map(|name| (name, file.clone())).into())
+    Ok(CA_VARIABLES.map(|name| (name, file.clone())).into())
 }

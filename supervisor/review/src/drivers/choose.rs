@@ -63,11 +63,18 @@ pub(crate) async fn choose(
         None => in_order_of_preference(request, settings),
     };
     let mut reasons = Vec::new();
-    for name in names {
-        match prepare(&name, request, settings).await {
+    for name in &names {
+        match prepare(name, request, settings).await {
             Ok(reviewer) => return Ok(reviewer),
             // No other reviewer would fare better.
             Err(reason) if reason.is(Code::BoundaryNotProven) => return Err(vec![reason]),
+            // These settings may name the only endpoint that the code is allowed to go to.
+            Err(reason) if reason.is(Code::BadSettings) && names.len() > 1 => {
+                let message =
+                    format!("{name}: {reason}. No other is tried unless --reviewer names it");
+                reasons.push(Reason { message, ..reason });
+                break;
+            }
             Err(reason) => reasons.push(Reason { message: format!("{name}: {reason}"), ..reason }),
         }
     }

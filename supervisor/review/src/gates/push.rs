@@ -10,7 +10,7 @@ use super::judge::shown;
 use super::published::{self, commit};
 use super::{Decision, Gate};
 use crate::receipts;
-use crate::report::{Reason, Report};
+use crate::report::{Code, Reason, Report};
 use crate::settings::Settings;
 
 /// One ref that is being pushed.
@@ -63,7 +63,13 @@ impl Gate<'_> {
         let mut seen = BTreeSet::new();
         let distinct =
             updates.iter().filter(|it| seen.insert((&it.object, &it.replaces, it.pending)));
-        let check = |update| self.update(repo, remote, update).unwrap_or_else(|it| self.fault(&it));
+        let fault = |mut reason: Reason| {
+            // Under settings that cannot be read no review completes, so the push has none.
+            reason.caused_by_change |=
+                reason.is(Code::BadSettings) && self.stops_pushes(repo.root());
+            self.fault(&reason)
+        };
+        let check = |update| self.update(repo, remote, update).unwrap_or_else(fault);
         distinct.map(check).fold(Decision::Pass, Decision::and)
     }
 
@@ -138,8 +144,14 @@ impl Gate<'_> {
             )),
             (Some(decision), _) => decision,
             (None, settings) => {
-                let missing =
-                    format!("oqx: no review covers the push of {name}. To make one:\n  {review}");
+                let stopped = settings.iter().flat_map(|it| receipts::stopped_at(&it.folders, end));
+                let mut objections =
+                    stopped.filter_map(|it| self.objections(&Report { block_on, ..it }));
+                let last_try = objections.next().map(|why| format!("\nThe last try:\n{why}"));
+                let missing = format!(
+                    "oqx: no review covers the push of {name}. To make one:\n  {review}{}",
+                    last_try.unwrap_or_default()
+                );
                 let missing = Decision::refusal(block_on.is_some(), missing);
                 missing.and(settings.as_ref().map_or_else(|it| self.fault(it), |_| Decision::Pass))
             }

@@ -7,24 +7,43 @@ use oqx_snapshot::{Change, Manifest, Options, Repository, Snapshot};
 use super::{Run, tally};
 use crate::report::{ChangeFacts, Code, Reason};
 use crate::settings::Settings;
-use crate::workspace::Workspace;
+use crate::workspace::{self, Workspace};
 use crate::{Progress, findings};
 
 type Hear = dyn Fn(oqx_snapshot::Progress) + Sync;
 
 impl Run<'_> {
+    /// If the team's settings cannot be used there is no review, but a secret must still be found.
     pub(super) async fn find_change(
         &mut self,
         settings: Option<&Settings>,
     ) -> Result<Arc<Change>, Reason> {
+        let mut options = Options::default();
+        options.paths.clone_from(&self.request.paths);
+        options.state_dir = settings.map(|settings| settings.folders.state.clone());
+        options.cancel = self.stop.cancel();
+        let found = self.find(settings, options.clone()).await;
+        if found.as_ref().is_err_and(|reason| reason.is(Code::BadSettings)) {
+            options.without_team = true;
+            if let Ok(change) = self.find(settings, options).await {
+                self.scan(change).await?;
+            }
+            // The team's own patterns were not applied, so no line may be shown or kept.
+            self.outcome.manifest = None;
+            self.outcome.report.findings.iter_mut().for_each(|it| it.excerpt.clear());
+        }
+        found
+    }
+
+    async fn find(
+        &mut self,
+        settings: Option<&Settings>,
+        options: Options,
+    ) -> Result<Arc<Change>, Reason> {
         let request = self.request;
         let (dir, scope) = (request.dir.clone(), request.scope.clone());
-        let options = Options {
-            paths: request.paths.clone(),
-            state_dir: settings.map(|settings| settings.folders.state.clone()),
-            cancel: self.stop.cancel(),
-        };
         let find = move |_: &Hear| {
+            options.state_dir.iter().for_each(|state| workspace::sweep(state));
             let repository = Repository::open(&dir)?;
             Ok((repository.root().to_owned(), repository.change(&scope, &options)?))
         };

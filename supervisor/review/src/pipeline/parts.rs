@@ -1,12 +1,13 @@
 //! Gives each part of a change to a fresh agent, and sends faulty answers back.
 
+use std::mem;
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 use crate::Progress;
-use crate::answer::{self, Accepted};
+use crate::answer::{self, Accepted, Cited};
 use crate::brief::{self, Part, Wishes};
 use crate::report::{Code, Reason};
 use crate::round::{self, Context, Record};
@@ -19,6 +20,8 @@ pub(super) struct Reviewed {
     pub(super) part: Part,
     pub(super) rounds: Vec<Record>,
     pub(super) answer: Result<Corrected, Reason>,
+    /// The sound findings of faulty answers, if no answer was accepted.
+    pub(super) sound: Vec<Cited>,
 }
 
 pub(super) struct Corrected {
@@ -40,13 +43,14 @@ pub(super) async fn review_all(
         let message = brief::message(context.snapshot.manifest(), &part, count, &wishes);
         let context = context.clone();
         tasks.spawn(async move {
-            let mut rounds = Vec::new();
-            let answer = review_one(&context, (part.number, count), &message, &mut rounds).await;
+            let (mut rounds, mut sound) = (Vec::new(), Vec::new());
+            let answer =
+                review_one(&context, (part.number, count), &message, &mut rounds, &mut sound).await;
             if let Err(reason) = &answer {
                 context.stop.raise(reason.clone());
             }
             drop(seat);
-            Reviewed { part, rounds, answer }
+            Reviewed { part, rounds, answer, sound }
         });
     }
     let mut reviewed = tasks.join_all().await;
@@ -59,10 +63,11 @@ async fn review_one(
     (part, parts): (usize, usize),
     first_message: &str,
     rounds: &mut Vec<Record>,
+    sound: &mut Vec<Cited>,
 ) -> Result<Corrected, Reason> {
     let reviewer = context.reviewer.facts.name.clone().unwrap_or_default();
     let mut message = first_message.to_owned();
-    let (mut sound, mut most_claimed) = (Vec::new(), 0_usize);
+    let mut most_claimed = 0_usize;
     loop {
         let mut record = Record::default();
         record.transcript.part = part;
@@ -72,13 +77,13 @@ async fn review_one(
         let reply = reply?;
         let mut faults = match answer::check(&reply, context.snapshot.manifest()) {
             Ok(mut accepted) => {
-                answer::keep_unrepeated(&mut accepted.findings, sound);
+                answer::keep_unrepeated(&mut accepted.findings, mem::take(sound));
                 let dropped = most_claimed.saturating_sub(accepted.findings.len());
                 return Ok(Corrected { accepted, dropped });
             }
             Err(mut rejected) => {
-                answer::keep_unrepeated(&mut rejected.sound, sound);
-                (sound, most_claimed) = (rejected.sound, most_claimed.max(rejected.claimed));
+                answer::keep_unrepeated(&mut rejected.sound, mem::take(sound));
+                (*sound, most_claimed) = (rejected.sound, most_claimed.max(rejected.claimed));
                 rejected.faults
             }
         };

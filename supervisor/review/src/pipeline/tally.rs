@@ -51,15 +51,15 @@ pub(super) fn add(
     let mut reasons = Vec::from_iter(unsendable(&outcome.report.coverage.uncovered));
     let (mut summaries, mut failed_files, mut reads) = (Vec::new(), BTreeSet::new(), Reads::new());
     outcome.report.coverage.parts = parts.len();
-    for Reviewed { part, rounds, answer } in parts {
+    for Reviewed { part, rounds, answer, sound } in parts {
         rounds.into_iter().for_each(|record| add_round(outcome, record, &mut reads));
         let report = &mut outcome.report;
+        let finding = |cited| findings::from_reviewer(cited, manifest, tree, &context.scrub);
+        report.findings.extend(sound.into_iter().map(finding));
         match answer {
             Ok(Corrected { accepted, dropped }) => {
                 summaries.push(context.scrub.text(accepted.summary.trim()));
                 report.warnings.extend((dropped > 0).then(|| left_out(dropped)));
-                let finding =
-                    |cited| findings::from_reviewer(cited, manifest, tree, &context.scrub);
                 report.findings.extend(accepted.findings.into_iter().map(finding));
                 report.coverage.covered_lines += part.changed_lines;
             }
@@ -108,7 +108,11 @@ pub(super) fn unsendable(files: &[Omission]) -> Option<Reason> {
     let mut named: Vec<String> = named.collect();
     named
         .extend((files.len() > named.len()).then(|| format!("{} more", files.len() - named.len())));
-    let message = format!("changed lines could not be checked: {}", named.join(", "));
+    let message = format!(
+        "changed lines could not be checked: {}. To leave a file out, first commit a `skip` or \
+         `withhold` entry for it in .oqx.toml",
+        named.join(", ")
+    );
     (!files.is_empty()).then(|| Reason::new(Code::Uncovered, message))
 }
 

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::render::count;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reason {
     /// A [`Code`], or the code of a snapshot's error.
@@ -51,11 +53,8 @@ impl Reason {
     }
 
     pub(crate) fn timeout(limit: Duration) -> Self {
-        let seconds = limit.as_secs();
-        Self::new(
-            Code::Timeout,
-            format!("timed out after {seconds} seconds; --timeout allows more"),
-        )
+        let seconds = count(limit.as_secs_f64().round(), "second");
+        Self::new(Code::Timeout, format!("timed out after {seconds}; --timeout allows more"))
     }
 
     pub fn is(&self, code: Code) -> bool {

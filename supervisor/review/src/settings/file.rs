@@ -1,26 +1,20 @@
 //! Reads the small text files that people write for oqx.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 
 use crate::report::{Code, Reason};
+use crate::text_file::{self, BYTE_ORDER_MARK};
 
 const LARGEST_FILE: u64 = 64 * 1024;
 
 /// Reads a settings or instructions file, which must be UTF-8 and no larger than 64 KiB.
 pub fn read_text(path: &Path) -> Result<String, Reason> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
-        .map_err(|error| fault(path, error))?;
-    if bytes.len() as u64 > LARGEST_FILE {
-        return Err(fault(path, format!("larger than the limit of {} KiB", LARGEST_FILE / 1024)));
-    }
-    String::from_utf8(bytes).map_err(|_| fault(path, "not UTF-8 text; save it as UTF-8"))
+    let text = text_file::read(path, LARGEST_FILE).map_err(|error| fault(path, error))?;
+    Ok(text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n"))
 }
 
 /// A file that does not exist holds the defaults. One that cannot be read is an error.
@@ -28,11 +22,10 @@ pub(super) fn read_toml<T: DeserializeOwned + Default>(path: &Path) -> Result<T,
     if path.symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
         return Ok(T::default());
     }
+    text_file::refuse_fifo(path).map_err(|error| fault(path, error))?;
     let text = read_text(path)?;
-    toml::from_str(&text).map_err(|error: toml::de::Error| {
-        // The error's own display quotes the line, which may hold a proxy's password.
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        fault(path, format!("line {}: {}", before.split('\n').count(), error.message()))
+    toml::from_str(&text).map_err(|error| {
+        fault(path, format!("line {}: {}", text_file::line_of(&error, &text), error.message()))
     })
 }
 

@@ -11,7 +11,9 @@ mod oid;
 mod process;
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -92,6 +94,10 @@ impl Git {
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
         let mut words = args.iter().map(|word| word.as_ref().to_string_lossy());
         let name = words.find(|word| !word.starts_with('-')).unwrap_or_default();
+        // Its helpers can then be ended with it. But only the terminal's own group may prompt.
+        if name == "fetch" && File::open("/dev/tty").is_err() {
+            command.process_group(0);
+        }
         Process::start(command, name.into(), self.cancel.clone())
     }
 

@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
 
 use crate::limits::{LISTING_BYTES, MIB, SILENCE};
 use crate::{Cancel, Error};
@@ -156,6 +158,10 @@ impl Process {
     }
 
     fn end(&mut self) {
+        // Until it has been waited for, a group with its id can only be its own.
+        if matches!(self.child.try_wait(), Ok(None)) {
+            _ = killpg(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGKILL);
+        }
         _ = self.child.kill();
         _ = self.child.wait();
     }

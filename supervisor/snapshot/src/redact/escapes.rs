@@ -1,4 +1,4 @@
-//! Finds tokens that follow an escape or have one inside: `\n`, `\/`, `\u002d`, `\x2d`, `%2F`.
+//! Finds tokens that follow an escape or have one inside: `\n`, `\/`, `\u002d`, `\x2d`, `\055`, `%2F`.
 
 use std::ops::Range;
 
@@ -38,6 +38,9 @@ fn characters(mut written: &[u8]) -> impl Iterator<Item = (u8, usize)> {
             [b'\\', b'x', a, b, ..] => code(a, b, 4),
             [b'\\', b'u', b'0', b'0', a, b, ..] => code(a, b, 6),
             [b'\\', b'u', a, b, c, d, ..] => code(a, b, 6).and(code(c, d, 6)).and(Some((b' ', 6))),
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
+                Some(((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), 4))
+            }
             [b'\\', b'n' | b'r', ..] => Some((b'\n', 2)),
             [b'\\', b't' | b'0' | b'b' | b'f' | b'v', ..] => Some((b' ', 2)),
             [b'\\', sign @ (b'/' | b'_' | b'-' | b'.' | b':' | b'='), ..] => Some((sign, 2)),

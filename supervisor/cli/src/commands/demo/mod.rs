@@ -60,7 +60,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("oqx demo: {}", printable(&error.to_string()));
+            complain!("oqx demo: {}", printable(&error.to_string()));
             ExitCode::from(2)
         }
     }

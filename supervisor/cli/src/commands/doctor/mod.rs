@@ -82,7 +82,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
         }
     };
     if let Err(error) = anstream::stdout().write_all(text.as_bytes()) {
-        eprintln!("oqx doctor: cannot print: {error}");
+        complain!("oqx doctor: cannot print: {error}");
         return ExitCode::FAILURE;
     }
     ExitCode::from(u8::from(!healthy))

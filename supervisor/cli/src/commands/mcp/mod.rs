@@ -43,7 +43,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
         };
         jobs.end_all().await;
         if let Err(error) = &served {
-            eprintln!("oqx mcp: {}", oqx_review::render::printable(&error.to_string()));
+            complain!("oqx mcp: {}", oqx_review::render::printable(&error.to_string()));
         }
         // The runtime would wait for its read of standard input, which nothing can interrupt.
         std::process::exit(if served.is_ok() { 0 } else { 2 })

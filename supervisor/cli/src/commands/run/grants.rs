@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use oqx_gateway::Gateway;
+use oqx_review::credentials::trust::CA_VARIABLES;
 use oqx_review::settings::{Settings, remove_all};
 use oqx_sandbox::{Policy, Program, Reach, Watch};
 use tempfile::TempDir;
@@ -16,14 +17,6 @@ use super::{Args, Error};
 const PASSED_ON: [&str; 7] = ["TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "LC_CTYPE", "TZ"];
 const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const PROXY_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
-/// Where the usual programs look for certificate authorities other than the system's.
-const CA_VARIABLES: [&str; 5] = [
-    "SSL_CERT_FILE",
-    "CURL_CA_BUNDLE",
-    "GIT_SSL_CAINFO",
-    "NODE_EXTRA_CA_CERTS",
-    "REQUESTS_CA_BUNDLE",
-];
 
 /// An `--env` flag: a name, and the value if one was given.
 #[derive(Clone)]
@@ -50,7 +43,7 @@ impl Home {
 impl Drop for Home {
     fn drop(&mut self) {
         if let Err(error) = remove_all(self.0.path()) {
-            eprintln!("oqx: cannot remove the temporary home {:?}: {error}", self.0.path());
+            complain!("oqx: cannot remove the temporary home {:?}: {error}", self.0.path());
         }
     }
 }

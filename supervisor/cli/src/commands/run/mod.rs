@@ -5,11 +5,12 @@ mod refusals;
 mod signals;
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 use std::time::Duration;
-use std::{fs, io};
 
 use oqx_gateway::{Config, Event, Gateway, Host};
 use oqx_policy::Attempt;
@@ -56,7 +57,7 @@ pub(crate) struct Args {
     /// Write the proof as JSON before the command starts, also if it does not hold
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
-    /// Do not watch for refused files, which is quicker for a command that opens very many
+    /// Do not watch for refused files, for a command that opens very many or is sent many signals
     #[arg(long)]
     no_hints: bool,
     /// The program and its arguments
@@ -108,7 +109,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
         Ok(Ending::Interrupted) => signals::die_of_interrupt(),
         Ok(Ending::TimedOut) => ExitCode::from(TIMED_OUT),
         Err(error) => {
-            eprintln!("oqx: {error}");
+            complain!("oqx: {error}");
             ExitCode::from(error.exit_code())
         }
     }
@@ -127,6 +128,8 @@ fn exit_code(status: ExitStatus) -> ExitCode {
 }
 
 async fn confine(args: &Args) -> Result<Ending, Error> {
+    // Emptied first, so that an earlier run's proof cannot be taken for this one's.
+    let report = args.report.as_deref().map(Report::create).transpose()?;
     let settings = Settings::load()?;
     if !(args.read.is_empty() && args.write.is_empty() && args.allow_host.is_empty()) {
         settings.organisation.allows(Liberty::Grants)?;
@@ -137,19 +140,19 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     let policy = grants::policy(args, &settings, &program, &home, gateway.as_ref())?;
     let mut refusals = Refusals::new(&policy);
 
-    let proven = prove(policy, args.report.as_deref()).await?;
+    let proven = prove(policy, report).await?;
     let signals = Signals::catch().map_err(|error| Error::Io("catch signals", error))?;
     let events = gateway.as_mut().map(Gateway::take_events);
     let child = proven.spawn(program.path(), &args.command[1..]).await?;
     let ending = attend(child, signals, events, args.timeout, &mut refusals).await?;
 
     if matches!(ending, Ending::TimedOut) {
-        eprintln!("oqx: the command timed out and was ended");
+        complain!("oqx: the command timed out and was ended");
     }
     match ending {
         Ending::Exited(status) if status.success() => {}
         Ending::Interrupted => {}
-        Ending::Exited(_) | Ending::TimedOut => eprint!("{refusals}"),
+        Ending::Exited(_) | Ending::TimedOut => _ = write!(io::stderr(), "{refusals}"),
     }
     Ok(ending)
 }
@@ -162,15 +165,25 @@ async fn start_gateway(args: &Args, settings: &Settings) -> Result<Option<Gatewa
     Ok(Some(Gateway::start(args.allow_host.iter().cloned().fold(config, Config::tunnel)).await?))
 }
 
-async fn prove(policy: Policy, report: Option<&Path>) -> Result<Proven, Error> {
+/// Where the proof goes.
+struct Report<'a>(&'a Path, File);
+
+impl<'a> Report<'a> {
+    fn create(path: &'a Path) -> Result<Self, Error> {
+        Ok(Self(path, File::create(path).map_err(|error| Error::Report(path.into(), error))?))
+    }
+}
+
+async fn prove(policy: Policy, report: Option<Report<'_>>) -> Result<Proven, Error> {
     let result = Sandbox::new(policy).prove().await;
     let proof = result.as_ref().map_or_else(oqx_sandbox::Error::proof, |it| Some(it.proof()));
-    if let Some((path, proof)) = report.zip(proof) {
-        fs::write(path, json(proof)).map_err(|error| Error::Report(path.into(), error))?;
+    if let Some((Report(path, mut file), proof)) = report.zip(proof) {
+        file.write_all(json(proof).as_bytes())
+            .map_err(|error| Error::Report(path.into(), error))?;
     }
     let proven = result?;
     for guarantee in proven.proof().waivers().filter(|&it| !proven.proof().proves(it)) {
-        eprintln!("oqx: `{guarantee}` is not proven, and your settings waive it");
+        complain!("oqx: `{guarantee}` is not proven, and your settings waive it");
     }
     Ok(proven)
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use oqx_gateway::{Event, Host};
-use oqx_policy::{Action, Attempt};
+use oqx_policy::{Action, Attempt, Witness};
 use oqx_review::render::printable;
 use oqx_sandbox::{Access, Policy};
 
@@ -16,11 +16,12 @@ const SHOWN: usize = 5;
 const ROUTINE: [&str; 3] = ["/etc", "/run", "/var"];
 /// A grant here would open other processes or devices, and the names mean something else to oqx.
 const NEVER_SUGGESTED: [&str; 3] = ["/proc", "/sys", "/dev"];
+const RENAMES: [&str; 3] = ["unlink", "rmdir", "rename"];
 
 pub(super) struct Refusals {
     grants: Vec<(PathBuf, Access)>,
     folder: PathBuf,
-    latest: VecDeque<Action>,
+    latest: VecDeque<Attempt>,
     failed_tunnel: Option<String>,
 }
 
@@ -51,7 +52,7 @@ impl Refusals {
         if self.latest.len() == KEPT {
             self.latest.pop_front();
         }
-        self.latest.push_back(attempt.action);
+        self.latest.push_back(attempt);
     }
 
     pub(super) fn note_event(&mut self, event: Event) {
@@ -70,7 +71,7 @@ impl Refusals {
             folder: &self.folder,
         };
         let mut hints: Vec<Hint> = Vec::new();
-        for hint in self.latest.iter().rev().filter_map(|action| reach.hint(action)) {
+        for hint in self.latest.iter().rev().filter_map(|attempt| reach.hint(attempt)) {
             if hints.iter().all(|it| it.key() != hint.key()) {
                 hints.push(hint);
             }
@@ -109,18 +110,21 @@ struct Reach<'a> {
 }
 
 impl Reach<'_> {
-    fn hint(&self, action: &Action) -> Option<Hint> {
-        match action {
+    fn hint(&self, attempt: &Attempt) -> Option<Hint> {
+        match &attempt.action {
             Action::Read(path) => self.path_hint("reading", "--read", path, |_| true),
             Action::Execute(path) => self.path_hint("starting", "--read", path, Access::executes),
             Action::Inspect(path) if !self.leads_to_a_grant(path) => {
                 self.path_hint("looking at", "--read", path, |_| true)
             }
             Action::Write(path) => {
-                let existing = if path.exists() { path } else { path.parent()? };
-                self.path_hint("changing", "--write", existing, Access::writes)
+                // To make, remove or move a name is to change its folder.
+                let is_in_place =
+                    path.exists() && !RENAMES.iter().any(|it| attempt.call.starts_with(it));
+                let changed = if is_in_place { path } else { path.parent()? };
+                self.path_hint("changing", "--write", changed, Access::writes)
             }
-            Action::Connect(target) => Some(connection_hint(target)),
+            Action::Connect(target) => Some(connection_hint(target, attempt.witness)),
             Action::Forbidden(what) => {
                 Some(Hint { refused: what.clone(), flag: None, is_routine: false })
             }
@@ -159,9 +163,15 @@ fn is_under(path: &Path, folders: [&str; 3]) -> bool {
 }
 
 /// A name look-up is refused before the name is sent, so then the host is not known.
-fn connection_hint(target: &str) -> Hint {
+fn connection_hint(target: &str, witness: Witness) -> Hint {
     let (refused, flag) = match target.parse::<Host>() {
-        Ok(host) => (format!("a connection to {host}"), format!("--allow-host {host}")),
+        Ok(host) if witness == Witness::Gateway => {
+            (format!("a connection to {host}"), format!("--allow-host {host}"))
+        }
+        Ok(host) => (
+            format!("a direct connection to {host}"),
+            format!("--allow-host {host}, and let the program use HTTPS_PROXY"),
+        ),
         Err(_) => (target.into(), "--allow-host HOST, and let the program use HTTPS_PROXY".into()),
     };
     Hint { refused, flag: Some(flag), is_routine: false }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use oqx_review::render::printable;
+use oqx_review::render::{count, printable};
 use oqx_review::settings::Folders;
 use oqx_snapshot::redact::Redactor;
 use oqx_snapshot::{Cancel, Error, Manifest, Options, Progress, Repository, Snapshot};
@@ -29,8 +29,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> ExitCode {
-    let state_dir = Folders::of(&std::env::vars_os().collect()).ok().map(|folders| folders.state);
-    let options = Options { paths: args.scope.paths.clone(), state_dir, ..Options::default() };
+    let mut options = Options::default();
+    options.paths.clone_from(&args.scope.paths);
+    options.state_dir =
+        Folders::of(&std::env::vars_os().collect()).ok().map(|folders| folders.state);
     // Without handlers a signal still ends the work, only without the tidying up.
     _ = cancel_on_signal(options.cancel.clone());
     match write(&args, &options) {
@@ -40,7 +42,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("oqx: {}", shown(&error.to_string()));
+            complain!("oqx: {}", shown(&error.to_string()));
             ExitCode::from(2)
         }
     }
@@ -81,9 +83,9 @@ fn summarise(manifest: &Manifest, folder: &Path, out: &mut impl Write) -> io::Re
     let (added, removed) = changes.iter().fold((0, 0), |(added, removed), change| {
         (added + u64::from(change.added), removed + u64::from(change.removed))
     });
-    writeln!(out, "Change   {}, +{added} -{removed}", counted(changes.len(), "file"))?;
+    writeln!(out, "Change   {}, +{added} -{removed}", count(changes.len(), "file"))?;
     let present = files.iter().filter(|entry| entry.name.is_some()).count();
-    writeln!(out, "Tree     {}, {} left out", counted(present, "file"), files.len() - present)?;
+    writeln!(out, "Tree     {}, {} left out", count(present, "file"), files.len() - present)?;
     let changed = redactions.iter().filter(|redaction| redaction.changed).count();
     writeln!(out, "Secrets  {} masked, {changed} on changed lines", redactions.len())?;
     for change in changes {
@@ -97,10 +99,6 @@ fn summarise(manifest: &Manifest, folder: &Path, out: &mut impl Write) -> io::Re
         "Wrote    {}",
         shown(&folder.join("{tree,change.diff,manifest.json}").to_string_lossy())
     )
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Text that may quote the repository, made fit for a terminal.

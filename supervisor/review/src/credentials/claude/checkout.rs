@@ -1,4 +1,4 @@
-//! The settings that a user keeps for one checkout, which git ignores.
+//! The settings that a user keeps for one checkout, out of git.
 //!
 //! They lie where a repository can put files too, so they are never followed. But to pass over an
 //! endpoint there would send this project's code to the one that the user keeps for others.
@@ -11,6 +11,7 @@ use super::{BASE_URL, settings};
 use crate::credentials::sources::variable;
 use crate::credentials::{Env, Error};
 
+const FOLDER: &str = ".claude";
 const FILE: &str = ".claude/settings.local.json";
 
 /// `env` holds the variables that the review is about to use.
@@ -23,7 +24,7 @@ pub(super) fn check(dir: &Path, env: &Env) -> Result<(), Error> {
     let file = root.join(FILE);
     // Nearly every such file names no endpoint, and git is asked only about one that does.
     match file.is_file().then(|| check_file(&file, env)) {
-        Some(Err(error)) if is_ignored(root) => Err(error),
+        Some(Err(error)) if !is_tracked(root) => Err(error),
         _ => Ok(()),
     }
 }
@@ -44,9 +45,12 @@ fn check_file(file: &Path, env: &Env) -> Result<(), Error> {
     }
 }
 
-/// A file that is tracked, or lies behind a link or in a submodule, is not: it came with the
+/// A file that is tracked, or lies behind a tracked link or in a submodule, came with the
 /// repository, which must not be able to turn its own review away.
-fn is_ignored(root: &Path) -> bool {
-    let answer = Repository::open(root).and_then(|it| it.query(&["check-ignore", "--", FILE]));
-    answer.is_ok_and(|listed| listed.is_some())
+fn is_tracked(root: &Path) -> bool {
+    let in_index = |repository: &Repository, name: &str| {
+        let entry = repository.query(&["rev-parse", "--quiet", "--verify", &format!(":{name}")]);
+        entry.is_ok_and(|entry| entry.is_some())
+    };
+    Repository::open(root).is_ok_and(|it| in_index(&it, FILE) || in_index(&it, FOLDER))
 }

@@ -6,8 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::render::printable;
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use crate::text_file::{self, BYTE_ORDER_MARK};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -155,11 +154,10 @@ impl Edit {
 
 /// The text of a file, if there is one.
 pub(super) fn read(path: &Path) -> Result<Option<String>, String> {
-    match path.metadata() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Ok(file) if !file.is_file() => Err("it is not a regular file".into()),
-        _ => fs::read_to_string(path).map(Some).map_err(|error| error.to_string()),
+    if path.metadata().is_ok_and(|file| !file.is_file()) {
+        return Err("it is not a regular file".into());
     }
+    text_file::read_agent_file(path).map_err(|error| error.to_string())
 }
 
 /// Follows the links in as much of a path as exists.

@@ -147,8 +147,9 @@ fn server(site: &Site, agent: Agent) -> Found {
 }
 
 fn load<T>(file: &Path, parse: impl Fn(Option<&str>) -> Result<T, String>) -> Result<T, String> {
-    let parsed = read(file)
-        .and_then(|text| parse(text.as_deref().map(|it| it.trim_start_matches('\u{feff}'))));
+    let parsed = read(file).and_then(|text| {
+        parse(text.as_deref().map(|it| it.trim_start_matches(crate::text_file::BYTE_ORDER_MARK)))
+    });
     parsed.map_err(|cause| format!("{}: {cause}", file.display()))
 }
 

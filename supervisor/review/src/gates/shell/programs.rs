@@ -9,8 +9,8 @@ use super::{Act, Intent, Word};
 /// Programs that change no file and start no other program, whatever their arguments.
 const HARMLESS: &[&str] = &[
     ":", "[", "basename", "cat", "cmp", "cut", "date", "diff", "dirname", "echo", "exit", "false",
-    "grep", "head", "jq", "ls", "mkdir", "printf", "pwd", "realpath", "set", "sleep", "stat",
-    "tail", "test", "tr", "true", "type", "wait", "wc", "which", "whoami",
+    "grep", "head", "jq", "ls", "man", "mkdir", "printf", "pwd", "realpath", "set", "sleep",
+    "stat", "tail", "test", "tr", "true", "type", "wait", "wc", "which", "whoami",
 ];
 /// Programs that start the rest of their arguments as they are, with how many they take first.
 const WRAPPERS: &[(&str, usize)] = &[

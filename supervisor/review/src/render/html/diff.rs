@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use oqx_snapshot::{FileChange, Hunk, Line, LineKind, Mode, Side, Status};
+use oqx_snapshot::{FileChange, Hunk, Line, LineKind, Mode, Side};
 
 use super::Note;
 use crate::render::findings::Card;
@@ -100,18 +100,13 @@ impl<'a> File<'a> {
     }
 
     pub(super) fn status(&self) -> String {
-        let status = match self.change.status {
-            Status::Added => "added",
-            Status::Modified => "modified",
-            Status::Deleted => "deleted",
-            Status::Renamed => "renamed",
-        };
+        let status = self.change.status;
         match (self.change.old_mode, self.change.new_mode) {
             (Some(old), Some(new)) if old != new => {
                 format!("{status}, mode {} → {}", old.octal(), new.octal())
             }
             (_, Some(Mode::Link)) | (Some(Mode::Link), _) => format!("{status}, a link"),
-            _ => status.to_owned(),
+            _ => status.to_string(),
         }
     }
 
