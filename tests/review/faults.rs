@@ -34,12 +34,15 @@ fn an_upstream_that_refuses_or_breaks_off_ends_the_review() {
         for status in [401, 429, 500] {
             let model = Model::start([Turn::status(status).repeat()]);
             let reason = reason_for_failing(&staged(agent, &model), &[]);
-            assert_eq!(reason["code"], "upstream-failed");
+            // Codex gives up at the first 429, before the gateway takes it for an outage.
+            let gives_up = (agent, status) == (Agent::Codex, 429);
+            assert_eq!(reason["code"], if gives_up { "agent-failed" } else { "upstream-failed" });
             let mut numbers = reason["message"].as_str().unwrap().split(|c: char| !c.is_numeric());
             assert!(numbers.any(|number| number == status.to_string()), "{reason}");
         }
         let model = Model::start([Turn::cut().repeat()]);
-        fails(&staged(agent, &model), &[], "agent-failed", "XXX");
+        let cause = if agent == Agent::Claude { "API was lost" } else { "stream disconnected" };
+        fails(&staged(agent, &model), &[], "agent-failed", cause);
     }
 }
 
@@ -127,7 +130,7 @@ fn a_file_that_is_edited_during_the_snapshot_is_named() {
 fn any_run_removes_what_a_killed_one_left() {
     let world = scripted("");
     let left = ["snapshots/0123/room/work/a", "remotes/oqx-fetch-0123/HEAD"]
-        .map(|name| world.write(&format!("home/.local/state/oqx/{name}"), "left"));
+        .map(|name| world.write(format!("home/.local/state/oqx/{name}"), "left"));
     world.oqx().args(["scan", "--uncommitted"]).run().exits(0);
     assert_eq!(left.map(|path| path.exists()), [false, false]);
 }
