@@ -28,8 +28,8 @@ jobs:
       - name: Prove the boundary
         run: cargo run --locked -p oqx -- probe
       - name: Test the boundary
-        run: cargo test --workspace --locked --no-fail-fast -- boundary:: seatbelt::
+        run: 'cargo test --workspace --locked --no-fail-fast -- boundary:: seatbelt::'
       # The rest of the suite needs tools that only Linux has.
       - name: Test reviews with the real agents
         if: ${{ !cancelled() }}
-        run: cargo test --workspace --locked --test product -- review:: logins::
+        run: 'cargo test --workspace --locked --test product -- review:: logins::'
