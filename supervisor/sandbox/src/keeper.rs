@@ -14,7 +14,7 @@ use crate::error::{Failure, Step};
 use crate::plan::Brief;
 use crate::platform::{self, Tree};
 use crate::sys;
-use crate::wire::{self, Note, Opening, Order, Report};
+use crate::wire::{self, Note, Opening, Order, Report, Sighting};
 
 /// The variable that makes a process the keeper. It holds the number of the supervisor's socket.
 pub(crate) const MARKER: &str = "OQX_KEEPER_SOCKET";
@@ -71,12 +71,8 @@ fn run(supervisor: &UnixStream, brief: &Brief, bait: Bait) -> Result<(), Failure
     let mut controls = Controls::default();
     let (mut tree, launcher) =
         Tree::start(brief, || controls = oqx_probes::controls(&brief.scene))?;
-    let mut talk = Talk {
-        supervisor,
-        launcher: Some(launcher),
-        probe: Some((controls, bait)),
-        ordered: false,
-    };
+    let probe = Some(Probe { controls, seen: Vec::new(), _bait: bait });
+    let mut talk = Talk { supervisor, launcher: Some(launcher), probe, ordered: false };
     let served = release_streams().and_then(|()| talk.serve(&mut tree));
     let status = tree.end();
     talk.finish(served, status)
@@ -104,10 +100,17 @@ struct Talk<'a> {
     supervisor: &'a UnixStream,
     /// Until the launcher becomes the program.
     launcher: Option<UnixStream>,
-    /// The controls' results and the bait, until the canaries have run.
-    probe: Option<(Controls, Bait)>,
+    /// Until the canaries have run.
+    probe: Option<Probe>,
     /// Whether the launcher was told to become the program.
     ordered: bool,
+}
+
+struct Probe {
+    controls: Controls,
+    /// Sent with the results, which spares the supervisor a wake-up for each.
+    seen: Vec<Sighting>,
+    _bait: Bait,
 }
 
 impl Talk<'_> {
@@ -115,7 +118,13 @@ impl Talk<'_> {
         let supervisor = self.supervisor;
         loop {
             let launcher = self.launcher.as_ref().map(AsFd::as_fd);
-            let report = |sighting| wire::send(supervisor, &Report::Seen(sighting));
+            let report = |sighting| match &mut self.probe {
+                Some(probe) => {
+                    probe.seen.push(sighting);
+                    Ok(())
+                }
+                None => wire::send(supervisor, &Report::Seen(sighting)),
+            };
             match tree.serve(launcher, supervisor.as_fd(), report).step("watch the sandbox")? {
                 Wake::Launcher => self.hear_launcher(tree)?,
                 Wake::Supervisor => match wire::receive(supervisor) {
@@ -135,9 +144,10 @@ impl Talk<'_> {
         match self.launcher.as_ref().and_then(|launcher| wire::receive(launcher).ok()) {
             Some(Note::EndStrays) => self.answer(&tree.end_strays()),
             Some(Note::Tried(attempts)) => {
-                let controls = self.probe.take().map(|(controls, _)| controls).unwrap_or_default();
+                let (controls, seen) =
+                    self.probe.take().map(|it| (it.controls, it.seen)).unwrap_or_default();
                 tree.probe_is_over();
-                self.report(&Report::Probed((tree.enforcement(), controls, attempts).into()))
+                self.report(&Report::Probed((tree.enforcement(), controls, attempts, seen).into()))
             }
             last => self.hear_last(last),
         }

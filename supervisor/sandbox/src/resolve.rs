@@ -32,6 +32,13 @@ pub(crate) struct Link {
     pub(crate) target: PathBuf,
 }
 
+/// [`Path::starts_with`] for paths with no spare `/` or `.`. A launch asks this thousands of times.
+#[cfg(target_os = "linux")]
+pub(crate) fn is_under(path: &Path, folder: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().starts_with(folder.as_os_str().as_encoded_bytes())
+        && path.starts_with(folder)
+}
+
 impl Resolved {
     pub(crate) fn new(path: &Path) -> io::Result<Self> {
         Self::walk(path, false)
@@ -43,7 +50,7 @@ impl Resolved {
     }
 
     fn walk(path: &Path, may_be_missing: bool) -> io::Result<Self> {
-        let given = std::path::absolute(path)?;
+        let given: PathBuf = std::path::absolute(path)?.components().collect();
         let mut resolved =
             Self { given: given.clone(), real: PathBuf::new(), is_folder: true, links: Vec::new() };
         resolved.follow(&given, may_be_missing)?;

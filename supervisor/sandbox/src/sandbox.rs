@@ -101,20 +101,15 @@ async fn probe(
     // This work overlaps the keeper's start.
     let (plan, planted) = Plan::new(policy, switches, keeper.mark)?;
     keeper.send(&(plan, planted.targets())).await;
-    let mut heard = Vec::new();
-    loop {
-        match keeper.receive().await {
-            Some(Report::Seen(sighting)) => heard.push(sighting.into()),
-            Some(Report::Probed(probed)) => {
-                let (enforcement, controls, attempts) = *probed;
-                let canaries = planted
-                    .judge(controls, attempts, &heard)
-                    .ok_or_else(|| Error::Keeper("gave a report without its end marker".into()))?;
-                return Ok((Proof::new(policy, enforcement, &canaries), planted));
-            }
-            other => return Err(keeper.failure(other).await),
-        }
-    }
+    let (enforcement, controls, attempts, seen) = match keeper.receive().await {
+        Some(Report::Probed(probed)) => *probed,
+        other => return Err(keeper.failure(other).await),
+    };
+    let heard: Vec<_> = seen.into_iter().map(Into::into).collect();
+    let canaries = planted
+        .judge(controls, attempts, &heard)
+        .ok_or_else(|| Error::Keeper("gave a report without its end marker".into()))?;
+    Ok((Proof::new(policy, enforcement, &canaries), planted))
 }
 
 impl Proven {

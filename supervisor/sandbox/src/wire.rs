@@ -30,7 +30,8 @@ pub(crate) enum Order {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Report {
     Failed(Failure),
-    Probed(Box<(Enforcement, Controls, Attempts)>),
+    /// With what the broker saw of the canaries.
+    Probed(Box<(Enforcement, Controls, Attempts, Vec<Sighting>)>),
     Started,
     /// With the error number of `exec`.
     NotStarted(i32),

@@ -16,6 +16,7 @@ use oqx_policy::boundary::Access;
 use super::open_resolved;
 use crate::error::{Failure, Step};
 use crate::plan::Brief;
+use crate::resolve::is_under;
 use crate::sys;
 
 const STREAM_LINKS: [(&str, &str); 4] = [
@@ -79,7 +80,7 @@ fn entries(brief: &Brief) -> BTreeMap<&Path, Entry<'_>> {
     entries.extend(links.chain(streams).map(|(path, target)| (path, Entry::Link(target))));
     for (grant, access) in &plan.grants {
         // Grants add up, so only what all of a path's grants restrict is restricted.
-        let covering = plan.grants.iter().filter(|(other, _)| grant.real.starts_with(&other.real));
+        let covering = plan.grants.iter().filter(|(other, _)| is_under(&grant.real, &other.real));
         let restrictions =
             covering.fold(restrictions(*access), |all, (_, it)| all & restrictions(*it));
         entries.insert(&grant.real, Entry::Mount { restrictions, is_folder: grant.is_folder });

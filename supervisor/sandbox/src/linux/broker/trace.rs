@@ -1,7 +1,7 @@
 //! Says which files a call asks for. This is evidence only: nothing is allowed because of it.
 
 use std::ffi::OsString;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use nix::errno::Errno;
 use oqx_policy::boundary::Access;
@@ -9,6 +9,7 @@ use oqx_policy::boundary::syscalls::paths::{PathCall, Place, Purpose};
 
 use super::caller::{Caller, Named};
 use crate::plan::Plan;
+use crate::resolve::is_under;
 use crate::wire::Asked;
 
 pub(super) fn describe(caller: &Caller, call: &PathCall) -> Vec<Asked> {
@@ -53,7 +54,8 @@ pub(super) fn is_granted(asked: &Asked, plan: &Plan) -> bool {
         Asked::Execute(path) => (Path::new(path), Access::executes),
         _ => return false,
     };
+    let path: PathBuf = path.components().collect();
     let mut grants = plan.grants.iter().filter(|(_, access)| suffices(*access));
     !path.components().any(|part| part == Component::ParentDir)
-        && grants.any(|(grant, _)| path.starts_with(&grant.real) || path.starts_with(&grant.given))
+        && grants.any(|(grant, _)| is_under(&path, &grant.real) || is_under(&path, &grant.given))
 }
