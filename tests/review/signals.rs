@@ -64,8 +64,10 @@ fn a_signal_at_any_stage_leaves_no_process_and_the_next_run_no_snapshot() {
             fs::set_permissions(world.write("bin/git", script), fs::Permissions::from_mode(0o755))
                 .unwrap();
             let running = start(&world);
-            eventually("git is running", || fs::remove_file(&reached).is_ok());
+            eventually("git is running", || reached.exists());
             check(interrupt(&world, running, signal), "unavailable");
+            // Not sooner: several may run at once, and each makes it.
+            fs::remove_file(&reached).unwrap();
         }
         fs::remove_file(&git).unwrap();
         std::os::unix::fs::symlink(real, git).unwrap();

@@ -43,19 +43,20 @@ impl Change {
         if let Some(mirror) = &sides.mirror {
             repository.git = mirror.git.clone();
         }
-        let team =
-            repository.team_of(sides.settings.as_deref().filter(|_| !options.without_team))?;
+        let settings = sides.settings.as_deref().filter(|_| !options.without_team);
         let base = sides.base.commit.as_deref();
-        let (before, after) = thread::scope(|threads| {
+        let (team, before, after) = thread::scope(|threads| {
+            let team = threads.spawn(|| repository.team_of(settings));
             let before = threads.spawn(|| Listing::of_tree(&repository.git, base));
             let after = match &sides.after {
                 After::WorkTree => work::everything(&repository),
                 After::Index(steps) => work::staged(&repository, steps),
                 After::Commit(commit) => Listing::of_tree(&repository.git, Some(commit)),
             };
-            (before.join().expect("listing does not panic"), after)
+            let team = team.join().expect("reading settings does not panic");
+            (team, before.join().expect("listing does not panic"), after)
         });
-        let (before, after) = (before?, after?);
+        let (team, before, after) = (team?, before?, after?);
         let newer = if options.without_team {
             Default::default()
         } else {

@@ -47,15 +47,19 @@ impl Repository {
             Error::Git { cause, .. } => Error::NoRepository { dir: dir.clone(), cause },
             other => other,
         };
-        let git_dir = git.path(&["--absolute-git-dir"]).map_err(unusable)?;
         let facts = ["--show-object-format", "--is-shallow-repository", "--is-bare-repository"];
-        let facts = git.text(&[&["rev-parse"], &facts[..]].concat())?.unwrap_or_default();
+        // Each path is asked for by itself, since it may hold a line break.
+        let [git_dir, root] =
+            ["--absolute-git-dir", "--show-toplevel"].map(|it| git.ask_path(&[it]));
+        let facts = git.text(&[&["rev-parse"], &facts[..]].concat());
+        let git_dir = git_dir.and_then(|answer| answer()).map_err(unusable)?;
+        let facts = facts?.unwrap_or_default();
         let fact = |index, value| facts.lines().nth(index) == Some(value);
         let algorithm = if fact(0, "sha256") { Algorithm::Sha256 } else { Algorithm::Sha1 };
         let (is_shallow, is_bare) = (fact(1, "true"), fact(2, "true"));
         let root = match is_bare {
             true => git_dir.clone(),
-            false => git.path(&["--show-toplevel"]).map_err(unusable)?,
+            false => root.and_then(|answer| answer()).map_err(unusable)?,
         };
         git.env.push(("GIT_DIR", git_dir.clone().into()));
         if !is_bare {

@@ -115,9 +115,20 @@ impl Git {
 
     /// The path that `rev-parse` prints for these options.
     pub(crate) fn path(&self, options: &[&str]) -> Result<PathBuf, Error> {
-        let mut path = self.start(&[&["rev-parse"], options].concat())?.output()?;
-        path.pop();
-        Ok(self.dir.join(OsString::from_vec(path)))
+        self.ask_path(options)?()
+    }
+
+    /// Starts [`Self::path`]. What this returns waits for the answer.
+    pub(crate) fn ask_path(
+        &self,
+        options: &[&str],
+    ) -> Result<impl FnOnce() -> Result<PathBuf, Error> + use<>, Error> {
+        let (process, dir) = (self.start(&[&["rev-parse"], options].concat())?, self.dir.clone());
+        Ok(move || {
+            let mut path = process.output()?;
+            path.pop();
+            Ok(dir.join(OsString::from_vec(path)))
+        })
     }
 
     /// Makes this repository's objects readable through another folder of objects.
@@ -135,10 +146,14 @@ impl Git {
         if revision.is_empty() || revision.starts_with(['-', '^']) {
             return Ok(None);
         }
-        // In two steps, because a suffix would become part of a search such as `:/fix`.
         let verify = |name: &str| self.text(&["rev-parse", "--verify", "--quiet", name]);
+        let peel = |name: &str| verify(&format!("{name}^{{{kind}}}"));
+        if revision.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            return peel(revision);
+        }
+        // In two steps, because a suffix would become part of a search such as `:/fix`.
         match verify(revision) {
-            Ok(Some(id)) => verify(&format!("{id}^{{{kind}}}")),
+            Ok(Some(id)) => peel(&id),
             // Git dies on `@{upstream}` where there is none, and on other well-formed names.
             Ok(None) | Err(Error::Git { .. }) => Ok(None),
             Err(error) => Err(error),
@@ -152,18 +167,20 @@ impl Git {
 
 /// A command for git or for a program that starts git, with the user's environment made safe.
 pub(crate) fn program(name: &str) -> Command {
-    let mut command = Command::new(name);
+    let path = env::var_os("PATH").map(|path| {
+        // A relative entry would find programs in the work tree, and so would an empty list.
+        let absolute = env::split_paths(&path).filter(|folder| folder.is_absolute());
+        env::join_paths(absolute.chain(["/dev/null".into()])).unwrap_or(path)
+    });
+    // With a bare name and a changed `PATH`, starting it would first copy this whole process.
+    let found = which::which_in(name, path.as_ref(), "/");
+    let mut command = Command::new(found.unwrap_or_else(|_| name.into()));
+    command.envs(path.map(|path| ("PATH", path)));
     for (variable, _) in env::vars_os() {
         let has = |prefix: &str| variable.as_bytes().starts_with(prefix.as_bytes());
         if has("GIT_") && !INHERITED.into_iter().any(has) {
             command.env_remove(variable);
         }
-    }
-    if let Some(path) = env::var_os("PATH") {
-        // A relative entry would find programs in the work tree, and so would an empty list.
-        let absolute = env::split_paths(&path).filter(|folder| folder.is_absolute());
-        let folders = absolute.chain(["/dev/null".into()]);
-        command.env("PATH", env::join_paths(folders).unwrap_or(path));
     }
     command
 }
