@@ -2,13 +2,14 @@
 //!
 //! `cargo bench -p oqx-snapshot --bench snapshot -- REPOSITORY [ROUNDS]`
 //!
-//! Each contender runs in a process of its own, in turn, into a new folder under `TMPDIR`.
+//! Each contender runs in a process of its own, in turn, into a new folder under `TMPDIR`, with the
+//! repository in the page cache and nothing waiting to be written.
 
 use std::error::Error;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
-use std::{env, fs};
+use std::{env, fs, io};
 
 use nix::sys::resource::{UsageWho, getrusage};
 use oqx_snapshot::{Options, Repository, Scope};
@@ -48,6 +49,8 @@ fn compare(repository: &str, rounds: usize) -> Result<()> {
             let out = tempfile::tempdir_in(&scratch)?;
             let source = if *name == FROM_OBJECTS { &bare } else { Path::new(repository) };
             let mut contender = Command::new(env::current_exe()?);
+            run(&mut Command::new("sync"))?;
+            read_all(Path::new(repository))?;
             let started = Instant::now();
             *memory = run(contender.args(["--contender", name]).arg(source).arg(out.path()))?;
             seconds.push(started.elapsed().as_secs_f64());
@@ -90,6 +93,18 @@ fn contend(name: &str, repository: &Path, out: &Path) -> Result<()> {
     let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
     let peak = |who| getrusage(who).map(|usage| usage.max_rss() * unit / 1_000_000);
     print!("{:>10}{:>13}", peak(UsageWho::RUSAGE_SELF)?, peak(UsageWho::RUSAGE_CHILDREN)?);
+    Ok(())
+}
+
+fn read_all(folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            read_all(&entry.path())?;
+        } else if entry.file_type()?.is_file() {
+            io::copy(&mut fs::File::open(entry.path())?, &mut io::sink())?;
+        }
+    }
     Ok(())
 }
 
