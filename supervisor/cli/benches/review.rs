@@ -5,6 +5,7 @@
 #[path = "../../../tests/support/mod.rs"]
 mod support;
 
+use std::fs;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -12,10 +13,10 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use support::{Model, Run, Turn, World};
 
-const PAIRS: usize = 25;
+const PAIRS: usize = 100;
 const FILES: usize = 100;
 
-/// The command line that oqx gives Claude Code, with a short system prompt and schema.
+/// The command line that oqx gives Claude Code, apart from the task.
 const BARE: &[&str] = &[
     "--print",
     "--verbose",
@@ -30,8 +31,6 @@ const BARE: &[&str] = &[
     "--no-session-persistence",
     "--restricted",
     "--safe-mode",
-    "--system-prompt=Review the change.",
-    r#"--json-schema={"type":"object"}"#,
 ];
 
 fn main() {
@@ -41,16 +40,16 @@ fn main() {
         Turn::pass(),
     ]);
     let world = world_with_a_change(&model);
-    let diff = world.repo().git(["diff"]);
-    let input =
-        format!("{}\n", json!({"type": "user", "message": {"role": "user", "content": diff}}));
+    let (task, input) = task_from_a_review(&world, &model);
 
     let (mut bare, mut confined) = (Vec::new(), Vec::new());
     for _ in 0..PAIRS {
-        bare.push(time(|| world.command("claude").args(BARE).run_with(&input).exits(0)));
+        bare.push(time(|| {
+            world.command("claude").args(BARE).args(&task).run_with(&input).exits(0)
+        }));
         confined.push(time(|| review(&world).run().exits(0)));
     }
-    assert_eq!(model.requests().len(), 2 * 3 * PAIRS, "both took the same three turns");
+    assert_eq!(model.requests().len(), 3 * (1 + 2 * PAIRS), "both took the same three turns");
     let (bare, confined) = (median(bare), median(confined));
     let ratio = confined.div_duration_f64(bare);
     println!("review: {ratio:.2}x the bare agent ({confined:.0?} against {bare:.0?})");
@@ -68,6 +67,20 @@ fn world_with_a_change(model: &Model) -> World {
     world
 }
 
+/// The flags and the input that give the bare agent oqx's system prompt, schema and message.
+fn task_from_a_review(world: &World, model: &Model) -> ([String; 2], String) {
+    review(world).run().exits(0);
+    let run = fs::read_dir(world.home().join(".local/state/oqx/runs")).unwrap().next();
+    let messages = run.unwrap().unwrap().path().join("agent-1/messages");
+    let [system, message] = ["01-system.txt", "02-oqx.txt"]
+        .map(|name| fs::read_to_string(messages.join(name)).unwrap());
+    let request = model.requests()[0].json();
+    let mut tools = request["tools"].as_array().unwrap().iter();
+    let schema = &tools.find(|tool| tool["name"] == "StructuredOutput").unwrap()["input_schema"];
+    let input = json!({"type": "user", "message": {"role": "user", "content": message}});
+    ([format!("--system-prompt={system}"), format!("--json-schema={schema}")], format!("{input}\n"))
+}
+
 fn review(world: &World) -> Command {
     let mut command = world.oqx();
     command.args(["review", "--uncommitted", "--no-cache", "--format", "json"]);
@@ -81,7 +94,7 @@ fn peak_memory() -> String {
     let seen = status.clone();
     let model = Model::start([Turn::with(move |_| {
         let id = process.lock().unwrap().recv().unwrap();
-        *seen.lock().unwrap() = std::fs::read_to_string(format!("/proc/{id}/status")).unwrap();
+        *seen.lock().unwrap() = fs::read_to_string(format!("/proc/{id}/status")).unwrap();
         Turn::pass()
     })]);
     let world = world_with_a_change(&model);
