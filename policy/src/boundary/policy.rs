@@ -25,7 +25,8 @@ pub enum Reach {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Watch {
-    /// Every confined process but the one that the sandbox started.
+    /// Every confined process but the one that the sandbox started. Calls that only examine a
+    /// path, such as `stat`, are left out.
     Tools,
     /// Every confined process.
     Everyone,

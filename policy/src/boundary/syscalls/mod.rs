@@ -11,6 +11,8 @@ mod tests;
 
 use libc::{c_int, c_long};
 
+use super::Watch;
+
 pub use compile::{answer, compile};
 pub use rules::{FORKS, rules};
 
@@ -28,8 +30,8 @@ pub struct Context {
     pub landlock_abi: u32,
     pub namespaces: bool,
     pub broker: bool,
-    /// Whether the broker is to hear of every path.
-    pub trace: bool,
+    /// Which paths the broker is to hear of.
+    pub watch: Option<Watch>,
     /// Whether a standard stream is an outside file, which no read-only mount covers.
     pub holds_outside_file: bool,
 }

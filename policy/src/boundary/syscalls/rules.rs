@@ -6,6 +6,7 @@ use super::Test::{AnyBit, Masked, Null, OneOf};
 use super::Verdict::{Allow, Ask, Pretend, Refuse};
 use super::paths::{self, Change, PathCall, Purpose};
 use super::{Context, Rule, Verdict, allowed};
+use crate::boundary::Watch;
 
 const SET_ID: c_int = (S_ISUID | S_ISGID) as c_int;
 /// The first Landlock ABIs that guard truncation, and signals.
@@ -54,7 +55,8 @@ fn ask_or(context: Context, otherwise: Verdict) -> Verdict {
 
 fn file(call: &PathCall, context: Context) -> Vec<Rule> {
     let this = &[call.number];
-    let traced = Rule::new(this, if context.trace { ask_or(context, Allow) } else { Allow });
+    let traced =
+        Rule::new(this, if context.watch.is_some() { ask_or(context, Allow) } else { Allow });
     match (call.purpose, call.flags) {
         (Purpose::Open(flags), _) => {
             let denied = || Rule::new(this, Refuse(EACCES));
@@ -69,6 +71,8 @@ fn file(call: &PathCall, context: Context) -> Vec<Rule> {
                 traced,
             ]
         }
+        // A filter cannot tell the agent from its tools, and most of an agent's calls are these.
+        (Purpose::Inspect, _) if context.watch == Some(Watch::Tools) => vec![allow(this)],
         // This is how C libraries spell `fstat`, which is frequent and names no path.
         (Purpose::Inspect, Some(flags)) => {
             vec![allow(this).when(AnyBit(flags, AT_EMPTY_PATH)), traced]

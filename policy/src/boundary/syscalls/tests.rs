@@ -11,7 +11,7 @@ const OLD: Context = Context {
     landlock_abi: 2,
     namespaces: false,
     broker: true,
-    trace: false,
+    watch: None,
     holds_outside_file: false,
 };
 const NEW: Context = Context { landlock_abi: 6, ..OLD };
@@ -73,11 +73,12 @@ proptest! {
     #[test]
     fn the_program_decides_as_the_rules_do(
         landlock_abi in 0..8u32,
-        [namespaces, broker, trace, holds_outside_file] in any::<[bool; 4]>(),
+        [namespaces, broker, holds_outside_file] in any::<[bool; 3]>(),
+        watch in prop::sample::select(&[None, Some(Watch::Tools), Some(Watch::Everyone)]),
         noise in prop::array::uniform6(prop_oneof![0..4u64, Just(1 << 32), any::<u64>()]),
         choice in any::<usize>(),
     ) {
-        let rules = rules(Context { landlock_abi, namespaces, broker, trace, holds_outside_file });
+        let rules = rules(Context { landlock_abi, namespaces, broker, watch, holds_outside_file });
         let code = compile(&rules);
         let aimed = rules.iter().map(|rule| (rule.calls[0], meeting(rule, noise, choice)));
         for (call, arguments) in aimed.chain((0..600).map(|call| (call, noise))) {
@@ -192,7 +193,7 @@ fn metadata_is_left_to_mounts_only_where_they_cover_everything() {
 
 #[test]
 fn a_trace_lets_nothing_more_through() {
-    let traced = Context { trace: true, ..NEW };
+    let traced = Context { watch: Some(Watch::Everyone), ..NEW };
     check(traced, SYS_openat, &[0, 0, O_RDONLY], Ask);
     check(traced, SYS_openat, &[0, 0, O_RDONLY | O_TRUNC], Refuse(EACCES));
 }

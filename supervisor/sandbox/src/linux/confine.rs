@@ -95,7 +95,7 @@ fn install_filter(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd>, Setback
         landlock_abi: stack.landlock.clone().unwrap_or(0),
         namespaces: stack.has(Layer::Namespaces),
         broker,
-        trace: plan.watch.is_some(),
+        watch: plan.watch,
         holds_outside_file: !broker && with_streams(|streams| streams.iter().any(is_outside_file)),
     };
     let code = match plan.switches.keeps(Part::Seccomp) {

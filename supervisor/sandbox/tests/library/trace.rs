@@ -10,18 +10,20 @@ async fn each_kind_of_watch_hears_its_share() {
     let work = folder.path().canonicalize().unwrap().join("work");
     std::fs::create_dir(&work).unwrap();
     std::fs::write(work.join("inside"), "").unwrap();
-    let script = ": < ../agent; cat inside ../tool; ../program; mkdir made; true";
+    let script =
+        ": < ../agent; cat inside ../tool; ../program; mkdir made; (test -e ../seen); true";
     let expected = [
         (Witness::KernelOnAgent, Action::Read(work.join("../agent"))),
         (Witness::KernelOnTool, Action::Read(work.join("inside"))),
         (Witness::KernelOnTool, Action::Read(work.join("../tool"))),
         (Witness::KernelOnTool, Action::Execute(work.join("../program"))),
         (Witness::KernelOnTool, Action::Write(work.join("made"))),
+        (Witness::KernelOnTool, Action::Inspect(work.join("../seen"))),
     ];
     for (watch, hears) in [
-        (Watch::Everyone, [true; 5]),
-        (Watch::Tools, [false, true, true, true, true]),
-        (Watch::Refusals, [true, false, true, true, true]),
+        (Watch::Everyone, [true; 6]),
+        (Watch::Tools, [false, true, true, true, true, false]),
+        (Watch::Refusals, [true, false, true, true, true, true]),
     ] {
         for host in BROKERED {
             let ran = run(policy().read(&work).current_dir(&work).trace(watch), host, script).await;
