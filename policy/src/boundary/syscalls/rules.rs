@@ -57,6 +57,8 @@ fn file(call: &PathCall, context: Context) -> Vec<Rule> {
     let this = &[call.number];
     let traced =
         Rule::new(this, if context.watch.is_some() { ask_or(context, Allow) } else { Allow });
+    // A filter cannot tell the agent from its tools, and most of an agent's calls only examine.
+    let examined = if context.watch == Some(Watch::Tools) { allow(this) } else { traced.clone() };
     match (call.purpose, call.flags) {
         (Purpose::Open(flags), _) => {
             let denied = || Rule::new(this, Refuse(EACCES));
@@ -68,15 +70,15 @@ fn file(call: &PathCall, context: Context) -> Vec<Rule> {
                 denied().when(Masked(flags, 3 | O_TRUNC, O_RDONLY | O_TRUNC)),
                 // A set-id file would hand this user's rights to anyone who runs it.
                 refuse(this).when(creates).when(AnyBit(flags + 1, SET_ID)),
+                examined.when(AnyBit(flags, O_PATH)),
                 traced,
             ]
         }
-        // A filter cannot tell the agent from its tools, and most of an agent's calls are these.
-        (Purpose::Inspect, _) if context.watch == Some(Watch::Tools) => vec![allow(this)],
         // This is how C libraries spell `fstat`, which is frequent and names no path.
         (Purpose::Inspect, Some(flags)) => {
-            vec![allow(this).when(AnyBit(flags, AT_EMPTY_PATH)), traced]
+            vec![allow(this).when(AnyBit(flags, AT_EMPTY_PATH)), examined]
         }
+        (Purpose::Inspect, None) => vec![examined],
         (Purpose::Alter(Change::Length(_)), _) if context.landlock_abi >= TRUNCATE_ABI => {
             vec![traced]
         }

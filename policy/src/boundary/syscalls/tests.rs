@@ -199,6 +199,19 @@ fn a_trace_lets_nothing_more_through() {
 }
 
 #[test]
+fn a_trace_of_tools_leaves_out_only_what_examines() {
+    for (watch, examined) in [(Watch::Tools, Allow), (Watch::Everyone, Ask)] {
+        let traced = Context { watch: Some(watch), ..NEW };
+        check(traced, SYS_statx, &[0], examined);
+        check(traced, SYS_readlinkat, &[0], examined);
+        check(traced, SYS_openat, &[0, 0, O_PATH], examined);
+        check(traced, SYS_openat, &[0, 0, O_DIRECTORY], Ask);
+        check(traced, SYS_execve, &[0], Ask);
+        check(traced, SYS_unlinkat, &[0], Ask);
+    }
+}
+
+#[test]
 fn namespaces_and_unlisted_calls_are_refused() {
     check(NEW, SYS_clone, &[SIGCHLD], Ask);
     check(NEW, SYS_clone, &[SIGCHLD | CLONE_NEWUSER], Refuse(EPERM));
