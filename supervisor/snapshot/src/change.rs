@@ -46,7 +46,7 @@ impl Change {
         let settings = sides.settings.as_deref().filter(|_| !options.without_team);
         let base = sides.base.commit.as_deref();
         let (team, before, after) = thread::scope(|threads| {
-            let team = threads.spawn(|| repository.team_of(settings));
+            let team = threads.spawn(|| repository.team_at(settings));
             let before = threads.spawn(|| Listing::of_tree(&repository.git, base));
             let after = match &sides.after {
                 After::WorkTree => work::everything(&repository),

@@ -92,8 +92,13 @@ impl Repository {
     /// The team's settings in a revision, or in the empty tree.
     #[doc(hidden)]
     pub fn team_of(&self, revision: Option<&str>) -> Result<Team, Error> {
-        let Some(revision) = revision else { return Ok(Team::default()) };
-        let items = ls_tree(&self.git, &[&self.tree(revision)?, team::FILE])?;
+        self.team_at(revision.map(|revision| self.tree(revision)).transpose()?.as_deref())
+    }
+
+    /// The same for the id of a commit or a tree.
+    pub(crate) fn team_at(&self, id: Option<&str>) -> Result<Team, Error> {
+        let Some(id) = id else { return Ok(Team::default()) };
+        let items = ls_tree(&self.git, &[id, team::FILE])?;
         self.team_in(items.first(), Place::Base)
     }
 
@@ -109,6 +114,11 @@ impl Repository {
             ["config", rest @ ..] if rest.iter().any(reads) => self.git.text(args),
             _ => Err(Error::Git { command: args.join(" "), cause: "it is not a query".into() }),
         }
+    }
+
+    pub(crate) fn index_file(&self) -> PathBuf {
+        let named = self.git.env.iter().rfind(|(name, _)| *name == "GIT_INDEX_FILE");
+        named.map_or_else(|| self.git_dir.join("index"), |(_, file)| self.git.dir.join(file))
     }
 
     pub(crate) fn tree(&self, revision: &str) -> Result<String, Error> {

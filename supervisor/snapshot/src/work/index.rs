@@ -69,7 +69,7 @@ impl Stamp {
 
 /// The index in order, with one entry for each path, even in a conflict.
 pub(super) fn read(repo: &Repository) -> Result<Vec<Tracked>, Error> {
-    let file = repo.git.path(&["--git-path", "index"])?.metadata();
+    let file = repo.index_file().metadata();
     let written = file.map_or((0, 0), |file| (file.mtime() as u32, file.mtime_nsec() as u32));
     let mut process = repo.git.start(&["ls-files", "-z", "--stage", "--debug"])?;
     let (mut index, mut record, mut line) = (Vec::new(), Vec::new(), Vec::new());
