@@ -1,7 +1,7 @@
 //! Claude Code, with its three read-only tools and none of its settings.
 
-use std::io;
 use std::sync::Arc;
+use std::{fs, io};
 
 use oqx_sandbox::Watch;
 use serde_json::json;
@@ -77,6 +77,9 @@ impl Driver for Claude {
         args.extend(seat.facts.web.then(|| format!("--allowedTools={}", WEB_TOOLS.join(","))));
         args.extend(seat.facts.requested_model.iter().map(|model| format!("--model={model}")));
         args.extend(seat.facts.effort.iter().map(|effort| format!("--effort={effort}")));
+
+        // It starts sooner with an empty state file than with none.
+        fs::write(Seat::settings_in(seat.home).join(".claude.json"), "{}")?;
 
         let parser = events::claude::Parser::new(seat.cwd, seat.home, tools);
         // Its own start-up looks at every parent folder, and its tool calls are in its events.
