@@ -52,6 +52,30 @@ fn a_version_older_than_the_flags_need_is_refused() {
 }
 
 #[test]
+fn a_version_is_remembered_only_while_it_can_be_trusted() {
+    const NEVER_THE_SAME: &str = "echo 2.1.$(date +1%N)";
+    let model = Model::start([]);
+    let world = staged(Agent::Claude, &model);
+    let version = || {
+        let report = review(&world).run().exits(2).json();
+        report["reviewer"]["version"].as_str().unwrap().to_owned()
+    };
+    install(&world, Agent::Claude, NEVER_THE_SAME);
+    let first = version();
+    assert_eq!(version(), first);
+
+    world.oqx().arg("doctor").run();
+    assert_ne!(version(), first);
+
+    install(&world, Agent::Claude, "echo 2.1.247");
+    review(&world).run().exits(2).says("2.1.247 is too old");
+
+    install(&world, Agent::Claude, NEVER_THE_SAME);
+    world.settings(&format!("grants.read = [{:?}]", world.write("behind-a-shim", "")));
+    assert_ne!(version(), version());
+}
+
+#[test]
 fn auto_prefers_the_other_vendor_and_passes_over_one_that_cannot_start() {
     let model = Model::for_each_agent([Turn::pass()]);
     let world = World::new().with_claude(&model).with_codex(&model);

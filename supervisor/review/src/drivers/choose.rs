@@ -11,7 +11,8 @@ use sha2::{Digest, Sha256};
 
 use super::claude::CLAUDE;
 use super::codex::CODEX;
-use super::{Driver, Install, Reviewer, Start, custom, version, wrapper};
+use super::version::{self, Ask};
+use super::{Driver, Install, Reviewer, Start, custom, wrapper};
 use crate::Request;
 use crate::credentials::{self, Vendor};
 use crate::report::{Code, Reason, ReviewerFacts};
@@ -64,7 +65,7 @@ pub(crate) async fn choose(
     };
     let mut reasons = Vec::new();
     for name in &names {
-        match prepare(name, request, settings).await {
+        match prepare(name, request, settings, Ask::IfChanged).await {
             Ok(reviewer) => return Ok(reviewer),
             // No other reviewer would fare better.
             Err(reason) if reason.is(Code::BoundaryNotProven) => return Err(vec![reason]),
@@ -86,7 +87,8 @@ pub async fn survey(settings: &Settings) -> Vec<(String, Result<Checked, Reason>
     let request = Request::default();
     let mut found = Vec::new();
     for name in in_order_of_preference(&request, settings) {
-        let checked = prepare(&name, &request, settings).await.map(|Reviewer { facts, .. }| {
+        let prepared = prepare(&name, &request, settings, Ask::Always).await;
+        let checked = prepared.map(|Reviewer { facts, .. }| {
             let tested = built_in(&name).and_then(|agent| agent.tested.parse().ok());
             let version: Option<Version> = facts.version.as_ref().and_then(|it| it.parse().ok());
             Checked { facts, newer_than_tested: tested.is_some() && version > tested, tested }
@@ -111,7 +113,12 @@ fn built_in(name: &str) -> Option<&'static BuiltIn> {
     BUILT_IN.into_iter().find(|agent| agent.name.eq_ignore_ascii_case(name))
 }
 
-async fn prepare(name: &str, request: &Request, settings: &Settings) -> Result<Reviewer, Reason> {
+async fn prepare(
+    name: &str,
+    request: &Request,
+    settings: &Settings,
+    ask: Ask,
+) -> Result<Reviewer, Reason> {
     let Settings { user, organisation, .. } = settings;
     organisation.allows_reviewer(name)?;
     let facts = ReviewerFacts {
@@ -124,7 +131,7 @@ async fn prepare(name: &str, request: &Request, settings: &Settings) -> Result<R
         ..ReviewerFacts::default()
     };
     let mut reviewer = match (built_in(name), user.reviewers.get(name)) {
-        (Some(agent), _) => agent.reviewer(facts, settings).await?,
+        (Some(agent), _) => agent.reviewer(facts, settings, ask).await?,
         (None, Some(custom)) => {
             if !custom.read.is_empty() || !custom.quiet.is_empty() {
                 organisation.allows(Liberty::Grants)?;
@@ -171,9 +178,10 @@ impl BuiltIn {
         &self,
         facts: ReviewerFacts,
         settings: &Settings,
+        ask: Ask,
     ) -> Result<Reviewer, Reason> {
         let install = self.locate(settings)?;
-        let version = version::of(&install, settings).await?;
+        let version = version::of(&install, settings, ask).await?;
         if self.oldest.parse().is_ok_and(|oldest: Version| version < oldest) {
             let Self { oldest, package, .. } = self;
             let message = format!(

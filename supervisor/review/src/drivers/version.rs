@@ -1,20 +1,61 @@
-//! Asks an agent for its version, inside the boundary.
+//! Asks an agent for its version, inside the boundary, and remembers the answer.
 
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
 use oqx_sandbox::Sandbox;
 use semver::Version;
+use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
 use super::Install;
+use crate::receipts::{Shelf, name_for};
 use crate::report::{Code, Reason};
 use crate::settings::Settings;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const LONGEST_REPLY: u64 = 4096;
 
-pub(super) async fn of(install: &Install, settings: &Settings) -> Result<Version, Reason> {
+/// When the agent is started to be asked. That takes longer than a small snapshot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ask {
+    Always,
+    IfChanged,
+}
+
+pub(super) async fn of(
+    install: &Install,
+    settings: &Settings,
+    when: Ask,
+) -> Result<Version, Reason> {
+    // A shim needs extra grants, and stays the same when the agent behind it changes.
+    if settings.extra_grants().next().is_some() {
+        return learn(install, settings).await;
+    }
+    let (shelf, name) = (Shelf::new(&settings.folders, "versions"), fingerprint(install));
+    if when == Ask::Always {
+        shelf.remove(&name);
+    }
+    if let Some(version) = shelf.get(&name).and_then(|text: String| text.parse().ok()) {
+        return Ok(version);
+    }
+    let version = learn(install, settings).await?;
+    // Without the record, the agent is asked again.
+    _ = shelf.put(&name, &version.to_string());
+    Ok(version)
+}
+
+/// Changes when the program, an interpreter of it or a folder of its install does.
+fn fingerprint(install: &Install) -> String {
+    let stamp = |path: &PathBuf| {
+        path.metadata().ok().map(|it| (it.dev(), it.ino(), it.len(), it.ctime(), it.ctime_nsec()))
+    };
+    name_for(json!(install.grants.iter().map(stamp).collect::<Vec<_>>()))
+}
+
+async fn learn(install: &Install, settings: &Settings) -> Result<Version, Reason> {
     let fails = |cause: &str| {
         let message = format!(
             "`{} --version` {cause} inside the boundary. If it is a version manager's shim, put the \
