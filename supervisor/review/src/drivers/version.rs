@@ -8,7 +8,7 @@ use std::time::Duration;
 use oqx_sandbox::Sandbox;
 use semver::Version;
 use serde_json::json;
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::Install;
 use crate::receipts::{Shelf, name_for};
@@ -65,30 +65,17 @@ async fn learn(install: &Install, settings: &Settings) -> Result<Version, Reason
         Reason::new(Code::NoReviewer, message)
     };
     let asked = tokio::time::timeout(PATIENCE, ask(install, settings)).await;
-    let reply = asked.map_err(|_| fails("did not end"))??;
-    reply.map_err(|complaint| fails(&format!("gave no version ({:?})", complaint.trim())))
+    let (said, complaint) = asked.map_err(|_| fails("did not end"))??;
+    let version = said.split_whitespace().find_map(|word| word.parse().ok());
+    version.ok_or_else(|| fails(&format!("gave no version ({:?})", complaint.trim())))
 }
 
-/// The version, or else what the agent wrote to standard error.
-async fn ask(install: &Install, settings: &Settings) -> Result<Result<Version, String>, Reason> {
+/// What the agent writes to standard output and to standard error.
+async fn ask(install: &Install, settings: &Settings) -> Result<(String, String), Reason> {
     let sandbox = Sandbox::new(install.admit(settings.policy()));
     let sandbox = sandbox.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = sandbox.prove().await?.spawn(&install.program, ["--version"]).await?;
-    Ok(match first_version(child.stdout.take()).await {
-        Some(version) => Ok(version),
-        None => Err(text(child.stderr.take()).await),
-    })
-}
-
-/// Does not wait for the stream to end: an agent takes longer to exit than to answer.
-async fn first_version(stream: Option<impl AsyncRead + Unpin>) -> Option<Version> {
-    let mut lines = BufReader::new(stream?.take(LONGEST_REPLY)).lines();
-    loop {
-        let line = lines.next_line().await.ok()??;
-        if let Some(version) = line.split_whitespace().find_map(|word| word.parse().ok()) {
-            return Some(version);
-        }
-    }
+    Ok(tokio::join!(text(child.stdout.take()), text(child.stderr.take())))
 }
 
 async fn text(stream: Option<impl AsyncRead + Unpin>) -> String {
