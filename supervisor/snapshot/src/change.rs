@@ -153,6 +153,12 @@ impl Change {
         build::run(self, None, Keep::WithSecrets, progress)
     }
 
+    /// The same as [`Self::scan`], but with every hunk, and with a snapshot's limit on their size.
+    #[doc(hidden)]
+    pub fn compare(&self, progress: &dyn Fn(Progress)) -> Result<Manifest, Error> {
+        build::run(self, None, Keep::All, progress)
+    }
+
     /// Whether a file differs, and has a name that the change is narrowed to.
     pub(crate) fn includes(&self, pair: &Pair<'_>) -> bool {
         let mut names = pair.old.iter().chain(&pair.new).map(|item| &item.path);

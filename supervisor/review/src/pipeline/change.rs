@@ -5,10 +5,10 @@ use std::sync::Arc;
 use oqx_snapshot::{Change, Manifest, Options, Repository, Snapshot};
 
 use super::{Run, tally};
-use crate::report::{ChangeFacts, Code, Reason};
+use crate::report::{ChangeFacts, Code, Kind, Reason};
 use crate::settings::Settings;
 use crate::workspace::{self, Workspace};
-use crate::{Progress, findings};
+use crate::{Progress, brief, findings};
 
 type Hear = dyn Fn(oqx_snapshot::Progress) + Sync;
 
@@ -78,18 +78,36 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Adds to the reasons why no reviewer starts whatever the change itself is to blame for, and
+    /// finds its secrets. A gate may let the former through, but never the latter.
+    pub(super) async fn unreviewed(
+        &mut self,
+        change: Arc<Change>,
+        mut reasons: Vec<Reason>,
+    ) -> Vec<Reason> {
+        if let Err(reason) = self.scan(change.clone()).await {
+            return reason.into();
+        }
+        reasons.extend(tally::unsendable(&self.outcome.report.coverage.uncovered));
+        if self.outcome.report.kind == Kind::Review {
+            let manifest = self.blocking(move |progress| change.compare(progress)).await;
+            reasons.extend(manifest.and_then(|manifest| brief::split(&manifest)).err());
+        }
+        reasons
+    }
+
     pub(super) async fn snapshot(
         &mut self,
         settings: &Settings,
         change: Arc<Change>,
-    ) -> Result<(Workspace, Snapshot), Reason> {
+    ) -> Result<(Workspace, Snapshot), Vec<Reason>> {
         let state = &settings.folders.state;
         let workspace = match Workspace::create(state) {
             Ok(workspace) => workspace,
             Err(error) => {
-                self.scan(change).await?;
                 let message = format!("cannot make a snapshot in {}: {error}", state.display());
-                return Err(Reason::new(Code::LaunchFailed, message));
+                let reason = Reason::new(Code::LaunchFailed, message);
+                return Err(self.unreviewed(change, reason.into()).await);
             }
         };
         let folder = workspace.snapshot_folder();

@@ -121,13 +121,12 @@ impl<'a> Run<'a> {
         }
         match reviewer {
             Ok(Some((settings, reviewer))) => self.review(settings, change, reviewer).await,
-            // With no reviewer, the secrets are still worth knowing of.
-            other => {
+            Ok(None) => {
                 self.scan(change).await?;
-                let mut reasons = other.err().unwrap_or_default();
-                reasons.extend(tally::unsendable(&self.outcome.report.coverage.uncovered));
-                if reasons.is_empty() { Ok(End::Judged) } else { Err(reasons) }
+                let unsendable = tally::unsendable(&self.outcome.report.coverage.uncovered);
+                unsendable.map_or(Ok(End::Judged), |reason| Err(reason.into()))
             }
+            Err(reasons) => Err(self.unreviewed(change, reasons).await),
         }
     }
 
