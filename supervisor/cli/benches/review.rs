@@ -5,7 +5,8 @@
 #[path = "../../../tests/support/mod.rs"]
 mod support;
 
-use std::fs;
+use std::fs::{self, File};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -41,13 +42,12 @@ fn main() {
     ]);
     let world = world_with_a_change(&model);
     let (task, input) = task_from_a_review(&world, &model);
+    let input = world.write("input", input);
 
     let (mut bare, mut confined) = (Vec::new(), Vec::new());
     for _ in 0..PAIRS {
-        bare.push(time(|| {
-            world.command("claude").args(BARE).args(&task).run_with(&input).exits(0)
-        }));
-        confined.push(time(|| review(&world).run().exits(0)));
+        bare.push(time(world.command("claude").args(BARE).args(&task), &input));
+        confined.push(time(&mut review(&world), &input));
     }
     assert_eq!(model.requests().len(), 3 * (1 + 2 * PAIRS), "both took the same three turns");
     let (bare, confined) = (median(bare), median(confined));
@@ -105,9 +105,11 @@ fn peak_memory() -> String {
     status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap().trim().into()
 }
 
-fn time<T>(work: impl FnOnce() -> T) -> Duration {
+/// Waits for the exit itself. `Run` looks for it at intervals, which would round the time up.
+fn time(command: &mut Command, input: &Path) -> Duration {
+    command.stdin(File::open(input).unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
     let began = Instant::now();
-    work();
+    assert!(command.status().unwrap().success(), "{command:?}");
     began.elapsed()
 }
 
