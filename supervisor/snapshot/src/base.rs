@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::Git;
 use crate::remote::Mirror;
-use crate::{Error, Options, Repository, Scope, Step};
+use crate::{Error, Options, Repository, Scope};
 
 /// What a change is measured from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,20 +25,13 @@ impl Base {
     }
 }
 
-/// The new side.
-pub(crate) enum After {
-    WorkTree,
-    /// The index, once these steps are taken.
-    Index(Vec<Step>),
-    Commit(String),
-}
-
 pub(crate) struct Sides {
     pub(crate) base: Base,
     /// The commit whose `.oqx.toml` is trusted. For a merge base it is the tip of the base branch,
     /// or else a change could start from an old commit to get that commit's laxer settings.
     pub(crate) settings: Option<String>,
-    pub(crate) after: After,
+    /// The commit on the new side, unless that is uncommitted work.
+    pub(crate) head: Option<String>,
     /// Set when `HEAD` is the base only for want of another, to what was looked for.
     pub(crate) last_resort: Option<String>,
     /// Where the commits are, if they had to be fetched.
@@ -46,8 +39,8 @@ pub(crate) struct Sides {
 }
 
 impl Sides {
-    fn new(base: Base, after: After) -> Self {
-        Self { settings: base.commit.clone(), base, after, last_resort: None, mirror: None }
+    fn new(base: Base, head: Option<String>) -> Self {
+        Self { settings: base.commit.clone(), base, head, last_resort: None, mirror: None }
     }
 }
 
@@ -65,37 +58,36 @@ pub(crate) const REMOTE_DEFAULT: &str = "the remote's default branch";
 pub(crate) fn sides(repo: &Repository, scope: &Scope, options: &Options) -> Result<Sides, Error> {
     let git = &repo.git;
     let head = git.resolve("HEAD", "commit")?;
-    let at_head = |after| {
+    let at_head = || {
         let reason = if head.is_some() { "the last commit" } else { "there is no commit yet" };
-        Sides::new(Base::new(head.clone(), "HEAD", reason), after)
+        Sides::new(Base::new(head.clone(), "HEAD", reason), None)
     };
     Ok(match scope {
         Scope::Default => match &head {
             Some(head) => unpushed(repo, head)?,
-            None => at_head(After::WorkTree),
+            None => at_head(),
         },
-        Scope::Base(name) => since(repo, name, head.as_deref(), After::WorkTree)?,
-        Scope::Uncommitted => at_head(After::WorkTree),
-        Scope::Staged => at_head(After::Index(Vec::new())),
-        Scope::Pending { steps, amend } => match head.as_deref().filter(|_| *amend) {
-            Some(head) => Sides::new(parent(git, head, "HEAD")?, After::Index(steps.clone())),
-            None => at_head(After::Index(steps.clone())),
+        Scope::Base(name) => since(repo, name, head.as_deref(), None)?,
+        Scope::Uncommitted | Scope::Staged => at_head(),
+        Scope::Pending { amend, .. } => match head.as_deref().filter(|_| *amend) {
+            Some(head) => Sides::new(parent(git, head, "HEAD")?, None),
+            None => at_head(),
         },
         Scope::Commit(name) => {
             let commit = git.commit(name)?;
-            Sides::new(parent(git, &commit, name)?, After::Commit(commit))
+            Sides::new(parent(git, &commit, name)?, Some(commit))
         }
         Scope::All => {
             let base = Base::new(None, "", "the whole repository was asked for");
-            Sides { settings: head, ..Sides::new(base, After::WorkTree) }
+            Sides { settings: head, ..Sides::new(base, None) }
         }
         Scope::Between { base, head } => {
             let commit = base.as_deref().map(|name| git.commit(name)).transpose()?;
             let base = Base::new(commit, base.as_deref().unwrap_or_default(), GIVEN);
-            Sides::new(base, After::Commit(git.commit(head)?))
+            Sides::new(base, Some(git.commit(head)?))
         }
         Scope::Branch { name, base } => match (git.resolve(name, "commit")?, base) {
-            (Some(tip), Some(base)) => since(repo, base, Some(&tip), After::Commit(tip.clone()))?,
+            (Some(tip), Some(base)) => since(repo, base, Some(&tip), Some(tip.clone()))?,
             (Some(tip), None) => local_branch(repo, name, tip)?,
             (None, _) => fetched(repo, Mirror::of_branch(repo, name, options)?, base.as_deref())?,
         },
@@ -120,7 +112,12 @@ fn parent(git: &Git, commit: &str, name: &str) -> Result<Base, Error> {
 }
 
 /// The sides for a base that the user names. One that is a tree has no history to search.
-fn since(repo: &Repository, name: &str, head: Option<&str>, after: After) -> Result<Sides, Error> {
+fn since(
+    repo: &Repository,
+    name: &str,
+    head: Option<&str>,
+    after: Option<String>,
+) -> Result<Sides, Error> {
     match (repo.git.resolve(name, "commit")?, head) {
         (Some(tip), Some(head)) => {
             let targets = [Target { tip, name: name.into(), role: GIVEN }];
@@ -143,11 +140,11 @@ fn unpushed(repo: &Repository, head: &str) -> Result<Sides, Error> {
     }
     targets.extend(default_branches(repo, "HEAD")?);
     if let Some((base, tip)) = merge_base(&repo.git, &targets, head)? {
-        return Ok(Sides { settings: Some(tip), ..Sides::new(base, After::WorkTree) });
+        return Ok(Sides { settings: Some(tip), ..Sides::new(base, None) });
     }
     let cause = no_history(repo, &targets);
     let base = Base::new(Some(head.into()), "HEAD", &format!("a last resort, since {cause}"));
-    Ok(Sides { last_resort: Some(cause), ..Sides::new(base, After::WorkTree) })
+    Ok(Sides { last_resort: Some(cause), ..Sides::new(base, None) })
 }
 
 fn local_branch(repo: &Repository, name: &str, tip: String) -> Result<Sides, Error> {
@@ -159,14 +156,14 @@ fn local_branch(repo: &Repository, name: &str, tip: String) -> Result<Sides, Err
     }
     let found = merge_base(&repo.git, &targets, &tip)?;
     let (base, settings) = found.ok_or_else(|| Error::NoBase(no_history(repo, &targets)))?;
-    Ok(Sides { settings: Some(settings), ..Sides::new(base, After::Commit(tip)) })
+    Ok(Sides { settings: Some(settings), ..Sides::new(base, Some(tip)) })
 }
 
 fn fetched(repo: &Repository, mirror: Mirror, base: Option<&str>) -> Result<Sides, Error> {
     let targets = [mirror.target(repo, base)?];
     let found = merge_base(&mirror.git, &targets, &mirror.head)?;
     let (base, tip) = found.ok_or_else(|| Error::NoBase(no_history(repo, &targets)))?;
-    let sides = Sides::new(base, After::Commit(mirror.head.clone()));
+    let sides = Sides::new(base, Some(mirror.head.clone()));
     Ok(Sides { settings: Some(tip), mirror: Some(mirror), ..sides })
 }
 

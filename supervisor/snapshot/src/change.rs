@@ -3,15 +3,16 @@
 use std::path::Path;
 use std::thread;
 
-use crate::base::{self, After};
+use crate::Team;
+use crate::base::{self, Sides};
 use crate::build::{self, Keep};
 use crate::globs::Globs;
 use crate::listing::{Listing, Pair};
 use crate::redact::Redactor;
 use crate::remote::Mirror;
 use crate::team::{self, Place, Rules};
+use crate::work::Work;
 use crate::{Base, ContentId, Error, Manifest, Options, Progress, Repository, Scope, Snapshot};
-use crate::{Team, work};
 
 /// Two sides, each pinned to the ids of its files.
 #[derive(Debug)]
@@ -39,24 +40,16 @@ impl Change {
         options: &Options,
     ) -> Result<Self, Error> {
         let narrowing = Globs::new(&options.paths).map_err(Error::Paths)?;
-        let sides = base::sides(&repository, scope, options)?;
+        let work = Work::of(scope);
+        let (sides, before, after) = list(&repository, scope, work, options)?;
         if let Some(mirror) = &sides.mirror {
             repository.git = mirror.git.clone();
         }
         let settings = sides.settings.as_deref().filter(|_| !options.without_team);
-        let base = sides.base.commit.as_deref();
-        let (team, before, after) = thread::scope(|threads| {
-            let team = threads.spawn(|| repository.team_at(settings));
-            let before = threads.spawn(|| Listing::of_tree(&repository.git, base));
-            let after = match &sides.after {
-                After::WorkTree => work::everything(&repository),
-                After::Index(steps) => work::staged(&repository, steps),
-                After::Commit(commit) => Listing::of_tree(&repository.git, Some(commit)),
-            };
-            let team = team.join().expect("reading settings does not panic");
-            (team, before.join().expect("listing does not panic"), after)
-        });
-        let (team, before, after) = (team?, before?, after?);
+        let team = match settings == sides.base.commit.as_deref() {
+            true => repository.team_in(before.get(team::FILE.as_bytes()), Place::Base)?,
+            false => repository.team_at(settings)?,
+        };
         let newer = if options.without_team {
             Default::default()
         } else {
@@ -69,8 +62,8 @@ impl Change {
             suppressions: edited.map(|edited| team.suppressions_in(edited)).unwrap_or_default(),
             rules: Rules::new(&team, &newer).map_err(|cause| Place::Change.error(cause))?,
             contents: (before.content_id(), after.content_id()),
-            is_work_tree: matches!(sides.after, After::WorkTree),
-            head: if let After::Commit(commit) = sides.after { Some(commit) } else { None },
+            is_work_tree: matches!(work, Some(Work::Tree)),
+            head: sides.head,
             paths: options.paths.clone(),
             base: sides.base,
             _mirror: sides.mirror,
@@ -178,4 +171,24 @@ impl Change {
         }
         Ok(())
     }
+}
+
+/// Lists the old side and the new. Uncommitted work need not wait for the base to be found.
+fn list(
+    repository: &Repository,
+    scope: &Scope,
+    work: Option<Work<'_>>,
+    options: &Options,
+) -> Result<(Sides, Listing, Listing), Error> {
+    thread::scope(|threads| {
+        let work = work.map(|work| threads.spawn(move || work.list(repository)));
+        let sides = base::sides(repository, scope, options)?;
+        let git = sides.mirror.as_ref().map_or(&repository.git, |mirror| &mirror.git);
+        let after = work.unwrap_or_else(|| {
+            let (git, head) = (git.clone(), sides.head.clone());
+            threads.spawn(move || Listing::of_tree(&git, head.as_deref()))
+        });
+        let before = Listing::of_tree(git, sides.base.commit.as_deref())?;
+        Ok((sides, before, after.join().expect("listing does not panic")?))
+    })
 }

@@ -7,7 +7,7 @@ use std::thread;
 use crate::limits::MIB;
 use crate::{Cancel, Error};
 
-/// A worker takes this many neighbours at once, so that it mostly has a folder to itself.
+/// A worker takes up to this many neighbours at once, so that it mostly has a folder to itself.
 const BATCH: usize = 128;
 /// Batches take a place in the queue for each of these, or part of one, that they read.
 const PLACE_BYTES: u64 = MIB;
@@ -30,9 +30,11 @@ pub(crate) fn in_order<J: Sync, R: Send, W: FnMut(&J) -> Result<R, Error>>(
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let (queue, places) = mpsc::sync_channel(PLACES);
     let rest = Mutex::new(jobs);
+    // A small tree is shared out too.
+    let most = BATCH.min(jobs.len().div_ceil(4 * cores));
     let run = |queue: SyncSender<Place<R>>| {
         let mut worker = hire();
-        while let Some((batch, results)) = take_batch(&rest, &bytes, &queue) {
+        while let Some((batch, results)) = take_batch(&rest, most, &bytes, &queue) {
             let done = batch.iter().map(|job| cancel.check().and_then(|()| worker(job)));
             _ = results.send(done.collect());
         }
@@ -56,12 +58,13 @@ type Batch<'a, J, R> = (&'a [J], SyncSender<Result<Vec<R>, Error>>);
 /// Takes the next jobs, once there is room for them. The lock keeps the queue in the jobs' order.
 fn take_batch<'a, J, R>(
     rest: &Mutex<&'a [J]>,
+    most: usize,
     bytes: impl Fn(&J) -> u64,
     queue: &SyncSender<Place<R>>,
 ) -> Option<Batch<'a, J, R>> {
     let mut rest = rest.lock().unwrap_or_else(PoisonError::into_inner);
     let (mut count, mut total) = (0, 0);
-    while count < rest.len().min(BATCH) && total < PLACE_BYTES {
+    while count < rest.len().min(most) && total < PLACE_BYTES {
         total += bytes(&rest[count]);
         count += 1;
     }

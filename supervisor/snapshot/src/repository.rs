@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use bstr::ByteSlice;
+
 use crate::folder::{Folder, read_start};
 use crate::git::{Algorithm, Blob, Config, Git, LOCATION};
 use crate::limits::SETTINGS_BYTES;
@@ -47,27 +49,26 @@ impl Repository {
             Error::Git { cause, .. } => Error::NoRepository { dir: dir.clone(), cause },
             other => other,
         };
+        // These run side by side. A path may hold a line break, so each ends an answer of its own.
         let facts = ["--show-object-format", "--is-shallow-repository", "--is-bare-repository"];
-        // Each path is asked for by itself, since it may hold a line break.
-        let [git_dir, root] =
-            ["--absolute-git-dir", "--show-toplevel"].map(|it| git.ask_path(&[it]));
-        let facts = git.text(&[&["rev-parse"], &facts[..]].concat());
-        let git_dir = git_dir.and_then(|answer| answer()).map_err(unusable)?;
-        let facts = facts?.unwrap_or_default();
-        let fact = |index, value| facts.lines().nth(index) == Some(value);
-        let algorithm = if fact(0, "sha256") { Algorithm::Sha256 } else { Algorithm::Sha1 };
-        let (is_shallow, is_bare) = (fact(1, "true"), fact(2, "true"));
+        let facts = git.start(&[&["rev-parse"], &facts[..], &["--absolute-git-dir"]].concat())?;
+        let root = git.start(&["rev-parse", "--show-toplevel"])?;
+        let config = Config::read(&git);
+        let facts = facts.output().map_err(unusable)?;
+        let fact = |index| facts.splitn_str(4, "\n").nth(index).unwrap_or_default();
+        let algorithm = if fact(0) == b"sha256" { Algorithm::Sha256 } else { Algorithm::Sha1 };
+        let (is_shallow, is_bare) = (fact(1) == b"true", fact(2) == b"true");
+        let git_dir = git.printed_path(fact(3));
         let root = match is_bare {
             true => git_dir.clone(),
-            false => root.and_then(|answer| answer()).map_err(unusable)?,
+            false => git.printed_path(&root.output().map_err(unusable)?),
         };
         git.env.push(("GIT_DIR", git_dir.clone().into()));
         if !is_bare {
             git.env.push(("GIT_WORK_TREE", root.clone().into()));
         }
         git.dir = root.clone();
-        let config = Config::read(&git)?;
-        Ok(Self { git, config, algorithm, is_shallow, is_bare, root, git_dir })
+        Ok(Self { git, config: config?, algorithm, is_shallow, is_bare, root, git_dir })
     }
 
     /// The top of the work tree, or the git folder of a bare repository.

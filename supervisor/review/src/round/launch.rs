@@ -87,10 +87,11 @@ pub(super) async fn start(
         .trace(watch)
         .max_processes(MOST_PROCESSES)
         .max_file_size(LARGEST_FILE);
-    // Made before the login is granted: the agent may read that, and its tools may not.
-    let alarm = alarm_for(&policy, cwd).search_path(reviewer.install.search_path());
-    let alarm = inspects.iter().fold(alarm, Alarm::allow_inspect);
-    let alarm = reviewer.quiet.iter().fold(alarm, Alarm::pass_over);
+    // Made during the proof, without the login: the agent may read that, and its tools may not.
+    let alarm = tokio::task::spawn_blocking({
+        let (policy, cwd) = (policy.clone(), cwd.to_owned());
+        move || alarm_for(&policy, &cwd)
+    });
     if let Some(access) = access {
         let admission = access.admit(&gateway, &Seat::settings_in(&home))?;
         env.extend(admission.env);
@@ -105,6 +106,10 @@ pub(super) async fn start(
         record.transcript.proof = error.proof().cloned();
     })?;
     record.transcript.proof = Some(proven.proof().clone());
+    let alarm = alarm.await.map_err(io::Error::from).map_err(failed)?;
+    let alarm = alarm.search_path(reviewer.install.search_path());
+    let alarm = inspects.iter().fold(alarm, Alarm::allow_inspect);
+    let alarm = reviewer.quiet.iter().fold(alarm, Alarm::pass_over);
     let child = proven.spawn(&reviewer.install.program, args).await?;
 
     record.started = true;

@@ -12,7 +12,7 @@ mod process;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -113,27 +113,15 @@ impl Git {
         Ok(self.ask(args)?.map(|output| output.trim_ascii_end().to_str_lossy().into_owned()))
     }
 
-    /// The path that `rev-parse` prints for these options.
-    pub(crate) fn path(&self, options: &[&str]) -> Result<PathBuf, Error> {
-        self.ask_path(options)?()
-    }
-
-    /// Starts [`Self::path`]. What this returns waits for the answer.
-    pub(crate) fn ask_path(
-        &self,
-        options: &[&str],
-    ) -> Result<impl FnOnce() -> Result<PathBuf, Error> + use<>, Error> {
-        let (process, dir) = (self.start(&[&["rev-parse"], options].concat())?, self.dir.clone());
-        Ok(move || {
-            let mut path = process.output()?;
-            path.pop();
-            Ok(dir.join(OsString::from_vec(path)))
-        })
+    /// The path in the last line of an answer from `rev-parse`.
+    pub(crate) fn printed_path(&self, line: &[u8]) -> PathBuf {
+        self.dir.join(OsStr::from_bytes(line.strip_suffix(b"\n").unwrap_or(line)))
     }
 
     /// Makes this repository's objects readable through another folder of objects.
     pub(crate) fn lend_objects(&self, borrower: &Path) -> Result<(), Error> {
-        let objects = self.path(&["--git-path", "objects"])?;
+        let objects = self.start(&["rev-parse", "--git-path", "objects"])?.output()?;
+        let objects = self.printed_path(&objects);
         let write = || {
             fs::create_dir_all(borrower.join("info"))?;
             fs::write(borrower.join("info/alternates"), objects.as_os_str().as_bytes())

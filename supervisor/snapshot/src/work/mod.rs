@@ -17,7 +17,7 @@ use index::{Shielded, Tracked};
 
 use crate::git::Git;
 use crate::listing::{Item, Listing, check_count};
-use crate::{Error, RepoPath, Repository, Staging, Step};
+use crate::{Error, RepoPath, Repository, Scope, Staging, Step};
 
 const LS_FILES: [&str; 3] = ["ls-files", "-z", "--full-name"];
 const UNTRACKED: [&str; 2] = ["--others", "--exclude-standard"];
@@ -36,12 +36,37 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// What `git add --all` would leave in the index.
-pub(crate) fn everything(repo: &Repository) -> Result<Listing, Error> {
-    everything_at(repo, 0)
+/// A new side that is not a commit.
+#[derive(Clone, Copy)]
+pub(crate) enum Work<'a> {
+    Tree,
+    /// The index, once these steps are taken.
+    Index(&'a [Step]),
 }
 
-/// `depth` counts the submodules that this repository is inside.
+impl<'a> Work<'a> {
+    pub(crate) fn of(scope: &'a Scope) -> Option<Self> {
+        match scope {
+            Scope::Default | Scope::Base(_) | Scope::Uncommitted | Scope::All => Some(Self::Tree),
+            Scope::Staged => Some(Self::Index(&[])),
+            Scope::Pending { steps, .. } => Some(Self::Index(steps)),
+            Scope::Commit(_)
+            | Scope::Between { .. }
+            | Scope::Branch { .. }
+            | Scope::PullRequest { .. } => None,
+        }
+    }
+
+    pub(crate) fn list(self, repo: &Repository) -> Result<Listing, Error> {
+        match self {
+            Self::Tree => everything_at(repo, 0),
+            Self::Index(steps) => staged(repo, steps),
+        }
+    }
+}
+
+/// What `git add --all` would leave in the index. `depth` counts the submodules that this
+/// repository is inside.
 fn everything_at(repo: &Repository, depth: u8) -> Result<Listing, Error> {
     let Shielded { repo, .. } = &Shielded::new(repo)?;
     let (index, untracked) = thread::scope(|threads| {
@@ -57,7 +82,7 @@ fn everything_at(repo: &Repository, depth: u8) -> Result<Listing, Error> {
 }
 
 /// What a commit would hold after these steps.
-pub(crate) fn staged(repo: &Repository, steps: &[Step]) -> Result<Listing, Error> {
+fn staged(repo: &Repository, steps: &[Step]) -> Result<Listing, Error> {
     let Shielded { repo, .. } = &Shielded::new(repo)?;
     let index = index::read(repo)?;
     let mut known: BTreeMap<_, _> =
