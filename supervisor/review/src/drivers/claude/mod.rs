@@ -45,6 +45,10 @@ const QUIET: [(&str, &str); 4] = [
     ("DISABLE_AUTOUPDATER", "1"),
 ];
 
+/// A new home has no old settings to migrate, and saying so spares the agent some synced writes.
+/// A release that counts otherwise only starts more slowly.
+const STATE: &str = r#"{"migrationVersion":15}"#;
+
 struct Claude;
 
 /// The tools that a review grants.
@@ -78,8 +82,7 @@ impl Driver for Claude {
         args.extend(seat.facts.requested_model.iter().map(|model| format!("--model={model}")));
         args.extend(seat.facts.effort.iter().map(|effort| format!("--effort={effort}")));
 
-        // It starts sooner with an empty state file than with none.
-        fs::write(Seat::settings_in(seat.home).join(".claude.json"), "{}")?;
+        fs::write(Seat::settings_in(seat.home).join(".claude.json"), STATE)?;
 
         let parser = events::claude::Parser::new(seat.cwd, seat.home, tools);
         // Its own start-up looks at every parent folder, and its tool calls are in its events.
