@@ -78,8 +78,8 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Adds to the reasons why no reviewer starts whatever the change itself is to blame for, and
-    /// finds its secrets. A gate may let the former through, but never the latter.
+    /// Checks a change that no reviewer will see: finds its secrets, and adds to `reasons` whatever
+    /// the change itself is to blame for. A gate blocks on those even where it forgives the rest.
     pub(super) async fn unreviewed(
         &mut self,
         change: Arc<Change>,

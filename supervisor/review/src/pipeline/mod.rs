@@ -122,9 +122,8 @@ impl<'a> Run<'a> {
         match reviewer {
             Ok(Some((settings, reviewer))) => self.review(settings, change, reviewer).await,
             Ok(None) => {
-                self.scan(change).await?;
-                let unsendable = tally::unsendable(&self.outcome.report.coverage.uncovered);
-                unsendable.map_or(Ok(End::Judged), |reason| Err(reason.into()))
+                let reasons = self.unreviewed(change, Vec::new()).await;
+                if reasons.is_empty() { Ok(End::Judged) } else { Err(reasons) }
             }
             Err(reasons) => Err(self.unreviewed(change, reasons).await),
         }

@@ -9,7 +9,7 @@ use nix::errno::Errno;
 use nix::sys::stat::{FileStat, SFlag};
 
 use super::hashing::{self, Suspect};
-use super::{Wanted, everything_at};
+use super::{Wanted, everything};
 use crate::folder::Folder;
 use crate::git::{Git, Oid};
 use crate::limits::FILE_BYTES;
@@ -140,7 +140,7 @@ impl Looker<'_> {
 
 fn is_dirty(git: Git, head: Option<&str>, depth: u8) -> Result<bool, Error> {
     let repo = Repository::locate(git)?;
-    let (before, after) = (Listing::of_tree(&repo.git, head)?, everything_at(&repo, depth)?);
+    let (before, after) = (Listing::of_tree(&repo.git, head)?, everything(&repo, depth)?);
     Ok(before.pairs(&after).any(|pair| pair.differs()))
 }
 

@@ -59,7 +59,7 @@ impl<'a> Work<'a> {
 
     pub(crate) fn list(self, repo: &Repository) -> Result<Listing, Error> {
         match self {
-            Self::Tree => everything_at(repo, 0),
+            Self::Tree => everything(repo, 0),
             Self::Index(steps) => staged(repo, steps),
         }
     }
@@ -67,7 +67,7 @@ impl<'a> Work<'a> {
 
 /// What `git add --all` would leave in the index. `depth` counts the submodules that this
 /// repository is inside.
-fn everything_at(repo: &Repository, depth: u8) -> Result<Listing, Error> {
+fn everything(repo: &Repository, depth: u8) -> Result<Listing, Error> {
     let Shielded { repo, .. } = &Shielded::new(repo)?;
     let (index, untracked) = thread::scope(|threads| {
         let untracked = threads.spawn(|| names(&repo.git, &[&LS_FILES[..], &UNTRACKED].concat()));
