@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::traces::{SNAPSHOTS, fingerprint, processes, snapshots};
 use super::{BOTH, answer, answering, change, review, scripted, staged, use_script};
-use crate::support::{Agent, Model, Run, Turn, World, eventually};
+use crate::support::{Agent, Model, Run, Turn, World, eventually, secrets};
 
 /// Runs a review that must end as incomplete, and leave no trace but its evidence.
 fn reason_for_failing(world: &World, args: &[&str]) -> Value {
@@ -85,6 +85,7 @@ fn what_an_agent_leaves_in_its_home_is_removed_whatever_its_mode() {
 fn a_full_disk_is_named_at_whatever_point_it_fills() {
     let world = scripted("head -c 2000000 /dev/zero >~/notes 2>/dev/null").with_tools(&["bwrap"]);
     world.repo().write("data.txt", "a line of data\n".repeat(4_000));
+    world.repo().write("ci.py", format!("client = connect('{}')\n", secrets::github_token()));
     let state = world.path("home/.local/state");
     fs::create_dir_all(&state).unwrap();
     for (kibibytes, verdict) in [(16, "unavailable"), (1024, "incomplete")] {
@@ -92,7 +93,9 @@ fn a_full_disk_is_named_at_whatever_point_it_fills() {
         let mut command = world.command("bwrap");
         command.args(["--dev-bind", "/", "/", "--size", &size, "--tmpfs"]).arg(&state);
         let run = command.args(["oqx", "review", "--uncommitted", "--format", "json"]).run();
-        assert_eq!(run.exits(2).says("the disk is full").json()["verdict"], verdict);
+        let report = run.exits(2).says("the disk is full").json();
+        assert_eq!(report["verdict"], verdict);
+        assert_eq!(report["findings"][0]["source"], "secret-scan", "with {kibibytes} KiB");
     }
 }
 

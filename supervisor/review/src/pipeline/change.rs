@@ -101,18 +101,28 @@ impl Run<'_> {
         settings: &Settings,
         change: Arc<Change>,
     ) -> Result<(Workspace, Snapshot), Vec<Reason>> {
-        let state = &settings.folders.state;
-        let workspace = match Workspace::create(state) {
-            Ok(workspace) => workspace,
-            Err(error) => {
-                let message = format!("cannot make a snapshot in {}: {error}", state.display());
-                let reason = Reason::new(Code::LaunchFailed, message);
-                return Err(self.unreviewed(change, reason.into()).await);
+        match self.write(settings, change.clone()).await {
+            Ok((workspace, snapshot)) => {
+                self.describe(snapshot.manifest().clone());
+                Ok((workspace, snapshot))
             }
-        };
+            Err(reason) if reason.caused_by_change => Err(reason.into()),
+            Err(reason) => Err(self.unreviewed(change, reason.into()).await),
+        }
+    }
+
+    async fn write(
+        &self,
+        settings: &Settings,
+        change: Arc<Change>,
+    ) -> Result<(Workspace, Snapshot), Reason> {
+        let state = &settings.folders.state;
+        let workspace = Workspace::create(state).map_err(|error| {
+            let message = format!("cannot make a snapshot in {}: {error}", state.display());
+            Reason::new(Code::LaunchFailed, message)
+        })?;
         let folder = workspace.snapshot_folder();
         let snapshot = self.blocking(move |progress| change.snapshot(&folder, progress)).await?;
-        self.describe(snapshot.manifest().clone());
         Ok((workspace, snapshot))
     }
 
