@@ -46,7 +46,7 @@ const QUIET: [(&str, &str); 4] = [
 ];
 
 /// A new home has no old settings to migrate, and saying so spares the agent some synced writes.
-/// A release that counts otherwise only starts more slowly.
+/// The key is undocumented, and its number is the one that the tested version writes.
 const STATE: &str = r#"{"migrationVersion":15}"#;
 
 struct Claude;
