@@ -39,7 +39,10 @@ fn a_change_cannot_soften_its_own_review() {
         [warning(r#"["x"]"#, "ignore"), warning(r#"["*"]"#, "skip")]
     );
     let team = softening.team().clone();
-    assert_eq!((team.block_on, team.instructions), (Some(Severity::Medium), None));
+    assert_eq!(
+        (team.block_on, team.instructions),
+        (Some(oqx_snapshot::BlockOn::AtLeast(Severity::Medium)), None)
+    );
     assert!(team.ignore.is_empty());
 }
 

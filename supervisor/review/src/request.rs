@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use oqx_snapshot::{Scope, Severity};
+use oqx_snapshot::{BlockOn, Scope};
 
 /// Whatever is not given comes from the settings.
 #[derive(Clone, Debug, Default)]
@@ -24,9 +24,7 @@ pub struct Request {
     /// The text, not a file's name.
     pub instructions: Option<String>,
     /// Overrides the team's and the user's.
-    pub block_on: Option<Severity>,
-    /// Applies if nothing else sets one.
-    pub fallback_block_on: Option<Severity>,
+    pub block_on: Option<BlockOn>,
     /// For the whole review.
     pub timeout: Option<Duration>,
     pub web: bool,

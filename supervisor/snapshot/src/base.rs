@@ -18,6 +18,15 @@ pub struct Base {
     pub reason: String,
 }
 
+/// The commits that a change would publish.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    /// The newest, or a tag object that leads to it. `None` if the change has no commits.
+    pub tip: Option<String>,
+    /// Commits that are left out, with all their ancestors.
+    pub published: Vec<String>,
+}
+
 impl Base {
     fn new(commit: Option<String>, name: &str, reason: &str) -> Self {
         let name = if commit.is_some() { name } else { "the empty tree" };

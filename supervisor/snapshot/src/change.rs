@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread;
 
 use crate::Team;
-use crate::base::{self, Sides};
+use crate::base::{self, Sides, Span};
 use crate::build::{self, Keep};
 use crate::globs::Globs;
 use crate::listing::{Listing, Pair};
@@ -12,7 +12,9 @@ use crate::redact::Redactor;
 use crate::remote::Mirror;
 use crate::team::{self, Place, Rules};
 use crate::work::Work;
-use crate::{Base, ContentId, Error, Manifest, Options, Progress, Repository, Scope, Snapshot};
+use crate::{
+    Base, ContentId, Error, Manifest, Options, Progress, RepoPath, Repository, Scope, Snapshot,
+};
 
 /// Two sides, each pinned to the ids of its files.
 #[derive(Debug)]
@@ -25,6 +27,7 @@ pub struct Change {
     pub(crate) is_work_tree: bool,
     base: Base,
     head: Option<String>,
+    span: Span,
     contents: (ContentId, ContentId),
     team: Team,
     suppressions: Vec<String>,
@@ -58,7 +61,12 @@ impl Change {
         };
         let settings = |side: &Listing| side.get(team::FILE.as_bytes()).map(|item| item.oid);
         let edited = (settings(&before) != settings(&after)).then_some(&newer[0]);
+        let tip = match scope {
+            Scope::Default | Scope::Base(_) => repository.git.resolve("HEAD", "commit")?,
+            _ => sides.head.clone(),
+        };
         let change = Self {
+            span: Span { tip, published: sides.base.commit.iter().cloned().collect() },
             suppressions: edited.map(|edited| team.suppressions_in(edited)).unwrap_or_default(),
             rules: Rules::new(&team, &newer).map_err(|cause| Place::Change.error(cause))?,
             contents: (before.content_id(), after.content_id()),
@@ -90,6 +98,17 @@ impl Change {
     #[doc(hidden)]
     pub fn head(&self) -> Option<&str> {
         self.head.as_deref()
+    }
+
+    /// Its commits, each of which is searched for secrets.
+    pub(crate) fn span(&self) -> &Span {
+        &self.span
+    }
+
+    /// Whether the team has named a path as a place for made-up secrets.
+    #[doc(hidden)]
+    pub fn is_fixture(&self, path: &RepoPath) -> bool {
+        self.rules.fixtures.matches(path)
     }
 
     /// The globs that narrow it.

@@ -6,7 +6,7 @@ use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
 use crate::RepoPath;
-use crate::redact::Certainty;
+use crate::redact::{Certainty, Fingerprint};
 
 /// One changed file. It displays as its part of the diff.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +31,9 @@ pub struct FileChange {
     /// The redacted lines. Empty when it is unsent, but for [`Unsent::NewPattern`].
     #[serde(skip)]
     pub hunks: Vec<Hunk>,
+    /// Git's id of the new content. It is never stored: withheld content could be guessed from it.
+    #[serde(skip)]
+    pub new_id: Option<String>,
 }
 
 impl FileChange {
@@ -246,4 +249,23 @@ pub struct Redaction {
     pub certainty: Certainty,
     /// The change adds or removes one of its lines. This is also set in files that are not sent.
     pub changed: bool,
+    /// Which part of the file holds it. Outside text, its line is 1.
+    #[serde(default)]
+    pub place: Place,
+    /// Tells its value from others. It is never stored, and never sent to a model.
+    #[serde(skip)]
+    pub fingerprint: Fingerprint,
+}
+
+/// Where in a file a secret is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Place {
+    /// On its lines.
+    #[default]
+    Text,
+    /// In its path.
+    Name,
+    /// Among bytes that are not text.
+    Binary,
 }

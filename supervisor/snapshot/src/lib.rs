@@ -8,6 +8,7 @@
 
 #![forbid(unsafe_code)]
 
+mod account;
 mod base;
 mod build;
 mod change;
@@ -31,6 +32,7 @@ mod repository;
 mod scope;
 mod severity;
 mod snapshot;
+mod strictness;
 mod team;
 mod text;
 mod work;
@@ -42,13 +44,15 @@ pub use scope::{Options, Progress, Scope};
 pub use snapshot::Snapshot;
 #[doc(hidden)]
 pub use {
-    base::Base,
+    account::{Account, Hazard},
+    base::{Base, Span},
     content_id::ContentId,
-    file_change::{FileChange, Hunk, Line, LineKind, Mode, Redaction, Side, Status, Unsent},
+    file_change::{FileChange, Hunk, Line, LineKind, Mode, Place, Redaction, Side, Status, Unsent},
     manifest::{Entry, Manifest, State},
     path::RepoPath,
     remote::sweep_mirrors,
     scope::{Cancel, Staging, Step},
     severity::{Severity, UnknownSeverity},
+    strictness::{BlockOn, OnFailure, UnknownBlockOn},
     team::Team,
 };

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::globs::Globs;
 use crate::limits::{SECRET_PATTERNS, SETTINGS_BYTES};
 use crate::redact::{Redactor, is_credential_file};
-use crate::{ContentId, Error, RepoPath, Severity};
+use crate::{BlockOn, ContentId, Error, OnFailure, RepoPath};
 
 pub(crate) const FILE: &str = ".oqx.toml";
 
@@ -16,8 +16,8 @@ pub(crate) const FILE: &str = ".oqx.toml";
 pub struct Team {
     #[serde(skip_serializing)]
     version: Option<u32>,
-    /// The least severity that blocks.
-    pub block_on: Option<Severity>,
+    /// Which findings block.
+    pub block_on: Option<BlockOn>,
     /// Text for the reviewer.
     pub instructions: Option<String>,
     /// Paths that are never shown to the model.
@@ -28,6 +28,13 @@ pub struct Team {
     pub ignore: Vec<String>,
     /// Regular expressions for the team's own secrets.
     pub secret_patterns: Vec<String>,
+    // Stored receipts hold the digest, so a key that format 1 lacks counts only where it is set.
+    /// Paths whose secrets are masked as ever, and do not block.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixtures: Vec<String>,
+    /// What the gates do in an outage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_failure: Option<OnFailure>,
 }
 
 impl Team {
@@ -107,6 +114,7 @@ pub(crate) struct Rules {
     withhold: Globs,
     new_withhold: Globs,
     skip: Globs,
+    pub(crate) fixtures: Globs,
     pub(crate) redactor: Redactor,
     /// The base's patterns alone, if there are others.
     pub(crate) base_redactor: Option<Redactor>,
@@ -129,6 +137,7 @@ impl Rules {
             withhold: Globs::new(&base.withhold)?,
             new_withhold: Globs::new(&added(|team| &team.withhold))?,
             skip: Globs::new(&base.skip)?,
+            fixtures: Globs::new(&base.fixtures)?,
             redactor: redactor(&new_patterns)?,
             base_redactor: (!new_patterns.is_empty()).then(|| redactor(&[])).transpose()?,
         })
@@ -158,7 +167,7 @@ mod tests {
         let clean = "block_on = \"high\"\ninstructions = \"\"\"\none\ntwo\"\"\"\n";
         let saved = format!("\u{feff}version = 1 # ours\n{clean}").replace("high", "MAJOR");
         let team = Team::parse(saved.replace('\n', "\r\n").as_bytes()).unwrap();
-        assert_eq!(team.block_on, Some(Severity::High));
+        assert_eq!(team.block_on, Some(BlockOn::DEFAULT));
         assert_eq!(team.digest(), Team::parse(clean.as_bytes()).unwrap().digest());
         assert_ne!(team.digest(), Team::default().digest());
     }

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use oqx_review::Request;
-use oqx_snapshot::Severity;
+use oqx_snapshot::BlockOn;
 
 use super::snapshot::ScopeArgs;
 use crate::output::OutputArgs;
@@ -19,9 +19,9 @@ pub(crate) struct Args {
 /// What `scan` shares with `review`.
 #[derive(clap::Args)]
 pub(super) struct Common {
-    /// Exit 1 on a finding this severe or worse: critical, high, medium or low
+    /// Exit 1 on a finding this severe or worse: critical, high, medium, low or never [default: high]
     #[arg(long, value_name = "SEVERITY")]
-    block_on: Option<Severity>,
+    block_on: Option<BlockOn>,
     #[command(flatten)]
     scope: ScopeArgs,
     #[command(flatten)]

@@ -16,16 +16,14 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use oqx_snapshot::{Scope, Severity};
+use oqx_snapshot::{OnFailure, Scope};
 
 pub use agent::ToolCall;
 
 use crate::Request;
 use crate::report::{Reason, Report};
-use crate::settings::{Env, Folders, OnFailure, Organisation, Settings, read_text};
+use crate::settings::{Env, Folders, Organisation, Settings, read_text};
 
-/// Where the reviewing gates block, unless the team or the user says otherwise.
-pub const BLOCK_ON: Severity = Severity::High;
 /// The time that a gate's reviews get, unless its command says otherwise.
 pub const USUAL_SECONDS: u32 = 540;
 /// Room for the shell parser, which recurses. Only what is used is ever mapped in.
@@ -101,8 +99,7 @@ impl<'a> Gate<'a> {
 
     fn review(&self, dir: PathBuf, scope: Scope) -> Report {
         let timeout = Some(self.deadline.saturating_duration_since(Instant::now()));
-        let fallback_block_on = Some(BLOCK_ON);
-        (self.review)(Request { dir, scope, timeout, fallback_block_on, ..Request::default() })
+        (self.review)(Request { dir, scope, timeout, ..Request::default() })
     }
 }
 

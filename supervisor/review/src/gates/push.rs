@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use oqx_snapshot::{ContentId, Error, Repository, Severity, Team};
+use oqx_snapshot::{BlockOn, ContentId, Error, Repository, Severity, Team};
 
 use super::chain::{self, Chain, Link};
 use super::judge::shown;
@@ -76,7 +76,7 @@ impl Gate<'_> {
     /// The severity at which a push is stopped, if it is stopped at all.
     fn push_block_on<'t>(&self, teams: impl IntoIterator<Item = &'t Team>) -> Option<Severity> {
         let own = self.settings.as_ref().ok().and_then(|settings| settings.user.block_on);
-        teams.into_iter().filter_map(|team| team.block_on).chain(own).min()
+        BlockOn::strictest(teams.into_iter().map(|team| team.block_on).chain([own])).least()
     }
 
     /// For a push whose base is not known, so that any likely one's settings count.

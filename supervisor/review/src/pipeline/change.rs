@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use oqx_snapshot::{Change, Manifest, Options, Repository, Snapshot};
+use oqx_snapshot::{BlockOn, Change, Manifest, Options, Repository, Snapshot};
 
 use super::{Run, tally};
 use crate::report::{ChangeFacts, Code, Kind, Reason};
@@ -64,8 +64,8 @@ impl Run<'_> {
             ..ChangeFacts::default()
         };
         // Neither the team nor the user can loosen what the other has set.
-        let set = team.block_on.into_iter().chain(settings.and_then(|it| it.user.block_on)).min();
-        report.block_on = request.block_on.or(set).or(request.fallback_block_on);
+        let set = BlockOn::strictest([team.block_on, settings.and_then(|it| it.user.block_on)]);
+        report.block_on = request.block_on.unwrap_or(set).least();
         self.ignore.clone_from(&team.ignore);
         self.scrub.redactor = change.redactor().clone();
         Ok(Arc::new(change))

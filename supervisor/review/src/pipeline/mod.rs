@@ -13,7 +13,7 @@ use oqx_snapshot::{Change, Snapshot};
 
 use crate::brief::{self, Wishes};
 use crate::drivers::{self, INSIDE_REVIEW, Reviewer};
-use crate::report::{Code, Kind, Outcome, Reason, Report, Verdict};
+use crate::report::{Code, Kind, Outcome, Reason, Report};
 use crate::round::{Context, DEFAULT_TIMEOUT};
 use crate::scrub::Scrub;
 use crate::settings::Settings;
@@ -190,21 +190,10 @@ impl<'a> Run<'a> {
     fn conclude(&mut self, end: Result<End, Vec<Reason>>) {
         let Outcome { report, transcripts, .. } = &mut self.outcome;
         findings::settle(&mut report.findings, &self.ignore);
-        report.verdict = match end {
-            Ok(End::NothingChanged) => Verdict::Empty,
-            Ok(End::Judged) if report.blocking().next().is_some() => Verdict::Blocked,
-            Ok(End::Judged) => Verdict::Passed,
-            Err(reasons) => {
-                let scrubbed = |it: Reason| Reason { message: self.scrub.text(&it.message), ..it };
-                report.reasons = reasons.into_iter().map(scrubbed).collect();
-                let uncovered = report.reasons.first().is_some_and(|it| it.is(Code::Uncovered));
-                if uncovered || !transcripts.is_empty() {
-                    Verdict::Incomplete
-                } else {
-                    Verdict::Unavailable
-                }
-            }
-        };
+        let scrubbed = |it: Reason| Reason { message: self.scrub.text(&it.message), ..it };
+        report.reasons = end.err().into_iter().flatten().map(scrubbed).collect();
+        report.coverage.agents = transcripts.len();
+        report.conclude();
         report.seconds = self.began.elapsed().as_millis() as f64 / 1000.0;
     }
 

@@ -11,6 +11,11 @@ pub struct Coverage {
     pub covered_lines: u64,
     /// How many parts the change was split into, each for a fresh agent.
     pub parts: usize,
+    /// How many agents were started.
+    #[serde(default)]
+    pub agents: usize,
+    /// Changed files that were reviewed whole, or in a scan searched. Format 1 did not count them.
+    pub sent_files: Option<usize>,
     /// Changed files that were named and not sent, which leaves the review complete.
     pub listed: Vec<Omission>,
     /// Changed files that were not wholly reviewed, which does not.

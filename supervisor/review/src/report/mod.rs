@@ -2,6 +2,7 @@
 
 mod coverage;
 mod finding;
+mod judge;
 mod outcome;
 mod reason;
 

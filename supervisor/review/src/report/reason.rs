@@ -37,10 +37,40 @@ pub enum Code {
     UpstreamFailed,
     AgentFailed,
     ToolsFailed,
+    /// The model declined to review.
+    Refused,
+    /// The brief did not fit the model's context, or the agent dropped some of it to make room.
+    PromptTooLong,
     InvalidAnswer,
     Uncovered,
     Timeout,
     Cancelled,
+}
+
+impl Code {
+    fn can_be_caused_by_change(self) -> bool {
+        match self {
+            Self::TooLarge
+            | Self::AlarmTripped
+            | Self::AgentFailed
+            | Self::ToolsFailed
+            | Self::Refused
+            | Self::PromptTooLong
+            | Self::InvalidAnswer
+            | Self::Uncovered
+            | Self::Timeout => true,
+            Self::BadSettings
+            | Self::Forbidden
+            | Self::Nested
+            | Self::NoReviewer
+            | Self::NotLoggedIn
+            | Self::AgentTooOld
+            | Self::BoundaryNotProven
+            | Self::LaunchFailed
+            | Self::UpstreamFailed
+            | Self::Cancelled => false,
+        }
+    }
 }
 
 impl Reason {
@@ -48,7 +78,7 @@ impl Reason {
         Self {
             code: code.to_string(),
             message: message.to_string(),
-            caused_by_change: matches!(code, Code::AlarmTripped | Code::Uncovered | Code::TooLarge),
+            caused_by_change: code.can_be_caused_by_change(),
         }
     }
 

@@ -55,6 +55,9 @@ pub(crate) struct Record {
     pub(crate) model: Option<String>,
     pub(crate) usage: Usage,
     pub(crate) trips: Vec<Trip>,
+    /// Answers that are not the round's reply: earlier ones, and that of a round that failed.
+    /// Their findings count, unless the alarm tripped.
+    pub(crate) other_answers: Vec<String>,
     /// The files read, relative to the tree, with the lines that are known to have been delivered.
     pub(crate) reads: BTreeMap<PathBuf, Vec<RangeInclusive<u32>>>,
 }

@@ -40,16 +40,10 @@ pub(crate) fn keyword<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     T::deserialize(String::deserialize(from)?.to_lowercase().into_deserializer())
 }
 
-/// A keyword, for where [`keyword`] cannot be named: inside a list or an option.
+/// A keyword, for where [`keyword`] cannot be named: inside a list.
 #[derive(Deserialize)]
 #[serde(bound = "T: Deserialize<'de>")]
 struct Keyword<T>(#[serde(deserialize_with = "keyword")] T);
-
-pub(super) fn some_keyword<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    from: D,
-) -> Result<Option<T>, D::Error> {
-    keyword(from).map(Some)
-}
 
 pub(super) fn keywords<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     from: D,

@@ -11,12 +11,13 @@ use std::path::PathBuf;
 
 use oqx_gateway::Network;
 use oqx_sandbox::Policy;
+use oqx_snapshot::OnFailure;
 
 pub(crate) use file::keyword;
 pub use file::read_text;
 pub use folders::{Folders, make_private, remove_all};
 pub use organisation::{Liberty, Organisation, POLICY_FILE};
-pub use user::{CustomReviewer, Gate, Grants, OnFailure, User};
+pub use user::{CustomReviewer, Gate, Grants, User};
 
 use crate::report::{Code, Reason};
 

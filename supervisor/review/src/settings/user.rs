@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use oqx_policy::Host;
 use oqx_sandbox::Guarantee;
-use oqx_snapshot::Severity;
+use oqx_snapshot::{BlockOn, OnFailure};
 use serde::{Deserialize, Serialize};
 
 use super::file::{self, FormatVersion};
@@ -23,7 +23,7 @@ pub struct User {
     pub reviewer: Option<String>,
     pub model: Option<String>,
     pub effort: Option<String>,
-    pub block_on: Option<Severity>,
+    pub block_on: Option<BlockOn>,
     pub waive: Vec<Guarantee>,
     pub grants: Grants,
     /// Never written out, as it may hold a password.
@@ -49,17 +49,7 @@ pub struct Grants {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Gate {
-    #[serde(deserialize_with = "file::some_keyword")]
     pub on_failure: Option<OnFailure>,
-}
-
-/// The stricter compares as greater.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum OnFailure {
-    #[default]
-    Warn,
-    Block,
 }
 
 /// Any program that takes a brief on standard input and answers on standard output.

@@ -87,6 +87,8 @@ impl<'a> Version<'a> {
                 rule: mark.rule.into(),
                 certainty: mark.certainty,
                 changed: comparison.is_some_and(|lines| lines.touches(side, line - 1..end_line)),
+                place: crate::Place::Text,
+                fingerprint: mark.fingerprint,
             }
         };
         self.text.iter().flat_map(|text| &text.marks).map(redaction).collect()
@@ -226,5 +228,6 @@ fn describe(job: &Job<'_>, comparison: &Comparison<'_>, unsent: Option<Unsent>) 
         removed: comparison.count(Side::Old),
         unsent,
         hunks: Vec::new(),
+        new_id: job.pair.new.map(|item| item.oid.to_string()),
     }
 }

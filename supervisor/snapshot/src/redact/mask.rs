@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{CUSTOM_RULE, Certainty, Mark, Redacted};
+use super::{CUSTOM_RULE, Certainty, Fingerprint, Mark, Redacted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Rule {
     name: &'static str,
-    certainty: Certainty,
+    pub(super) certainty: Certainty,
 }
 
 impl Rule {
@@ -97,8 +97,14 @@ impl Finds {
             write_marker(&mut out, rule.name, secret);
             let Rule { name, certainty } = rule;
             match marks.last_mut().filter(|last| continues && last.rule == name) {
-                Some(last) => (last.end_line, last.span.end) = (end_line, span.end),
-                None => marks.push(Mark { line, end_line, span, rule: name, certainty }),
+                Some(last) => {
+                    (last.end_line, last.span.end) = (end_line, span.end);
+                    last.fingerprint = last.fingerprint.and(secret);
+                }
+                None => {
+                    let fingerprint = Fingerprint::default().and(secret);
+                    marks.push(Mark { line, end_line, span, rule: name, certainty, fingerprint });
+                }
             }
         }
         out.extend_from_slice(&text[done..]);

@@ -26,7 +26,9 @@ use std::ops::Range;
 
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
+use crate::Severity;
 use files::Syntax;
 pub(crate) use files::{is_credential_file, listed};
 use mask::{Finds, Rule};
@@ -70,6 +72,20 @@ pub struct Mark {
     pub rule: &'static str,
     /// How it was recognised.
     pub certainty: Certainty,
+    /// Tells its value from others.
+    pub fingerprint: Fingerprint,
+}
+
+/// A hash of a secret's value. A weak password could be guessed from it, so no model gets one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Fingerprint(pub [u8; 16]);
+
+impl Fingerprint {
+    /// The fingerprint of a value that goes on with `piece`.
+    fn and(self, piece: &[u8]) -> Self {
+        let hash = Sha256::new().chain_update(self.0).chain_update(piece).finalize();
+        Self(std::array::from_fn(|index| hash[index]))
+    }
 }
 
 /// How a secret was recognised.
@@ -81,6 +97,16 @@ pub enum Certainty {
     Guess,
     /// By its own shape: a vendor's format, a private key, or one of the caller's patterns.
     Known,
+}
+
+impl Certainty {
+    /// How severe it is to add such a secret; `None` if it is masked in silence.
+    pub fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Guess => Some(Severity::Medium),
+            Self::Known => Some(Severity::High),
+        }
+    }
 }
 
 /// An extra pattern that cannot be used.
@@ -110,6 +136,13 @@ impl Redactor {
         if files::is_checksum_file(path) {
             finds.spare_digests(bytes);
         }
+        self.mask(finds, bytes)
+    }
+
+    /// Redacts a path, or any bytes that are not text. Only known formats count there.
+    pub fn redact_known<'a>(&self, bytes: &'a [u8]) -> Redacted<'a> {
+        let mut finds = search(bytes, Syntax::Unknown, 0);
+        finds.0.retain(|piece| piece.rule.certainty == Certainty::Known);
         self.mask(finds, bytes)
     }
 

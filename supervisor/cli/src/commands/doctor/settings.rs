@@ -81,7 +81,7 @@ fn in_force(settings: &Settings, team: &Team) -> Vec<Entry> {
     ]
     .concat();
     // For these two the stricter wins, whoever set it.
-    let block_on = team.block_on.into_iter().chain(settings.user.block_on).min();
+    let block_on = oqx_snapshot::BlockOn::strictest([team.block_on, settings.user.block_on]);
     let strictest = json!({"block_on": block_on, "gate.on_failure": settings.on_failure()});
     entries
         .retain(|(name, value, _)| strictest.get(name).is_none_or(|strictest| strictest == value));

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use oqx_review::Request;
-use oqx_review::gates::BLOCK_ON;
 use oqx_snapshot::Scope;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -90,16 +89,7 @@ impl Review {
                 LONGEST_TEXT / 1024
             ));
         }
-        let (dir, paths, fallback_block_on) = (".".into(), self.paths, Some(BLOCK_ON));
-        Ok(Request {
-            dir,
-            scope,
-            paths,
-            focus,
-            instructions,
-            caller,
-            fallback_block_on,
-            ..Request::default()
-        })
+        let (dir, paths) = (".".into(), self.paths);
+        Ok(Request { dir, scope, paths, focus, instructions, caller, ..Request::default() })
     }
 }
