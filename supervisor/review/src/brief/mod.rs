@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 use oqx_snapshot::{FileChange, Manifest};
 
-pub(crate) use parts::{Part, split};
+pub(crate) use parts::{PART_BYTES, Part, split};
 
 use crate::drivers::Start;
 

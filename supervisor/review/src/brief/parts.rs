@@ -8,7 +8,7 @@ use crate::render::misleads;
 use crate::report::{Code, Reason};
 
 /// About 30,000 tokens, which leaves most of a model's context for the code around the change.
-const PART_BYTES: usize = 100_000;
+pub(crate) const PART_BYTES: usize = 100_000;
 const MOST_PARTS: usize = 100;
 /// A longer line goes on in another row, so that any line can be sent.
 const ROW_BYTES: usize = 8_000;
@@ -31,15 +31,15 @@ struct Row {
 }
 
 /// Every line of every hunk is in exactly one part. A file is split only if it fills a part alone.
-pub(crate) fn split(manifest: &Manifest) -> Result<Vec<Part>, Reason> {
-    let mut parts = Parts::default();
+pub(crate) fn split(manifest: &Manifest, part_bytes: usize) -> Result<Vec<Part>, Reason> {
+    let mut parts = Parts { part_bytes, ..Parts::default() };
     for (index, file) in manifest.changes.iter().enumerate() {
         if file.unsent.is_some() && file.hunks.is_empty() {
             continue;
         }
         let (title, rows) = (format!("=== {}\n", title(manifest, file)), rows(file));
         let size = title.len() + rows.iter().map(|row| row.text.len()).sum::<usize>();
-        parts.make_room(if size <= PART_BYTES { size } else { title.len() + ROW_BYTES })?;
+        parts.make_room(if size <= part_bytes { size } else { title.len() + ROW_BYTES })?;
         parts.begin_file(index, &title);
         for row in rows {
             if parts.make_room(row.text.len())? {
@@ -55,6 +55,7 @@ pub(crate) fn split(manifest: &Manifest) -> Result<Vec<Part>, Reason> {
 
 #[derive(Default)]
 struct Parts {
+    part_bytes: usize,
     closed: Vec<Part>,
     open: Part,
 }
@@ -62,7 +63,7 @@ struct Parts {
 impl Parts {
     /// Says whether a new part had to be begun.
     fn make_room(&mut self, bytes: usize) -> Result<bool, Reason> {
-        let full = self.open.text.len() + bytes > PART_BYTES;
+        let full = self.open.text.len() + bytes > self.part_bytes;
         if full {
             self.close()?;
         }
@@ -83,7 +84,7 @@ impl Parts {
                 "the change is over the limit of {MOST_PARTS} parts of {} kB; commit it in \
                  pieces, or first commit a `skip` entry for generated files in .oqx.toml. Outside a \
                  gate, --path takes a piece too",
-                PART_BYTES / 1000
+                self.part_bytes / 1000
             );
             return Err(Reason::new(Code::TooLarge, message));
         }

@@ -91,7 +91,9 @@ impl Run<'_> {
         reasons.extend(tally::unsendable(&self.outcome.report.coverage.uncovered));
         if self.outcome.report.kind == Kind::Review {
             let manifest = self.blocking(move |progress| change.compare(progress)).await;
-            reasons.extend(manifest.and_then(|manifest| brief::split(&manifest)).err());
+            reasons.extend(
+                manifest.and_then(|manifest| brief::split(&manifest, brief::PART_BYTES)).err(),
+            );
         }
         reasons
     }

@@ -141,7 +141,7 @@ impl<'a> Run<'a> {
         }
         let wishes = self.wishes(&change);
         let (workspace, snapshot) = self.snapshot(settings, change).await?;
-        let parts = brief::split(snapshot.manifest())?;
+        let parts = brief::split(snapshot.manifest(), brief::PART_BYTES)?;
         let context = Arc::new(self.context(settings, reviewer, workspace, snapshot));
         let reviewed = parts::review_all(&context, parts, wishes).await;
         let intact = context.snapshot.verify();

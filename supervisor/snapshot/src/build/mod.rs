@@ -6,6 +6,7 @@ mod output;
 mod plan;
 mod reasons;
 mod renames;
+pub(crate) mod version;
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
