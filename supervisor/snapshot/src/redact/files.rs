@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 /// Files that exist to hold credentials, by the last parts of their path.
 const CREDENTIAL_FILES: &str = "\
-    .env .netrc _netrc .git-credentials .pgpass pgpass.conf .pypirc .htpasswd .htdigest .s3cfg \
+    .netrc _netrc .git-credentials .pgpass pgpass.conf .pypirc .htpasswd .htdigest .s3cfg \
     .boto .dockercfg .vault-token .vault_pass .mylogin.cnf .credentials.json credentials.tfrc.json \
     application_default_credentials.json id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 \
     id_ed25519_sk ssh_host_rsa_key ssh_host_ecdsa_key ssh_host_ed25519_key secring.gpg \
@@ -46,15 +46,20 @@ pub(crate) fn is_credential_file(path: &[u8]) -> bool {
         folder.is_some_and(|folder| folder.is_empty() || folder.ends_with(b"/"))
     };
     let name = file_name(&path);
-    // A name must not take a program out of a review: `.env.py` is code.
-    let is_environment = name.starts_with(b".env.")
-        && !name.split_str(".").any(|part| listed(TEMPLATES, part))
-        && !listed(CODE, extension(name))
-        && !listed(SCRIPTS, extension(name));
-    is_environment
-        || CREDENTIAL_FILES.split(' ').any(ends_in)
+    CREDENTIAL_FILES.split(' ').any(ends_in)
         || (name.contains(&b'.') && listed(CREDENTIAL_EXTENSIONS, extension(name)))
         || name.ends_with(b".tfstate.backup")
+}
+
+/// Whether a file is, by its name, a dotenv file: each of its values is masked unless it is plainly
+/// no secret. Templates such as `.env.example` are ordinary files.
+pub fn is_dotenv_file(path: &[u8]) -> bool {
+    let name = file_name(path);
+    // A name must not take a program out of a review: `.env.py` is code.
+    name.split_str(".").take(2).map(<[u8]>::to_ascii_lowercase).eq([&b""[..], b"env"])
+        && !name.split_str(".").any(|part| listed(TEMPLATES, part))
+        && !listed(CODE, extension(name))
+        && !listed(SCRIPTS, extension(name))
 }
 
 /// Whether a file lists digests under the names of packages or files, such as `FirebaseAuth`.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{CUSTOM_RULE, Certainty, Fingerprint, Mark, Redacted};
+use super::{CUSTOM_RULE, Certainty, Fingerprint, Mark, Redacted, Shape, Values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Rule {
@@ -17,6 +17,10 @@ impl Rule {
 
     pub(super) const fn known(name: &'static str) -> Self {
         Self { name, certainty: Certainty::Known }
+    }
+
+    pub(super) const fn silent(name: &'static str) -> Self {
+        Self { name, certainty: Certainty::Silent }
     }
 
     pub(super) const fn guess(name: &'static str) -> Self {
@@ -83,8 +87,9 @@ impl Finds {
 
     pub(super) fn mask(self, text: &[u8]) -> Redacted<'_> {
         let mut marks = Vec::<Mark>::new();
+        let mut values = Values::default();
         if self.0.is_empty() {
-            return Redacted { bytes: Cow::Borrowed(text), marks };
+            return Redacted { bytes: Cow::Borrowed(text), marks, values };
         }
         let mut out = Vec::with_capacity(text.len());
         let (mut done, mut end_line) = (0, 1);
@@ -96,19 +101,33 @@ impl Finds {
             out.extend_from_slice(kept);
             write_marker(&mut out, rule.name, secret);
             let Rule { name, certainty } = rule;
+            let shape = Shape::of(secret);
+            if certainty == Certainty::Guess {
+                values.learn(secret);
+            }
             match marks.last_mut().filter(|last| continues && last.rule == name) {
                 Some(last) => {
                     (last.end_line, last.span.end) = (end_line, span.end);
                     last.fingerprint = last.fingerprint.and(secret);
+                    last.shape.length += shape.length;
+                    last.shape.alphabet = last.shape.alphabet.max(shape.alphabet);
                 }
                 None => {
                     let fingerprint = Fingerprint::default().and(secret);
-                    marks.push(Mark { line, end_line, span, rule: name, certainty, fingerprint });
+                    marks.push(Mark {
+                        line,
+                        end_line,
+                        span,
+                        rule: name,
+                        certainty,
+                        fingerprint,
+                        shape,
+                    });
                 }
             }
         }
         out.extend_from_slice(&text[done..]);
-        Redacted { bytes: Cow::Owned(out), marks }
+        Redacted { bytes: Cow::Owned(out), marks, values }
     }
 }
 

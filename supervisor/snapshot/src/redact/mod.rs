@@ -4,6 +4,8 @@
 //! or encode a token, and telling words such as `password`. `docs/redaction.md` has the rules.
 
 mod assignments;
+mod copies;
+mod dotenv;
 mod encoded;
 mod escapes;
 mod files;
@@ -15,6 +17,7 @@ mod mask;
 mod names;
 mod places;
 mod references;
+mod shape;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -23,15 +26,20 @@ mod words;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::Severity;
+use copies::Copies;
+pub use copies::Values;
 use files::Syntax;
+pub use files::is_dotenv_file;
 pub(crate) use files::{is_credential_file, listed};
 use mask::{Finds, Rule};
+pub use shape::{Alphabet, Shape};
 
 /// The rule that a [`Mark`] names when one of the caller's own patterns made it.
 const CUSTOM_RULE: &str = "team-pattern";
@@ -46,6 +54,7 @@ const DEEPEST: u8 = 3;
 #[derive(Clone, Debug, Default)]
 pub struct Redactor {
     custom: Vec<Regex>,
+    copies: Option<Arc<Copies>>,
 }
 
 /// Text with its secrets masked.
@@ -56,6 +65,8 @@ pub struct Redacted<'a> {
     pub bytes: Cow<'a, [u8]>,
     /// The secrets, in order. They do not overlap.
     pub marks: Vec<Mark>,
+    /// What to look for in other files; see [`Redactor::knowing`].
+    pub values: Values,
 }
 
 /// Where one secret was.
@@ -74,6 +85,8 @@ pub struct Mark {
     pub certainty: Certainty,
     /// Tells its value from others.
     pub fingerprint: Fingerprint,
+    /// What may be said of its value.
+    pub shape: Shape,
 }
 
 /// A hash of a secret's value. A weak password could be guessed from it, so no model gets one.
@@ -93,8 +106,12 @@ impl Fingerprint {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Certainty {
-    /// By where it stands, such as after `password =`.
+    /// Only as a precaution: it looks random, is a dotenv file's value, or repeats a secret.
+    Silent,
+    /// By where it stands, such as after `password =`, or by a format that is often public.
     Guess,
+    /// By a place and a look that leave no doubt, such as a random password in a database's URL.
+    Sure,
     /// By its own shape: a vendor's format, a private key, or one of the caller's patterns.
     Known,
 }
@@ -103,8 +120,9 @@ impl Certainty {
     /// How severe it is to add such a secret; `None` if it is masked in silence.
     pub fn severity(self) -> Option<Severity> {
         match self {
+            Self::Silent => None,
             Self::Guess => Some(Severity::Medium),
-            Self::Known => Some(Severity::High),
+            Self::Sure | Self::Known => Some(Severity::High),
         }
     }
 }
@@ -127,7 +145,21 @@ impl Redactor {
     /// Where a pattern has a group named `secret`, only that group is masked.
     pub fn new(patterns: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, PatternError> {
         let custom = patterns.into_iter().map(|pattern| compile(pattern.as_ref()));
-        Ok(Self { custom: custom.collect::<Result<_, _>>()? })
+        Ok(Self { custom: custom.collect::<Result<_, _>>()?, copies: None })
+    }
+
+    /// The same rules, which also mask these values wherever they appear, in silence.
+    ///
+    /// It takes time to make, so make it once, from the values of every file together.
+    pub fn knowing(&self, values: &Values) -> Self {
+        let copies = (!values.is_empty()).then(|| Arc::new(Copies::of(values)));
+        Self { custom: self.custom.clone(), copies }
+    }
+
+    /// Whether one of the values given to [`Self::knowing`] may be in the text. If none is, they
+    /// change nothing in its redaction. This is much quicker than redacting.
+    pub fn finds_copy(&self, text: &[u8]) -> bool {
+        self.copies.as_ref().is_some_and(|copies| copies.find(text).next().is_some())
     }
 
     /// Redacts a file. Its path tells whether an unquoted word is a value or a variable.
@@ -135,6 +167,12 @@ impl Redactor {
         let mut finds = search(bytes, Syntax::of(path), 0);
         if files::is_checksum_file(path) {
             finds.spare_digests(bytes);
+        }
+        if is_dotenv_file(path) {
+            dotenv::find(bytes, &mut finds);
+        }
+        for copy in self.copies.iter().flat_map(|copies| copies.find(bytes)) {
+            finds.add(Rule::silent("copy"), copy);
         }
         self.mask(finds, bytes)
     }

@@ -48,12 +48,11 @@ fn an_unusable_pattern_is_refused() {
 
 #[test]
 fn credential_files_are_known_by_name_and_programs_and_templates_are_not() {
-    for path in
-        [".env", "a/.ENV.production", "home/.aws/credentials", "id_rsa", "a/store.p12", "x.tfstate"]
-    {
+    for path in ["home/.aws/credentials", "id_rsa", "a/store.p12", "x.tfstate"] {
         assert!(is_credential_file(path.as_bytes()), "{path}");
     }
     for path in [
+        ".env",
         ".env.example",
         ".env.py",
         ".env.sh",
