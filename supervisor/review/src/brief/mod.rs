@@ -11,8 +11,6 @@ use oqx_snapshot::{FileChange, Manifest};
 
 pub(crate) use parts::{PART_BYTES, Part, split};
 
-use crate::drivers::Start;
-
 /// The list of a change's other files is repeated in every part, so it must not grow with it.
 const MOST_FILES_NAMED: usize = 100;
 const LONGEST_QUOTED_ANSWER: usize = 64 * 1024;
@@ -26,14 +24,10 @@ pub(crate) struct Wishes {
 }
 
 /// The standing instructions.
-pub(crate) fn system(start: Start, web: bool) -> String {
-    let place = match start {
-        Start::BesideTree => "The repository is the folder `tree` in your working folder.",
-        Start::TreeAlone | Start::InTree => "Your working folder is the repository.",
-    };
+pub(crate) fn system(web: bool) -> String {
     let web =
         if web { "Use the web only to look up documentation." } else { "There is no network." };
-    include_str!("system.md").replace("{place}", place).replace("{web}", web)
+    include_str!("system.md").replace("{web}", web)
 }
 
 /// The message that asks for one part to be reviewed.

@@ -71,7 +71,7 @@ pub(super) async fn start(
     };
 
     let facts = &reviewer.facts;
-    let system = brief::system(reviewer.start, facts.web);
+    let system = brief::system(facts.web);
     let seat = Seat { cwd, home: &home, gateway: &gateway, facts, system: &system, message };
     let Launch { args, mut env, inspects, input, parser, reach, watch } =
         reviewer.driver.launch(&seat).map_err(failed)?;

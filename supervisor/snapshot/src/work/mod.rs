@@ -50,10 +50,7 @@ impl<'a> Work<'a> {
             Scope::Default | Scope::Base(_) | Scope::Uncommitted | Scope::All => Some(Self::Tree),
             Scope::Staged => Some(Self::Index(&[])),
             Scope::Pending { steps, .. } => Some(Self::Index(steps)),
-            Scope::Commit(_)
-            | Scope::Between { .. }
-            | Scope::Branch { .. }
-            | Scope::PullRequest { .. } => None,
+            _ => None,
         }
     }
 
