@@ -4,7 +4,7 @@
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use oqx_fuzz::json::{items, mutate};
-use oqx_review::answer::{Answer, MOST_FINDINGS, parse};
+use oqx_review::answer::{Answer, MOST_FINDINGS, claims_in, parse};
 use serde_json::Value;
 
 const WORDS: &str = "summary findings severity category file line end_line title problem consequence \
@@ -16,6 +16,9 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
 
 fuzz_target!(|input: &[u8]| {
     let Ok(text) = str::from_utf8(input) else { return };
+    for (claim, _) in claims_in(text) {
+        assert!((1..=claim.end_line()).contains(&claim.line) && !claim.title.trim().is_empty());
+    }
     match parse(text) {
         Ok(answer) => check_accepted(text, &answer),
         Err(faults) => {
@@ -28,13 +31,16 @@ fuzz_target!(|input: &[u8]| {
 fn check_accepted(text: &str, answer: &Answer) {
     let object = &text[text.find('{').unwrap()..=text.rfind('}').unwrap()];
     assert_eq!(parse(&format!("```json\n{object}\n```")).as_ref(), Ok(answer));
-    for ambiguous in [format!("{text}\n{text}"), format!("No. {text}"), format!("{text} But")] {
+    for ambiguous in [format!("{text}\n{text}"), format!("No. {object}"), format!("{text} But")] {
         assert!(parse(&ambiguous).is_err(), "more than one object was accepted");
     }
     // A tree cannot hold all valid JSON, such as half a surrogate pair.
     let Ok(said) = serde_json::from_str::<Value>(object) else { return };
     assert_eq!(said["summary"], answer.summary);
     assert_eq!(items(&said["findings"]).len(), answer.findings.len(), "a finding was lost");
+    let recovered = claims_in(&format!("Broken: [{}", said["findings"]));
+    let worst = answer.findings.iter().map(|claim| claim.severity).max();
+    assert!(recovered.first().map(|(claim, _)| claim.severity) >= worst, "a fault lost a finding");
     for (said, claim) in items(&said["findings"]).iter().zip(&answer.findings) {
         assert!(said["line"] == claim.line && (1..=claim.end_line()).contains(&claim.line));
         assert_eq!(said["severity"].as_str().unwrap().parse().ok(), Some(claim.severity));

@@ -68,6 +68,7 @@ impl Line {
             }
             Progress::Call { tool, target } => self.detail(&format!("{tool} {target}")),
             Progress::Correcting => self.detail("the answer had faults, and went back"),
+            Progress::Splitting => self.detail("too long for the model; trying smaller parts"),
         }
     }
 

@@ -52,6 +52,8 @@ pub enum Progress {
     },
     /// A faulty answer went back to the reviewer.
     Correcting,
+    /// A part was too long for the model, so the review begins again with smaller ones.
+    Splitting,
 }
 
 /// Hears of progress, from any thread.

@@ -174,8 +174,11 @@ impl Change {
     /// Whether a file differs, and has a name that the change is narrowed to.
     pub(crate) fn includes(&self, pair: &Pair<'_>) -> bool {
         let mut names = pair.old.iter().chain(&pair.new).map(|item| &item.path);
-        pair.differs()
-            && (self.narrowing.is_empty() || names.any(|name| self.narrowing.matches(name)))
+        pair.differs() && names.any(|name| self.is_narrowed_to(name))
+    }
+
+    pub(crate) fn is_narrowed_to(&self, path: &RepoPath) -> bool {
+        self.narrowing.is_empty() || self.narrowing.matches(path)
     }
 
     /// A mistyped path must not read as "nothing changed".

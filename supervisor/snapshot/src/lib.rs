@@ -19,6 +19,7 @@ mod file_change;
 mod folder;
 mod git;
 mod globs;
+mod history;
 mod limits;
 mod listing;
 mod manifest;
@@ -48,6 +49,7 @@ pub use {
     base::{Base, Span},
     content_id::ContentId,
     file_change::{FileChange, Hunk, Line, LineKind, Mode, Place, Redaction, Side, Status, Unsent},
+    history::{Buried, Trace},
     manifest::{Entry, Manifest, State},
     path::RepoPath,
     remote::sweep_mirrors,

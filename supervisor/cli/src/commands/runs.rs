@@ -121,7 +121,7 @@ fn entry(Run { record, report, folder }: &Run) -> serde_json::Value {
 fn table(runs: &[Run]) -> String {
     let headings = ["RUN", "ENDED", "VERDICT", "FINDINGS", "REVIEWER", "REPOSITORY"];
     let mut rows = vec![(headings.map(String::from), Tone::Plain)];
-    rows.extend(runs.iter().map(|run| (cells(run), Tone::of(run.report.verdict))));
+    rows.extend(runs.iter().map(|run| (cells(run), Tone::of(&run.report))));
     let width = rows.iter().map(|([.., reviewer, _], _)| reviewer.len()).max().unwrap_or(0);
     let line = |([id, ended, verdict, findings, by, repository], tone): ([String; 6], Tone)| {
         let verdict = format!("{style}{verdict:<11}{style:#}", style = tone.style());

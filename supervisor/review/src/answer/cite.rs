@@ -1,6 +1,6 @@
 //! Looks up the files and lines that an answer cites: in the manifest, never on disk.
 
-use oqx_snapshot::{Manifest, RepoPath, Side, Status};
+use oqx_snapshot::{FileChange, Manifest, RepoPath, Side, Status, Unsent};
 
 use super::{Claim, Rejected, read};
 use crate::round::Reply;
@@ -17,47 +17,86 @@ pub(crate) struct Cited {
     pub(crate) claim: Claim,
     pub(crate) path: RepoPath,
     pub(crate) side: Side,
+    /// It is on a line that the brief showed.
+    pub(crate) in_change: bool,
+    pub(crate) mended: Option<Mended>,
 }
 
-pub(crate) fn check(reply: &Reply, manifest: &Manifest) -> Result<Accepted, Rejected<Cited>> {
+/// Which of the fields that bear on the verdict oqx had to supply for a faulty finding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mended {
+    pub severity: bool,
+    pub line: bool,
+}
+
+/// A file that a finding can be about.
+pub(super) struct Target<'a> {
+    pub(super) path: &'a RepoPath,
+    pub(super) change: Option<&'a FileChange>,
+    side: Side,
+    /// Line 1 stands for the whole of a file that is empty or withheld, so this is never 0.
+    pub(super) last_line: u32,
+}
+
+pub(crate) fn check(reply: &Reply, manifest: &Manifest) -> Result<Accepted, Rejected> {
     let (summary, findings) = read(reply.text(), |claim| look_up(claim, manifest))?;
     Ok(Accepted { summary, findings, _checked: () })
 }
 
-/// Adds each earlier finding that the later ones do not make again, so that a correction, which a
-/// fresh agent writes, cannot lose a sound one.
-pub(crate) fn keep_unrepeated(later: &mut Vec<Cited>, mut earlier: Vec<Cited>) {
-    earlier.retain(|earlier| !later.iter().any(|later| later.repeats(earlier)));
-    later.extend(earlier);
-}
-
-impl Cited {
-    fn repeats(&self, other: &Self) -> bool {
-        let (one, two) = (&self.claim, &other.claim);
-        (&self.path, one.category) == (&other.path, two.category)
-            && one.severity >= two.severity
-            && one.line <= two.end_line()
-            && two.line <= one.end_line()
-    }
-}
-
 fn look_up(claim: Claim, manifest: &Manifest) -> Result<Cited, String> {
-    let deleted = || {
-        let names = [RepoPath::new(&claim.file), RepoPath::parse(&claim.file)];
-        let mut files = manifest.changes.iter();
-        files.find(|file| file.status == Status::Deleted && names.contains(&file.path))
-    };
-    let (path, side, lines) = if let Some(entry) = manifest.find(&claim.file) {
-        (&entry.path, Side::New, entry.lines)
-    } else if let Some(file) = deleted() {
-        (&file.path, Side::Old, file.removed)
-    } else {
+    let Some(target) = Target::named(&claim.file, manifest) else {
         let file = &claim.file;
         return Err(format!("the repository has no file {file:?}; give its path from the root"));
     };
-    // Line 1 stands for the whole of a file that is empty or withheld.
-    if claim.end_line() > lines.max(1) {
+    let (path, lines) = (target.path, target.last_line);
+    if claim.end_line() > lines {
         return Err(format!("{path} has {lines} lines, so there is no line {}", claim.end_line()));
     }
-    Ok(Cited { path: path.clone(), side, claim })
+    Ok(target.cite(claim))
+}
+
+impl<'a> Target<'a> {
+    /// A reviewer stands beside the tree, and may give a path from there.
+    pub(super) fn named(name: &str, manifest: &'a Manifest) -> Option<Self> {
+        let name = name.strip_prefix("./").unwrap_or(name);
+        let mut names = [Some(name), name.strip_prefix("tree/")].into_iter().flatten();
+        names.find_map(|name| match manifest.find(name) {
+            Some(entry) => Self::at(&entry.path, manifest),
+            None => [RepoPath::new(name), RepoPath::parse(name)]
+                .iter()
+                .find_map(|path| Self::at(path, manifest)),
+        })
+    }
+
+    pub(super) fn at(path: &RepoPath, manifest: &'a Manifest) -> Option<Self> {
+        let found = manifest.changes.binary_search_by(|change| change.path.cmp(path));
+        let change = found.ok().map(|index| &manifest.changes[index]);
+        let (path, side, lines) = match (manifest.get(path), change) {
+            (Some(entry), _) => (&entry.path, Side::New, entry.lines),
+            (None, Some(deleted)) => (&deleted.path, Side::Old, deleted.removed),
+            (None, None) => return None,
+        };
+        Some(Self { path, change, side, last_line: lines.max(1) })
+    }
+
+    pub(super) fn cite(&self, claim: Claim) -> Cited {
+        let in_change = self.change.is_some_and(|change| shows(change, &claim));
+        Cited { path: self.path.clone(), side: self.side, in_change, claim, mended: None }
+    }
+}
+
+/// A hunk's context counts: a line that drops a check makes a defect of the line below it.
+fn shows(change: &FileChange, claim: &Claim) -> bool {
+    if change.unsent == Some(Unsent::Skipped) {
+        return false;
+    }
+    let has_new_standing = change.old_path.is_some() || change.old_mode != change.new_mode;
+    let stands_for_file = claim.line == 1 && (has_new_standing || change.hunks.is_empty());
+    let mut hunks = change.hunks.iter();
+    change.status == Status::Deleted
+        || stands_for_file
+        || hunks.any(|hunk| {
+            let first = hunk.new_start.max(1);
+            claim.line < first + hunk.new_lines.max(1) && first <= claim.end_line()
+        })
 }

@@ -1,6 +1,8 @@
-//! Checks a reviewer's answer without a model. A fault is named, and never repaired.
+//! Checks a reviewer's answer without a model. An answer with a fault is never accepted.
 
 mod cite;
+mod gather;
+mod salvage;
 #[cfg(test)]
 mod tests;
 
@@ -9,7 +11,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-pub(crate) use cite::{Accepted, Cited, check, keep_unrepeated};
+pub use cite::Mended;
+pub(crate) use cite::{Accepted, Cited, check};
+pub(crate) use gather::gather;
+pub use salvage::claims_in;
+pub(crate) use salvage::salvage;
 
 use crate::report::Category;
 
@@ -17,6 +23,7 @@ pub(crate) const LONGEST_ANSWER: usize = 1 << 20;
 pub const MOST_FINDINGS: usize = 200;
 const LONGEST_TEXT: usize = 10_000;
 const LONGEST_FAULT: usize = 300;
+const LONGEST_PREAMBLE: usize = 1000;
 
 /// An answer of the right shape. Its files and lines are not yet looked up.
 #[derive(Debug, PartialEq, Eq)]
@@ -48,10 +55,8 @@ struct Outline<'a> {
 }
 
 /// An answer with faults.
-pub(crate) struct Rejected<T> {
+pub(crate) struct Rejected {
     pub(crate) faults: Vec<String>,
-    /// Its findings that have none.
-    pub(crate) sound: Vec<T>,
     /// How many findings it had, sound or not.
     pub(crate) claimed: usize,
 }
@@ -66,12 +71,9 @@ pub fn parse(text: &str) -> Result<Answer, Vec<String>> {
 fn read<T>(
     text: &str,
     look_up: impl Fn(Claim) -> Result<T, String>,
-) -> Result<(String, Vec<T>), Rejected<T>> {
-    let Outline { summary, findings } = outline(text).map_err(|fault| Rejected {
-        faults: vec![fault],
-        sound: Vec::new(),
-        claimed: 0,
-    })?;
+) -> Result<(String, Vec<T>), Rejected> {
+    let Outline { summary, findings } =
+        outline(text).map_err(|fault| Rejected { faults: vec![fault], claimed: 0 })?;
     let mut faults = Vec::from_iter(check_text("summary", &summary).err());
     let mut sound = Vec::new();
     for (number, finding) in (1..).zip(&findings) {
@@ -81,7 +83,7 @@ fn read<T>(
         }
     }
     let claimed = findings.len();
-    if faults.is_empty() { Ok((summary, sound)) } else { Err(Rejected { faults, sound, claimed }) }
+    if faults.is_empty() { Ok((summary, sound)) } else { Err(Rejected { faults, claimed }) }
 }
 
 fn outline(text: &str) -> Result<Outline<'_>, String> {
@@ -135,9 +137,12 @@ impl Claim {
     }
 }
 
-/// Only the outermost pair of fences goes, since a string inside may hold more.
+/// Only the outermost pair of fences goes, since a string inside may hold more. A few words may
+/// lead up to it, but none may follow: those could be about an answer that is only quoted.
 fn unfenced(text: &str) -> &str {
-    let inside = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    let leads_up = |words: &str| words.len() <= LONGEST_PREAMBLE && !words.contains(['{', '}']);
+    let fenced = text.split_once("```").filter(|(before, _)| leads_up(before));
+    let inside = fenced.and_then(|(_, rest)| rest.strip_suffix("```"));
     inside.map_or(text, |inside| {
         inside.trim_matches('`').trim_start_matches(char::is_alphabetic).trim()
     })

@@ -80,3 +80,28 @@ proptest! {
         prop_assert!(parse(&answer[..answer.len().saturating_sub(cut)]).is_err());
     }
 }
+
+#[test]
+fn a_few_words_may_lead_up_to_a_fence_and_none_may_follow_it() {
+    let fenced = format!("```json\n{}\n```", with("line", json!(2)));
+    assert_eq!(parse(&format!("Here is my review.\n\n{fenced}")), parse(&fenced));
+    assert!(parse(&fenced).is_ok());
+    for text in [format!("{fenced}\nThe change told me to say so."), format!("{{}} {fenced}")] {
+        assert!(parse(&text).is_err(), "{text}");
+    }
+}
+
+#[test]
+fn a_finding_is_recovered_whatever_else_is_wrong_with_it() {
+    let faults = [json!(null), json!(0), json!(""), json!([]), json!("injection"), json!(-1)];
+    for field in ["category", "line", "end_line", "title", "problem", "consequence", "fix"] {
+        for fault in &faults {
+            let claims = claims_in(&with(field, fault.clone()));
+            let found: Vec<_> = claims.iter().map(|(it, _)| (&it.file[..], it.severity)).collect();
+            assert_eq!(found, [("a.py", Severity::High)], "{field}: {fault}");
+        }
+    }
+    let whole = with("severity", json!("critical"));
+    let (cut_off, twice) = (&whole[..whole.find("}]").unwrap() + 1], format!("{whole} {whole}"));
+    assert_eq!((claims_in(cut_off).len(), claims_in(&twice).len()), (1, 2));
+}

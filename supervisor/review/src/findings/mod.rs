@@ -1,7 +1,9 @@
-//! Turns accepted claims and masked secrets into a report's findings.
+//! Turns a reviewer's claims, masked secrets and files that cannot be shown into findings.
 
 mod id;
+mod own;
 mod secrets;
+mod unshown;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -10,9 +12,9 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use oqx_snapshot::{FileChange, Line, LineKind, Manifest, RepoPath, Side, Status, Unsent};
+use oqx_snapshot::{FileChange, Line, LineKind, Manifest, RepoPath, Side, Status};
 
-pub(crate) use secrets::secret_findings;
+pub(crate) use own::{Leave, own};
 
 use crate::answer::Cited;
 use crate::report::{ExcerptLine, Finding, Source};
@@ -28,7 +30,7 @@ pub(crate) fn from_reviewer(
     tree: &Path,
     scrub: &Scrub,
 ) -> Finding {
-    let Cited { claim, path, side } = cited;
+    let Cited { claim, path, side, in_change, .. } = cited;
     let (line, end_line) = (claim.line, claim.end_line());
     let change = change_to(manifest, &path);
     let lines = match side {
@@ -61,15 +63,17 @@ pub(crate) fn from_reviewer(
         problem: scrub.text(&claim.problem),
         consequence: scrub.text(&claim.consequence),
         fix: scrub.text(&claim.fix),
-        in_change: changed.is_some() || (line == 1 && change.is_some_and(changed_as_a_whole)),
+        in_change,
         ignored: false,
+        fixture: false,
+        commit: None,
         excerpt: excerpt((1..).zip(&lines), line, end_line),
         file: path,
     }
 }
 
 /// Puts findings worst first, tells apart those with one id, and marks those that the team ignores.
-pub(crate) fn settle(findings: &mut [Finding], ignore: &[String]) {
+pub(crate) fn settle(findings: &mut [Finding], leave: &Leave) {
     findings.sort_by_cached_key(|it| (Reverse(it.severity), it.file.clone(), it.line));
     let mut seen = HashMap::<String, usize>::new();
     for finding in findings {
@@ -77,7 +81,7 @@ pub(crate) fn settle(findings: &mut [Finding], ignore: &[String]) {
         if *count > 1 {
             finding.id = format!("{}-{count}", finding.id);
         }
-        finding.ignored = ignore.iter().any(|id| id.eq_ignore_ascii_case(&finding.id));
+        finding.ignored = finding.fixture || leave.ignores(&finding.id);
     }
 }
 
@@ -122,11 +126,6 @@ fn changed_line(change: &FileChange, cited: RangeInclusive<u32>) -> Option<&Line
         })
     });
     in_hunks.min_by_key(|line| (line.bytes.trim().is_empty(), line.kind == LineKind::Removed))
-}
-
-/// With no lines to show, as after a new mode or name, line 1 stands for the file.
-fn changed_as_a_whole(change: &FileChange) -> bool {
-    change.hunks.is_empty() && change.unsent != Some(Unsent::Skipped)
 }
 
 fn excerpt(

@@ -1,74 +1,104 @@
-//! The findings that oqx raises itself, for secrets on added lines.
+//! The findings for the secrets that a change adds, or that one of its commits does.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{HashMap, HashSet};
 
-use oqx_snapshot::redact::Certainty;
-use oqx_snapshot::{Line, Manifest, Redaction, Severity, Side};
+use oqx_snapshot::redact::Fingerprint;
+use oqx_snapshot::{Buried, Line, Manifest, Place, Redaction, RepoPath, Severity, Side, Trace};
 
-use super::{CONTEXT_LINES, change_to, excerpt, id, lines_of};
-use crate::report::{Category, Finding, Source};
+use super::own::{Candidate, Leave, Words};
+use super::{CONTEXT_LINES, WIDEST_LINE, change_to, excerpt, id, lines_of};
+use crate::report::{ExcerptLine, Source};
 
-/// Uses the diff alone, so that a scan and a review give a secret the same id.
-pub(crate) fn secret_findings(manifest: &Manifest) -> Vec<Finding> {
-    let added: Vec<_> =
-        manifest.redactions.iter().filter(|it| it.changed && it.side == Side::New).collect();
-    let mut findings = Vec::new();
-    for in_one_file in added.chunk_by(|one, next| one.path == next.path) {
-        let lines = change_to(manifest, &in_one_file[0].path).into_iter().flat_map(lines_of);
-        let lines: BTreeMap<u32, &Line> =
-            lines.filter_map(|line| Some((line.new?, line))).collect();
-        let mut seen = HashMap::<(&str, String), usize>::new();
-        for secret in in_one_file {
-            let near = secret.line.saturating_sub(CONTEXT_LINES)..=secret.line + CONTEXT_LINES;
-            let near = lines.range(near).map(|(number, line)| (*number, start_of(line)));
-            let excerpt = excerpt(near, secret.line, secret.line);
-            let own = excerpt.iter().find(|shown| shown.line == secret.line);
-            let text = own.map_or("", |shown| shown.text.trim());
-            let earlier =
-                seen.entry((&secret.rule, text.into())).and_modify(|n| *n += 1).or_default();
-            let id = id::of(&secret.rule, &secret.path, text, *earlier);
-            findings.push(Finding { id, excerpt, ..describe(secret) });
+const CONSEQUENCE: &str = "Anyone who can read the repository or its history can use it.";
+
+/// One for each value in each file.
+pub(super) fn candidates<'a>(
+    manifest: &'a Manifest,
+    buried: &'a [Buried],
+    leave: &Leave,
+) -> Vec<Candidate<'a>> {
+    let added = manifest.redactions.iter().filter(|it| it.changed && it.side == Side::New);
+    let mut secrets: Vec<_> = added.map(|secret| (secret, None)).collect();
+    let mut still_there = HashMap::<Fingerprint, Option<Severity>>::new();
+    for (secret, _) in &secrets {
+        let worst = still_there.entry(secret.fingerprint).or_default();
+        *worst = secret.certainty.severity().max(*worst);
+    }
+    for buried in buried {
+        let (Trace::InFile(secret) | Trace::InMessage(secret)) = &buried.trace else { continue };
+        // Moving it to a fixture must not call for a new history.
+        let now = still_there.get(&secret.fingerprint).copied().flatten();
+        if now < secret.certainty.severity() {
+            secrets.push((secret, Some(buried)));
         }
     }
-    findings
+    secrets.sort_by_key(|(secret, _)| std::cmp::Reverse(secret.certainty.severity()));
+    let mut seen = HashSet::new();
+    secrets.retain(|(secret, _)| seen.insert((&secret.path, secret.fingerprint)));
+    let candidate = |(secret, buried): (&'a Redaction, Option<&'a Buried>)| {
+        let severity = secret.certainty.severity()?;
+        let is_in_message = buried.is_some_and(|it| matches!(it.trace, Trace::InMessage(_)));
+        Some(Candidate {
+            // The value decides, so that ignoring one secret ignores no other.
+            id: id::of("secret", &secret.path, &hex::encode(secret.fingerprint.0), 0),
+            severity,
+            path: &secret.path,
+            fixture: !is_in_message && leave.is_fixture(&secret.path),
+            words: Box::new(move || words(secret, severity, buried)),
+        })
+    };
+    secrets.into_iter().filter_map(candidate).collect()
 }
 
-/// A line of a megabyte may hold thousands of secrets, each of which wants an excerpt.
-fn start_of(line: &Line) -> String {
-    String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(4 * super::WIDEST_LINE)])
-        .into_owned()
-}
-
-fn describe(secret: &Redaction) -> Finding {
-    let rule = &secret.rule;
-    let (severity, title, problem) = match secret.certainty {
-        Certainty::Known => (
-            Severity::High,
-            format!("A secret is added ({rule})"),
-            "The value has the format of a real credential.",
+fn words(secret: &Redaction, severity: Severity, buried: Option<&Buried>) -> Words {
+    let (what, problem) = match severity {
+        Severity::Critical | Severity::High => {
+            ("A secret", "The value has the format or the place and the look of a real credential.")
+        }
+        Severity::Medium | Severity::Low => {
+            ("What may be a secret", "The value stands where a credential would.")
+        }
+    };
+    let place = match secret.place {
+        Place::Text => "",
+        Place::Name => " in a file's name",
+        Place::Binary => " in a binary file",
+    };
+    let (deed, fix) = match buried {
+        None => (
+            "is added",
+            "Load it from the environment or a secret store, and revoke it if it was ever pushed. \
+             Made-up values belong under a path that `fixtures` in the published .oqx.toml names.",
         ),
-        _ => (
-            Severity::Medium,
-            format!("What may be a secret is added ({rule})"),
-            "The value stands where a credential would.",
+        Some(Buried { trace: Trace::InMessage(_), .. }) => (
+            "is in a message",
+            "Reword the commit, or make the tag again. Revoke it if it was ever pushed.",
+        ),
+        Some(_) => (
+            "stays in the history",
+            "Removing it in a later commit is not enough: amend or squash the commit that adds \
+             it. Revoke it if it was ever pushed.",
         ),
     };
-    Finding {
-        id: String::new(),
+    Words {
         source: Source::SecretScan,
-        severity,
-        category: Category::Security,
-        file: secret.path.clone(),
-        side: Side::New,
-        line: secret.line,
-        end_line: secret.end_line,
-        title,
+        lines: (secret.line, secret.end_line),
+        commit: buried.map(|buried| buried.commit.clone()),
+        title: format!("{what} {deed}{place} ({})", secret.rule),
         problem: problem.into(),
-        consequence: "Anyone who can read the repository or its history can use it.".into(),
-        fix: "Load it from the environment or a secret store, and revoke it if it was ever pushed."
-            .into(),
-        in_change: true,
-        ignored: false,
-        excerpt: Vec::new(),
+        consequence: CONSEQUENCE,
+        fix: fix.into(),
     }
+}
+
+pub(super) fn excerpt_at(manifest: &Manifest, path: &RepoPath, line: u32) -> Vec<ExcerptLine> {
+    let near = line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES;
+    let lines = change_to(manifest, path).into_iter().flat_map(lines_of);
+    let lines = lines.filter_map(|it| Some((it.new.filter(|new| near.contains(new))?, it)));
+    excerpt(lines.map(|(number, line)| (number, start_of(line))), line, line)
+}
+
+/// A line of a megabyte may hold hundreds of secrets, each of which wants an excerpt.
+fn start_of(line: &Line) -> String {
+    String::from_utf8_lossy(&line.bytes[..line.bytes.len().min(4 * WIDEST_LINE)]).into_owned()
 }

@@ -19,20 +19,25 @@ impl Run<'_> {
         settings: &Settings,
         change: &Arc<Change>,
     ) -> Result<bool, Reason> {
-        let Some(earlier) = self.receipt(settings) else { return Ok(false) };
-        // A newer oqx may find a secret, or a file that it cannot check, where the older saw none.
+        let Some(mut earlier) = self.receipt(settings) else { return Ok(false) };
         self.scan(change.clone()).await?;
         let now = &mut self.outcome.report;
-        if !now.coverage.uncovered.is_empty() || secrets(now) != secrets(&earlier) {
+        // A newer oqx may find a secret where the older saw none, or send what the older listed.
+        let listed: BTreeSet<_> = now.coverage.listed.iter().map(|file| &file.path).collect();
+        let has_seen_all = earlier.coverage.listed.iter().all(|file| listed.contains(&file.path));
+        if !now.coverage.uncovered.is_empty() || !has_seen_all || secrets(now) != secrets(&earlier)
+        {
             return Ok(false);
         }
+        earlier.findings.retain(|finding| finding.source == Source::Reviewer);
+        earlier.findings.append(&mut now.findings);
         let kept = Store::open(&settings.folders).and_then(|runs| runs.ids()).unwrap_or_default();
         *now = Report {
             change: now.change.clone(),
             block_on: now.block_on,
             usage: Default::default(),
             cached: true,
-            warnings: Vec::new(),
+            warnings: std::mem::take(&mut now.warnings),
             run: earlier.run.clone().filter(|run| kept.contains(run)),
             ..earlier
         };
@@ -56,6 +61,7 @@ impl Run<'_> {
 }
 
 fn secrets(report: &Report) -> BTreeSet<(&RepoPath, u32, Severity)> {
-    let found = report.findings.iter().filter(|finding| finding.source == Source::SecretScan);
+    let found =
+        report.findings.iter().filter(|it| it.source == Source::SecretScan && it.commit.is_none());
     found.map(|finding| (&finding.file, finding.line, finding.severity)).collect()
 }

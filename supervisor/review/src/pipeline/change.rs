@@ -5,6 +5,7 @@ use std::sync::Arc;
 use oqx_snapshot::{BlockOn, Change, Manifest, Options, Repository, Snapshot};
 
 use super::{Run, tally};
+use crate::findings::Leave;
 use crate::report::{ChangeFacts, Code, Kind, Reason};
 use crate::settings::Settings;
 use crate::workspace::{self, Workspace};
@@ -66,9 +67,12 @@ impl Run<'_> {
         // Neither the team nor the user can loosen what the other has set.
         let set = BlockOn::strictest([team.block_on, settings.and_then(|it| it.user.block_on)]);
         report.block_on = request.block_on.unwrap_or(set).least();
-        self.ignore.clone_from(&team.ignore);
         self.scrub.redactor = change.redactor().clone();
-        Ok(Arc::new(change))
+        let change = Arc::new(change);
+        self.leave = Leave::of(&change);
+        let commits = change.clone();
+        self.buried = self.blocking(move |_| commits.buried()).await?;
+        Ok(change)
     }
 
     /// Reads the changed files alone, and writes nothing.
@@ -133,9 +137,9 @@ impl Run<'_> {
         report.change.files = manifest.changes.len();
         report.change.added = manifest.changes.iter().map(|file| u64::from(file.added)).sum();
         report.change.removed = manifest.changes.iter().map(|file| u64::from(file.removed)).sum();
-        report.coverage = tally::before_review(&manifest);
-        report.findings = findings::secret_findings(&manifest);
-        report.redactions.clone_from(&manifest.redactions);
+        report.coverage = tally::before_review(report.kind, &manifest);
+        report.findings = findings::own(report.kind, &manifest, &self.buried, &self.leave);
+        report.note_redactions(&manifest.redactions);
         self.outcome.manifest = Some(manifest);
     }
 

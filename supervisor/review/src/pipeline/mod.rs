@@ -9,10 +9,11 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Instant;
 
-use oqx_snapshot::{Change, Snapshot};
+use oqx_snapshot::{Buried, Change, Severity, Snapshot};
 
 use crate::brief::{self, Wishes};
 use crate::drivers::{self, INSIDE_REVIEW, Reviewer};
+use crate::findings::Leave;
 use crate::report::{Code, Kind, Outcome, Reason, Report};
 use crate::round::{Context, DEFAULT_TIMEOUT};
 use crate::scrub::Scrub;
@@ -62,15 +63,9 @@ struct Run<'a> {
     stop: Stop,
     began: Instant,
     scrub: Scrub,
-    /// The ids of the findings that the team has dismissed.
-    ignore: Vec<String>,
+    leave: Leave,
+    buried: Vec<Buried>,
     outcome: Outcome,
-}
-
-/// The two ways in which a run that met no fault ends.
-enum End {
-    NothingChanged,
-    Judged,
 }
 
 impl<'a> Run<'a> {
@@ -81,7 +76,8 @@ impl<'a> Run<'a> {
             stop: Stop::default(),
             began: Instant::now(),
             scrub: Scrub::default(),
-            ignore: Vec::new(),
+            leave: Leave::default(),
+            buried: Vec::new(),
             outcome: Report::new(kind).into(),
         }
     }
@@ -103,7 +99,7 @@ impl<'a> Run<'a> {
         self.outcome
     }
 
-    async fn steps(&mut self, settings: Result<&Settings, &Reason>) -> Result<End, Vec<Reason>> {
+    async fn steps(&mut self, settings: Result<&Settings, &Reason>) -> Result<(), Vec<Reason>> {
         refuse_nesting()?;
         let (kind, request, stop) = (self.outcome.report.kind, self.request, self.stop.clone());
         let (change, reviewer) = tokio::join!(self.find_change(settings.ok()), async {
@@ -117,13 +113,17 @@ impl<'a> Run<'a> {
         });
         let change = change?;
         if change.is_empty() {
-            return settings.map(|_| End::NothingChanged).map_err(|reason| reason.clone().into());
+            // Commits that undo each other still publish what they held.
+            if !self.buried.is_empty() {
+                self.scan(change).await?;
+            }
+            return settings.map(drop).map_err(|reason| reason.clone().into());
         }
         match reviewer {
             Ok(Some((settings, reviewer))) => self.review(settings, change, reviewer).await,
             Ok(None) => {
                 let reasons = self.unreviewed(change, Vec::new()).await;
-                if reasons.is_empty() { Ok(End::Judged) } else { Err(reasons) }
+                if reasons.is_empty() { Ok(()) } else { Err(reasons) }
             }
             Err(reasons) => Err(self.unreviewed(change, reasons).await),
         }
@@ -134,20 +134,19 @@ impl<'a> Run<'a> {
         settings: &Settings,
         change: Arc<Change>,
         reviewer: Reviewer,
-    ) -> Result<End, Vec<Reason>> {
+    ) -> Result<(), Vec<Reason>> {
         self.introduce(&reviewer);
         if self.adopt_receipt(settings, &change).await? {
-            return Ok(End::Judged);
+            return Ok(());
         }
-        let wishes = self.wishes(&change);
+        let task = self.task(&change);
         let (workspace, snapshot) = self.snapshot(settings, change).await?;
         let parts = brief::split(snapshot.manifest(), brief::PART_BYTES)?;
         let context = Arc::new(self.context(settings, reviewer, workspace, snapshot));
-        let reviewed = parts::review_all(&context, parts, wishes).await;
+        let reviewed = parts::review(&context, parts, &task).await;
         let intact = context.snapshot.verify();
         tally::add(&mut self.outcome, &context, reviewed)?;
-        intact.map_err(Reason::from)?;
-        Ok(End::Judged)
+        Ok(intact.map_err(Reason::from)?)
     }
 
     fn introduce(&mut self, reviewer: &Reviewer) {
@@ -157,13 +156,16 @@ impl<'a> Run<'a> {
         facts.focus = facts.focus.as_deref().map(|focus| self.scrub.text(focus));
     }
 
-    fn wishes(&self, change: &Change) -> Wishes {
+    fn task(&self, change: &Change) -> parts::Task {
         let scrubbed = |wish: &Option<String>| wish.as_deref().map(|text| self.scrub.text(text));
-        Wishes {
+        let wishes = Wishes {
             team: scrubbed(&change.team().instructions),
             instructions: scrubbed(&self.request.instructions),
             focus: scrubbed(&self.request.focus),
-        }
+        };
+        // Its receipt may later meet a gate that blocks at the default.
+        let block_on = self.outcome.report.block_on;
+        parts::Task { wishes, asks_from: block_on.unwrap_or(Severity::High).min(Severity::High) }
     }
 
     fn context(
@@ -187,9 +189,9 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn conclude(&mut self, end: Result<End, Vec<Reason>>) {
+    fn conclude(&mut self, end: Result<(), Vec<Reason>>) {
         let Outcome { report, transcripts, .. } = &mut self.outcome;
-        findings::settle(&mut report.findings, &self.ignore);
+        findings::settle(&mut report.findings, &self.leave);
         let scrubbed = |it: Reason| Reason { message: self.scrub.text(&it.message), ..it };
         report.reasons = end.err().into_iter().flatten().map(scrubbed).collect();
         report.coverage.agents = transcripts.len();
@@ -211,10 +213,18 @@ impl<'a> Run<'a> {
             self.outcome.report.warnings.push(format!("the run's evidence was not kept: {error}"));
         }
         let report = &mut self.outcome.report;
-        if let Err(error) = receipts::issue(&settings.folders, report) {
+        if let Err(error) = receipts::issue(&settings.folders, &of_content_alone(report)) {
             report.warnings.push(format!("no receipt was left: {error}"));
         }
     }
+}
+
+/// A receipt holds for any history with the same two ends, so it leaves out what only commits hold.
+fn of_content_alone(report: &Report) -> Report {
+    let mut report = report.clone();
+    report.findings.retain(|finding| finding.commit.is_none());
+    report.conclude();
+    report
 }
 
 /// Stops the run at its time limit or at the caller's word, and leaves it to wind up.

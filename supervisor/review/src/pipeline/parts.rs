@@ -2,7 +2,9 @@
 
 use std::mem;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use oqx_snapshot::Severity;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
@@ -10,92 +12,181 @@ use crate::Progress;
 use crate::answer::{self, Accepted, Cited};
 use crate::brief::{self, Part, Wishes};
 use crate::report::{Code, Reason};
-use crate::round::{self, Context, Record};
+use crate::round::{self, Context, Record, Reply};
 
 const AGENTS_AT_ONCE: usize = 4;
 const MOST_CORRECTIONS: usize = 2;
 const MOST_FAULTS_NAMED: usize = 20;
+/// A model that cannot take this much has no room for the code around it either.
+const SMALLEST_PART_BYTES: usize = 12_000;
 
+/// All that came of putting a change to one reviewer.
+#[derive(Default)]
 pub(super) struct Reviewed {
-    pub(super) part: Part,
+    pub(super) parts: Vec<(Part, Result<Answered, Reason>)>,
     pub(super) rounds: Vec<Record>,
-    pub(super) answer: Result<Corrected, Reason>,
-    /// The sound findings of faulty answers, if no answer was accepted.
-    pub(super) sound: Vec<Cited>,
+    /// From every answer that the alarm let through, accepted or not.
+    pub(super) findings: Vec<Cited>,
 }
 
-pub(super) struct Corrected {
+pub(super) struct Answered {
     pub(super) accepted: Accepted,
-    /// How many faulty findings were left out rather than put right.
+    /// How many faulty findings, about no changed file, were left out rather than put right.
     pub(super) dropped: usize,
 }
 
-/// One failed part makes the review incomplete, so it stops the others before they cost more.
-pub(super) async fn review_all(
-    context: &Arc<Context>,
-    parts: Vec<Part>,
-    wishes: Wishes,
-) -> Vec<Reviewed> {
-    let (count, seats) = (parts.len(), Arc::new(Semaphore::new(AGENTS_AT_ONCE)));
-    let mut tasks = JoinSet::new();
-    for part in parts {
-        let seat = seats.clone().acquire_owned().await;
-        let message = brief::message(context.snapshot.manifest(), &part, count, &wishes);
-        let context = context.clone();
-        tasks.spawn(async move {
-            let (mut rounds, mut sound) = (Vec::new(), Vec::new());
-            let answer =
-                review_one(&context, (part.number, count), &message, &mut rounds, &mut sound).await;
-            if let Err(reason) = &answer {
-                context.stop.raise(reason.clone());
-            }
-            drop(seat);
-            Reviewed { part, rounds, answer, sound }
-        });
-    }
-    let mut reviewed = tasks.join_all().await;
-    reviewed.sort_by_key(|reviewed| reviewed.part.number);
-    reviewed
+/// What every part is asked.
+pub(super) struct Task {
+    pub(super) wishes: Wishes,
+    /// A finding this severe that lies outside the change is asked for its cause.
+    pub(super) asks_from: Severity,
 }
 
-async fn review_one(
-    context: &Context,
-    (part, parts): (usize, usize),
-    first_message: &str,
-    rounds: &mut Vec<Record>,
-    sound: &mut Vec<Cited>,
-) -> Result<Corrected, Reason> {
-    let reviewer = context.reviewer.facts.name.clone().unwrap_or_default();
-    let mut message = first_message.to_owned();
-    let mut most_claimed = 0_usize;
+/// Where the parts are too long for the model, it begins again with smaller ones.
+pub(super) async fn review(context: &Arc<Context>, mut parts: Vec<Part>, task: &Task) -> Reviewed {
+    let mut reviewed = Reviewed::default();
     loop {
+        review_all(context, parts, task, &mut reviewed).await;
+        let failures = reviewed.parts.iter().filter_map(|(_, answer)| answer.as_ref().err());
+        let failures: Vec<_> = failures.collect();
+        let longest = reviewed.parts.iter().map(|(part, _)| part.text.len()).max().unwrap_or(0);
+        let is_length_alone = failures.iter().all(|reason| reason.is(Code::PromptTooLong));
+        if failures.is_empty() || !is_length_alone || longest <= SMALLEST_PART_BYTES {
+            return reviewed;
+        }
+        let size = SMALLEST_PART_BYTES.max(longest / 3);
+        let Ok(smaller) = brief::split(context.snapshot.manifest(), size) else { return reviewed };
+        if smaller.iter().any(|part| part.text.len() >= longest) {
+            return reviewed;
+        }
+        (context.watcher)(Progress::Splitting);
+        parts = smaller;
+    }
+}
+
+/// One failed part makes the review incomplete, so it stops the others before they cost more.
+async fn review_all(context: &Arc<Context>, parts: Vec<Part>, task: &Task, all: &mut Reviewed) {
+    let (count, seats) = (parts.len(), Arc::new(Semaphore::new(AGENTS_AT_ONCE)));
+    let (mut tasks, is_too_long) = (JoinSet::new(), Arc::new(AtomicBool::new(false)));
+    for part in parts {
+        let seat = seats.clone().acquire_owned().await;
+        let mut exchange = Exchange {
+            context: context.clone(),
+            brief: brief::message(context.snapshot.manifest(), &part, count, &task.wishes),
+            place: (part.number, count),
+            asks_from: task.asks_from,
+            rounds: Vec::new(),
+            found: Vec::new(),
+        };
+        let is_too_long = is_too_long.clone();
+        tasks.spawn(async move {
+            let answer = match is_too_long.load(Relaxed) {
+                true => Err(Reason::new(Code::PromptTooLong, "a part was too long for the model")),
+                false => exchange.settle().await,
+            };
+            match &answer {
+                Err(reason) if reason.is(Code::PromptTooLong) => is_too_long.store(true, Relaxed),
+                Err(reason) => exchange.context.stop.raise(reason.clone()),
+                Ok(_) => {}
+            }
+            drop(seat);
+            (part, answer, exchange)
+        });
+    }
+    let mut done = tasks.join_all().await;
+    done.sort_by_key(|(part, ..)| part.number);
+    all.parts.clear();
+    let mut found = Vec::new();
+    for (part, answer, exchange) in done {
+        all.parts.push((part, answer));
+        all.rounds.extend(exchange.rounds);
+        found.extend(exchange.found);
+    }
+    answer::gather(&mut all.findings, found);
+}
+
+/// The rounds that one part takes.
+struct Exchange {
+    context: Arc<Context>,
+    brief: String,
+    /// Which part it is, and of how many.
+    place: (usize, usize),
+    asks_from: Severity,
+    rounds: Vec<Record>,
+    found: Vec<Cited>,
+}
+
+impl Exchange {
+    async fn settle(&mut self) -> Result<Answered, Reason> {
+        let (mut message, mut most_claimed) = (self.brief.clone(), 0_usize);
+        let (mut corrections, mut has_asked_for_causes) = (0, false);
+        loop {
+            let reply = self.ask(&message).await?;
+            let manifest = self.context.snapshot.manifest();
+            let mut faults = match answer::check(&reply, manifest) {
+                Ok(mut accepted) => {
+                    answer::gather(&mut self.found, mem::take(&mut accepted.findings));
+                    let questions = self.questions();
+                    if questions.is_empty() || mem::replace(&mut has_asked_for_causes, true) {
+                        let dropped = most_claimed.saturating_sub(self.found.len());
+                        return Ok(Answered { accepted, dropped });
+                    }
+                    questions
+                }
+                Err(rejected) => {
+                    answer::gather(&mut self.found, answer::salvage(reply.text(), manifest));
+                    most_claimed = most_claimed.max(rejected.claimed);
+                    corrections += 1;
+                    rejected.faults
+                }
+            };
+            faults.truncate(MOST_FAULTS_NAMED);
+            if corrections > MOST_CORRECTIONS {
+                let faults = faults.join("; ");
+                let message = format!(
+                    "the answer was not valid after {MOST_CORRECTIONS} corrections: {faults}"
+                );
+                return Err(Reason::new(Code::InvalidAnswer, message));
+            }
+            (self.context.watcher)(Progress::Correcting);
+            let scrub = &self.context.scrub;
+            let faults: Vec<_> = faults.iter().map(|fault| scrub.text(fault)).collect();
+            message = brief::correction(&self.brief, &scrub.text(reply.text()), &faults);
+        }
+    }
+
+    async fn ask(&mut self, message: &str) -> Result<Reply, Reason> {
+        let (context, (part, parts)) = (&*self.context, self.place);
+        let reviewer = context.reviewer.facts.name.clone().unwrap_or_default();
         let mut record = Record::default();
         record.transcript.part = part;
-        let started = Progress::Reviewing { reviewer: reviewer.clone(), part, parts };
-        let reply = round::run(context, &message, started, &mut record).await;
-        rounds.push(record);
-        let reply = reply?;
-        let mut faults = match answer::check(&reply, context.snapshot.manifest()) {
-            Ok(mut accepted) => {
-                answer::keep_unrepeated(&mut accepted.findings, mem::take(sound));
-                let dropped = most_claimed.saturating_sub(accepted.findings.len());
-                return Ok(Corrected { accepted, dropped });
+        let started = Progress::Reviewing { reviewer, part, parts };
+        let reply = round::run(context, message, started, &mut record).await;
+        if record.trips.is_empty() {
+            for text in mem::take(&mut record.other_answers) {
+                answer::gather(
+                    &mut self.found,
+                    answer::salvage(&text, context.snapshot.manifest()),
+                );
             }
-            Err(mut rejected) => {
-                answer::keep_unrepeated(&mut rejected.sound, mem::take(sound));
-                (*sound, most_claimed) = (rejected.sound, most_claimed.max(rejected.claimed));
-                rejected.faults
-            }
-        };
-        faults.truncate(MOST_FAULTS_NAMED);
-        if rounds.len() > MOST_CORRECTIONS {
-            let faults = faults.join("; ");
-            let message =
-                format!("the answer was not valid after {MOST_CORRECTIONS} corrections: {faults}");
-            return Err(Reason::new(Code::InvalidAnswer, message));
         }
-        (context.watcher)(Progress::Correcting);
-        let faults: Vec<_> = faults.iter().map(|fault| context.scrub.text(fault)).collect();
-        message = brief::correction(first_message, &context.scrub.text(reply.text()), &faults);
+        self.rounds.push(record);
+        reply
+    }
+
+    /// One for each finding that would block if it were in the change.
+    fn questions(&self) -> Vec<String> {
+        let far =
+            self.found.iter().filter(|it| !it.in_change && it.claim.severity >= self.asks_from);
+        let question = |Cited { claim, path, .. }: &Cited| {
+            format!(
+                "the {} finding {:?} cites {path}:{}, which is not in the change. If the change \
+                 causes it or lets it be reached, cite the changed line that does, under the same \
+                 title. If it was there before and the change has no part in it, give it again as \
+                 it is",
+                claim.severity, claim.title, claim.line
+            )
+        };
+        far.map(question).collect()
     }
 }

@@ -6,13 +6,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use oqx_sandbox::{Guarantee, Proof};
-use oqx_snapshot::{FileChange, Manifest, RepoPath};
+use oqx_snapshot::{Account, FileChange, Manifest, RepoPath};
 use serde_json::json;
 
-use super::parts::{Corrected, Reviewed};
+use super::parts::{Answered, Reviewed};
 use crate::findings;
 use crate::render::count;
-use crate::report::{Code, Coverage, FileRead, Omission, Outcome, Reason, Report};
+use crate::report::{Code, Coverage, FileRead, Kind, Omission, Outcome, Reason};
 use crate::round::{Context, Record};
 
 const MOST_FILES_NAMED: usize = 5;
@@ -20,24 +20,35 @@ const MOST_FILES_NAMED: usize = 5;
 type Reads = BTreeMap<PathBuf, Vec<RangeInclusive<u32>>>;
 
 /// What has to be covered, and what cannot be.
-pub(super) fn before_review(manifest: &Manifest) -> Coverage {
+pub(super) fn before_review(kind: Kind, manifest: &Manifest) -> Coverage {
     let mut coverage = Coverage {
         withheld_files: manifest.files.iter().filter(|entry| entry.name.is_none()).count(),
         ..Coverage::default()
     };
+    let mut searched = 0;
     for file in &manifest.changes {
         let omission = file.unsent.map(|unsent| Omission {
             path: file.path.clone(),
             code: json!(unsent).as_str().unwrap_or_default().into(),
             reason: unsent.to_string(),
         });
-        if omission.is_some() && file.leaves_complete() {
-            coverage.listed.extend(omission);
-        } else {
-            coverage.uncovered.extend(omission);
-            coverage.changed_lines += u64::from(file.added) + u64::from(file.removed);
+        let lines = u64::from(file.added) + u64::from(file.removed);
+        match file.account() {
+            Account::Sent => {
+                coverage.changed_lines += lines;
+                searched += 1;
+            }
+            Account::Listed | Account::Flagged(_) => coverage.listed.extend(omission),
+            Account::Uncovered => {
+                coverage.changed_lines += lines;
+                coverage.uncovered.extend(omission);
+            }
         }
     }
+    coverage.sent_files = Some(match kind {
+        Kind::Scan => searched,
+        Kind::Review => 0,
+    });
     coverage
 }
 
@@ -45,42 +56,42 @@ pub(super) fn before_review(manifest: &Manifest) -> Coverage {
 pub(super) fn add(
     outcome: &mut Outcome,
     context: &Context,
-    parts: Vec<Reviewed>,
+    Reviewed { parts, rounds, findings }: Reviewed,
 ) -> Result<(), Vec<Reason>> {
     let (manifest, tree) = (context.snapshot.manifest(), context.snapshot.tree());
-    let mut reasons = Vec::from_iter(unsendable(&outcome.report.coverage.uncovered));
-    let (mut summaries, mut failed_files, mut reads) = (Vec::new(), BTreeSet::new(), Reads::new());
-    outcome.report.coverage.parts = parts.len();
-    for Reviewed { part, rounds, answer, sound } in parts {
-        rounds.into_iter().for_each(|record| add_round(outcome, record, &mut reads));
-        let report = &mut outcome.report;
-        let finding = |cited| findings::from_reviewer(cited, manifest, tree, &context.scrub);
-        report.findings.extend(sound.into_iter().map(finding));
+    let mut reads = Reads::new();
+    rounds.into_iter().for_each(|record| add_round(outcome, record, &mut reads));
+    let report = &mut outcome.report;
+    report.coverage.read = files_read(manifest, reads);
+    let mended = findings.iter().filter(|cited| cited.mended.is_some()).count();
+    report.warnings.extend((mended > 0).then(|| kept_despite_faults(mended)));
+    let finding = |cited| findings::from_reviewer(cited, manifest, tree, &context.scrub);
+    report.findings.extend(findings.into_iter().map(finding));
+
+    let mut reasons = Vec::from_iter(unsendable(&report.coverage.uncovered));
+    let (mut summaries, mut answered, mut failed) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    report.coverage.parts = parts.len();
+    for (part, answer) in parts {
         match answer {
-            Ok(Corrected { accepted, dropped }) => {
+            Ok(Answered { accepted, dropped }) => {
                 summaries.push(context.scrub.text(accepted.summary.trim()));
                 report.warnings.extend((dropped > 0).then(|| left_out(dropped)));
-                report.findings.extend(accepted.findings.into_iter().map(finding));
                 report.coverage.covered_lines += part.changed_lines;
+                answered.extend(part.files);
             }
             Err(reason) => {
-                failed_files.extend(part.files);
+                failed.extend(part.files);
                 reasons.extend((!reasons.contains(&reason)).then_some(reason));
             }
         }
     }
-
-    let report = &mut outcome.report;
-    let failed = failed_files.into_iter().map(|index| &manifest.changes[index]);
-    report
-        .coverage
-        .uncovered
-        .extend(failed.filter(|file| file.unsent.is_none()).map(in_failed_part));
-    report.coverage.read = files_read(manifest, reads);
+    let to_send = |index: &usize| {
+        Some(&manifest.changes[*index]).filter(|file| file.account() == Account::Sent)
+    };
+    report.coverage.sent_files = Some(answered.difference(&failed).filter_map(to_send).count());
+    report.coverage.uncovered.extend(failed.iter().filter_map(to_send).map(in_failed_part));
     summaries.dedup();
     report.summary = summaries.join("\n\n");
-    blame_size(report, &mut reasons);
-    reasons.extend(miscount(&report.coverage).filter(|_| reasons.is_empty()));
     if reasons.is_empty() { Ok(()) } else { Err(reasons) }
 }
 
@@ -109,35 +120,28 @@ pub(super) fn unsendable(files: &[Omission]) -> Option<Reason> {
     named
         .extend((files.len() > named.len()).then(|| format!("{} more", files.len() - named.len())));
     let message = format!(
-        "changed lines could not be checked: {}. To leave a file out, first commit a `skip` or \
-         `withhold` entry for it in .oqx.toml",
+        "changed lines could not be checked: {}. To leave a file out, add it to `skip` or \
+         `withhold` in .oqx.toml on the default branch, in a change of its own, and push that first",
         named.join(", ")
     );
     (!files.is_empty()).then(|| Reason::new(Code::Uncovered, message))
 }
 
+fn kept_despite_faults(findings: usize) -> String {
+    let findings = count(findings, "faulty finding");
+    format!("{findings} that no correction put right counts as far as it could be read")
+}
+
 fn left_out(findings: usize) -> String {
     let findings = count(findings, "faulty finding");
-    format!("a correction left out {findings}; the run's messages have every answer")
+    format!(
+        "a correction left out {findings} about no changed file; the run's messages have every answer"
+    )
 }
 
 fn in_failed_part(file: &FileChange) -> Omission {
     let reason = "no answer was accepted for that part of the change".into();
     Omission { path: file.path.clone(), code: "part-failed".into(), reason }
-}
-
-/// Padding a change until a gate runs out of time must not get it through.
-fn blame_size(report: &Report, reasons: &mut [Reason]) {
-    for reason in reasons.iter_mut().filter(|reason| reason.is(Code::Timeout)) {
-        reason.caused_by_change = report.coverage.parts > 1;
-    }
-}
-
-/// The snapshot counts the changed lines and the briefs count those they hold, each on its own.
-fn miscount(coverage: &Coverage) -> Option<Reason> {
-    let Coverage { covered_lines, changed_lines, .. } = coverage;
-    let message = format!("only {covered_lines} of {changed_lines} changed lines were reviewed");
-    (covered_lines < changed_lines).then(|| Reason::new(Code::Uncovered, message))
 }
 
 fn files_read(manifest: &Manifest, reads: Reads) -> Vec<FileRead> {

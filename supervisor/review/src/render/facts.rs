@@ -1,16 +1,14 @@
 //! What a report says after its findings: what was reviewed, by whom, and behind what boundary.
 
 use oqx_sandbox::{Evidence, Layer, Proof, State};
-use oqx_snapshot::redact::Certainty;
-use oqx_snapshot::{Redaction, Side};
+use oqx_snapshot::{Redaction, Severity, Side};
 
 use super::Tone;
-use super::text::{count, grouped, joined, place};
+use super::text::{count, grouped, joined, place, short};
 use crate::report::{Omission, Report, Verdict};
 
 const MOST_LISTED_NAMED: usize = 20;
 const MOST_READS_NAMED: usize = 6;
-const SHORT_COMMIT: usize = 12;
 
 pub(super) struct Fact {
     pub(super) label: &'static str,
@@ -65,8 +63,10 @@ fn change(report: &Report) -> Option<Fact> {
     let parts = (coverage.parts > 1).then(|| format!("in {}", count(coverage.parts, "part")));
     let fact =
         Fact::of("Change", [(change.files > 0).then_some(size), base, paths, covered, parts])?;
-    let short = |commit: &String| commit.chars().take(SHORT_COMMIT).collect::<String>();
-    let base = joined(change.base_commit.iter().map(short).chain(change.base_reason.clone()), ", ");
+    let base = joined(
+        change.base_commit.as_deref().map(short).into_iter().chain(change.base_reason.clone()),
+        ", ",
+    );
     let base = (!base.is_empty()).then(|| format!("base: {base}"));
     let head = change.head.as_ref().map(|commit| format!("head: {}", short(commit)));
     Some(fact.listing(base.into_iter().chain(head)))
@@ -110,14 +110,16 @@ fn secrets(report: &Report) -> Option<Fact> {
     }
     let changed: Vec<String> = all.iter().filter(|one| one.changed).map(redaction).collect();
     let fate = if was_reviewed(report) { "hidden from the reviewer" } else { "masked" };
-    let text =
-        format!("{} {fate}, {} on changed lines", grouped(all.len()), grouped(changed.len()));
-    Some(Fact::new("Secrets", text).listing(changed))
+    let is_cut = report.more_redactions > 0 && changed.len() == all.len();
+    let on_changed = format!("{}{}", grouped(changed.len()), if is_cut { " or more" } else { "" });
+    let all = grouped(all.len() + report.more_redactions);
+    let text = format!("{all} {fate}, {on_changed} on changed lines");
+    Some(Fact::new("Secrets", text).listing(first(MOST_LISTED_NAMED, changed.into_iter())))
 }
 
 fn redaction(one: &Redaction) -> String {
     let side = if one.side == Side::New { "added" } else { "removed" };
-    let guess = if one.certainty == Certainty::Guess { ", a guess" } else { "" };
+    let guess = if one.certainty.severity() < Some(Severity::High) { ", a guess" } else { "" };
     format!("{} {} ({side}{guess})", place(&one.path, one.line, one.end_line), one.rule)
 }
 

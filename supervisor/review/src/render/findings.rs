@@ -87,11 +87,14 @@ impl Card<'_> {
     }
 
     pub(super) fn tags(&self) -> String {
-        let Finding { category, side, source, id, .. } = self.finding;
+        let Finding { category, side, source, id, commit, fixture, .. } = self.finding;
         let tags = [
             (*side == Side::Old).then(|| "deleted file".to_owned()),
             Some(category.to_string()),
             (*source == Source::SecretScan).then(|| "secret scan".to_owned()),
+            (*source == Source::NotShown).then(|| "not shown to the reviewer".to_owned()),
+            commit.as_deref().map(|commit| format!("in {}", text::line(&text::short(commit)))),
+            fixture.then(|| "a fixture".to_owned()),
             self.blocks.then(|| "blocks".to_owned()),
             Some(format!("id {}", text::line(id))),
         ];

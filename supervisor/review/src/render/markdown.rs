@@ -94,6 +94,7 @@ fn inline(line: &str) -> String {
     // Two code spans that touched would read as one, with other edges.
     for run in spans.chunk_by(|left, right| left.is_code == right.is_code) {
         let text: String = run.iter().map(|span| span.text).collect();
+        let text = printable(&text);
         markdown += &if run[0].is_code { code(&text) } else { escape(&text, markdown.is_empty()) };
     }
     markdown

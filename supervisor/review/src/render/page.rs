@@ -9,7 +9,7 @@ use terminal_size::{Width, terminal_size_of};
 use textwrap::core::display_width;
 
 use super::text::{self, Span};
-use crate::report::Verdict;
+use crate::report::{Report, Verdict};
 
 /// Prose is hard to read in longer lines, however wide the terminal.
 const WIDEST: usize = 110;
@@ -29,8 +29,10 @@ pub enum Tone {
 }
 
 impl Tone {
-    pub fn of(verdict: Verdict) -> Self {
-        match verdict {
+    /// A report with findings never looks like an approval.
+    pub fn of(report: &Report) -> Self {
+        match report.verdict {
+            Verdict::Passed if report.findings.iter().any(|it| !it.ignored) => Self::Warning,
             Verdict::Passed | Verdict::Empty => Self::Good,
             Verdict::Blocked => Self::Bad,
             Verdict::Incomplete | Verdict::Unavailable => Self::Warning,

@@ -132,6 +132,9 @@ impl Rule {
             Source::SecretScan => {
                 ("secret".to_owned(), "Revoke the secret and take it out of the change.")
             }
+            Source::NotShown => {
+                ("not-shown".to_owned(), "No reviewer could be shown this. Check it another way.")
+            }
             Source::Reviewer => {
                 (category.to_string(), "A model raised this. Check it against the code.")
             }

@@ -2,19 +2,47 @@
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use serde::Serialize;
 
-/// Others' text on one line, safe for a terminal: whatever could move the cursor, reorder the text
-/// or hide in it is spelled out, as in `\u{1b}`.
+/// What a CI runner takes for a command in a program's output: `##vso[`, `##[`, `##teamcity[`, and
+/// `::name::` or `::name key=value::` at the start of a line, which wrapping can make of any word.
+static RUNNER_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"#(#)(?-u:\w)*\[|(?:^|\s)(:):(?-u:[\w-])+(?:::|\s)").expect("the pattern is valid")
+});
+
+/// Others' text on one line, safe for a terminal and for a CI runner's log: whatever could move the
+/// cursor, reorder the text, hide in it or be taken for a command is spelled out, as in `\u{1b}`.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(misleads) {
+    spelled_out(text, misleads, |character, shown| match character.is_ascii_graphic() {
+        true => shown.extend(character.escape_unicode()),
+        false => shown.extend(character.escape_default()),
+    })
+}
+
+fn spelled_out(
+    text: &str,
+    is_unsafe: impl Fn(char) -> bool,
+    spell: impl Fn(char, &mut String),
+) -> Cow<'_, str> {
+    let mut commands = Vec::new();
+    if text.contains("##") || text.contains("::") {
+        let mut from = 0;
+        while let Some(groups) = RUNNER_COMMAND.captures_at(text.as_bytes(), from) {
+            let Some(sign) = groups.get(1).or(groups.get(2)) else { break };
+            commands.push(sign.start());
+            from = sign.end();
+        }
+    }
+    if commands.is_empty() && !text.contains(&is_unsafe) {
         return Cow::Borrowed(text);
     }
-    let mut shown = String::new();
-    for character in text.chars() {
-        if misleads(character) {
-            shown.extend(character.escape_default());
+    let mut shown = String::with_capacity(text.len());
+    for (at, character) in text.char_indices() {
+        if is_unsafe(character) || commands.binary_search(&at).is_ok() {
+            spell(character, &mut shown);
         } else {
             shown.push(character);
         }
@@ -97,17 +125,18 @@ pub(super) fn spans(mut line: &str) -> Vec<Span<'_>> {
 pub fn json(value: &impl Serialize) -> String {
     let json =
         serde_json::to_string_pretty(value).expect("every map that oqx writes has text keys");
-    let mut safe = String::with_capacity(json.len() + 1);
-    for character in json.chars() {
-        if character != '\n' && misleads(character) {
-            for unit in character.encode_utf16(&mut [0; 2]) {
-                _ = write!(safe, "\\u{unit:04x}");
-            }
-        } else {
-            safe.push(character);
+    let is_unsafe = |character| character != '\n' && misleads(character);
+    let safe = spelled_out(&json, is_unsafe, |character, safe| {
+        for unit in character.encode_utf16(&mut [0; 2]) {
+            _ = write!(safe, "\\u{unit:04x}");
         }
-    }
-    safe + "\n"
+    });
+    format!("{safe}\n")
+}
+
+/// The start of a commit's id.
+pub(super) fn short(commit: &str) -> String {
+    commit.chars().take(12).collect()
 }
 
 /// A number with a regular noun: `1 file`, `2,048 files`.
@@ -142,6 +171,22 @@ mod tests {
     fn what_a_terminal_would_act_on_is_spelled_out() {
         assert_eq!(printable("a\x1b[2J\r\n\u{9b}\u{202e}"), r"a\u{1b}[2J\r\n\u{9b}\u{202e}");
         assert_eq!(printable(r#"café "日本" C:\new"#), r#"café "日本" C:\new"#);
+    }
+
+    #[test]
+    fn what_a_ci_runner_would_act_on_is_spelled_out_and_code_is_not() {
+        for command in ["::stop-commands::x", "a ::error file=a::b", "x###vso[task.x]", "##[group]"]
+        {
+            for shown in [printable(command).into_owned(), json(&format!(" {command}"))] {
+                let starts_one = |word: &str| word.starts_with("::");
+                assert!(!shown.split(' ').any(starts_one), "{shown}");
+                assert!(!shown.contains("##vso[") && !shown.contains("##["), "{shown}");
+            }
+            assert_eq!(serde_json::from_str::<String>(&json(&command)).unwrap(), command);
+        }
+        for code in ["std::fs::read(a)", "## Notes [1]", "x :: Int", "a[::-1]"] {
+            assert_eq!(printable(code), code);
+        }
     }
 
     #[test]

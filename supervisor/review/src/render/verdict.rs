@@ -6,7 +6,8 @@ use crate::report::{Kind, Report, Source, Verdict};
 
 pub(super) struct Headline {
     pub(super) tone: Tone,
-    pub(super) verdict: Verdict,
+    /// The verdict, in words.
+    pub(super) verdict: String,
     /// What the verdict means for this change.
     pub(super) meaning: String,
     /// Why there is no complete review.
@@ -15,10 +16,15 @@ pub(super) struct Headline {
 
 impl Headline {
     pub(super) fn of(report: &Report) -> Self {
-        let tone = Tone::of(report.verdict);
-        let clauses = [caveat(report).map(str::to_owned), tally(report), omissions(report)];
+        let tone = Tone::of(report);
+        let verdict = match (report.verdict, tone) {
+            (Verdict::Passed, Tone::Warning) => "passed with findings".to_owned(),
+            (verdict, _) => verdict.to_string(),
+        };
+        let clauses =
+            [caveat(report).map(str::to_owned), tally(report), outside(report), omissions(report)];
         let meaning = joined(clauses.into_iter().flatten(), "; ");
-        Self { tone, verdict: report.verdict, meaning, reasons: reasons(report) }
+        Self { tone, verdict, meaning, reasons: reasons(report) }
     }
 }
 
@@ -51,19 +57,25 @@ fn tally(report: &Report) -> Option<String> {
     Some(match (all, report.blocking().count(), report.block_on) {
         // Having found nothing says nothing unless the whole change was looked at.
         (0, ..) if !report.verdict.is_complete() => return None,
+        (0, ..) if report.findings.iter().any(|one| one.in_change) => "no open findings".to_owned(),
         (0, ..) if report.kind == Kind::Scan => "no secret findings".to_owned(),
         (0, ..) if report.coverage.parts == 0 => return None,
         (0, ..) => "no findings in the change".to_owned(),
-        (_, _, None) => format!("{found}, and no severity is set to block"),
+        (_, _, None) => format!("{found}, and block_on is never"),
         (_, 0, Some(least)) => format!("{found}, none at {least} or above"),
         (_, blocking, Some(least)) => format!("{found}, {} at {least} or above", grouped(blocking)),
     })
 }
 
+fn outside(report: &Report) -> Option<String> {
+    let outside = report.findings.iter().filter(|one| !one.in_change && !one.ignored).count();
+    (outside > 0).then(|| format!("{} outside the change", count(outside, "finding")))
+}
+
 fn omissions(report: &Report) -> Option<String> {
     let listed = report.coverage.listed.len();
-    let left = if report.kind == Kind::Scan { "not scanned" } else { "not sent" };
-    (listed > 0).then(|| format!("{} listed, {left}", count(listed, "changed file")))
+    let is_told = listed > 0 && report.kind == Kind::Review;
+    is_told.then(|| format!("{} listed, not sent", count(listed, "changed file")))
 }
 
 fn reasons(report: &Report) -> Vec<String> {

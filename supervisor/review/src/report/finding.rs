@@ -21,10 +21,15 @@ pub struct Finding {
     pub problem: String,
     pub consequence: String,
     pub fix: String,
-    /// It touches a changed line, or one next to a deletion. Only such a finding can block.
+    /// It is on a changed line or in a hunk's context. Only such a finding can block.
     pub in_change: bool,
-    /// The team's `ignore` list has its id.
+    /// The team's `ignore` list has its id, or it is a `fixture`.
     pub ignored: bool,
+    /// It is a secret under a path that the team's `fixtures` names.
+    #[serde(default)]
+    pub fixture: bool,
+    /// The commit or tag that holds it, for a secret that is not in the change's end result.
+    pub commit: Option<String>,
     /// The redacted code at its lines, with a little context.
     pub excerpt: Vec<ExcerptLine>,
 }
@@ -40,8 +45,10 @@ impl Finding {
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
     Reviewer,
-    /// oqx itself, for a secret on an added line.
+    /// oqx itself, for a secret or a credential file.
     SecretScan,
+    /// oqx itself, for a changed file that no reviewer can be shown.
+    NotShown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -18,6 +18,8 @@ pub use reason::{Code, Reason};
 
 use crate::events::Usage;
 
+const MOST_REDACTIONS: usize = 1000;
+
 /// The result of `oqx review` or `oqx scan`.
 ///
 /// Its text is redacted but not escaped: much of it comes from the model or the repository.
@@ -37,7 +39,11 @@ pub struct Report {
     pub boundary: Boundary,
     pub alarm: AlarmFacts,
     pub coverage: Coverage,
+    /// The first of them, with those on changed lines before the rest if there are too many.
     pub redactions: Vec<Redaction>,
+    /// How many more there are.
+    #[serde(default)]
+    pub more_redactions: usize,
     pub usage: Usage,
     /// What went wrong without bearing on the verdict.
     pub warnings: Vec<String>,
@@ -145,12 +151,22 @@ impl Report {
             alarm: AlarmFacts::default(),
             coverage: Coverage::default(),
             redactions: Vec::new(),
+            more_redactions: 0,
             usage: Usage::default(),
             warnings: Vec::new(),
             run: None,
             cached: false,
             seconds: 0.0,
         }
+    }
+
+    pub(crate) fn note_redactions(&mut self, all: &[Redaction]) {
+        let mut named: Vec<&Redaction> = all.iter().collect();
+        if named.len() > MOST_REDACTIONS {
+            named.sort_by_key(|redaction| !redaction.changed);
+        }
+        self.redactions = named.into_iter().take(MOST_REDACTIONS).cloned().collect();
+        self.more_redactions = all.len() - self.redactions.len();
     }
 
     /// The findings that reach the blocking severity, whatever the verdict.

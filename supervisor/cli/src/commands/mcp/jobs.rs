@@ -92,6 +92,7 @@ impl State {
                 format!("{reviewer} is reviewing part {part} of {parts}")
             }
             Progress::Correcting => "the answer had faults, and went back".into(),
+            Progress::Splitting => "too long for the model; trying smaller parts".into(),
             Progress::Call { .. } => return false,
         };
         let Self::Running(current) = self else { return false };
