@@ -1,7 +1,7 @@
 //! The gates before a commit: an agent's, and git's own.
 
 use super::*;
-use crate::support::{Repo, secrets};
+use crate::support::secrets;
 
 #[test]
 fn a_high_finding_denies_a_commit_and_a_medium_one_does_not() {
@@ -13,7 +13,7 @@ fn a_high_finding_denies_a_commit_and_a_medium_one_does_not() {
     }
     assert_eq!(stored(&world, "runs").len(), 1, "the same content was reviewed again");
     world.repo().write("app.py", NIT);
-    before(&world, "git commit -am x").is_silent();
+    has(before(&world, "git commit -am x").warns(), "1 finding, not blocking");
     settings(&world, "block_on = 'medium'");
     has(before(&world, "git commit -am x").denies(), "Unused");
 }
@@ -106,20 +106,31 @@ fn any_other_command_passes_without_git_or_the_settings() {
 }
 
 #[test]
-fn a_failure_warns_unless_the_settings_say_to_block() {
-    let world = world();
-    world.repo().write("app.py", CRASH);
+fn an_outage_warns_unless_the_user_or_the_team_says_to_block() {
+    let world = published("");
+    world.repo().write("app.py", SOUND);
+    lose_reviewer(&world, "");
     has(before(&world, "git commit -am x").warns(), "NOT REVIEWED");
     has(hook(&world, "pre-tool-use").run_with("{}").warns(), "no command");
-    for setting in ["gate.on_failure = 'block'", "gate.on_failure = 'block'\nmodle = 'x'"] {
-        settings(&world, setting);
-        has(before(&world, "git commit -am x").denies(), "gate.on_failure");
-    }
+    lose_reviewer(&world, "gate.on_failure = 'block'");
+    has(before(&world, "git commit -am x").denies(), "on_failure");
+    lose_reviewer(&world, "gate.on_failure = 'warn'");
+    teammate_adds(&world, ".oqx.toml", "on_failure = 'block'");
+    has(before(&world, "git commit -am x").denies(), "on_failure");
+}
+
+#[test]
+fn a_commit_that_passes_names_what_was_not_shown() {
+    let world = published("withhold = ['*.csv']");
+    world.repo().write("app.py", SOUND).write("people.csv", "Ann");
+    has(before(&world, "git add . && git commit").warns(), "\"people.csv\"");
 }
 
 #[test]
 fn what_a_change_can_cause_always_blocks() {
     let world = world();
+    world.repo().write("app.py", CRASH);
+    has(before(&world, "git commit -am x").denies(), "NOT REVIEWED");
     world.repo().write("app.py", STRAY);
     has(before(&world, "git commit -am x").denies(), "the alarm tripped");
     world.repo().write("app.py", SOUND).write(".oqx.toml", "withhold = ['app.py']");
@@ -129,26 +140,25 @@ fn what_a_change_can_cause_always_blocks() {
 }
 
 #[test]
-fn a_secret_blocks_with_no_reviewer_and_with_broken_settings() {
+fn a_secret_blocks_in_an_outage() {
     let (world, token) = (world(), secrets::github_token());
-    for settings in ["", "broken"] {
-        world.settings(settings);
-        world.repo().write("app.py", SOUND);
-        before(&world, "git commit -am x").warns();
-        world.repo().write("app.py", format!("token = '{token}'\n"));
-        let reason = before(&world, "git commit -am x").denies();
-        assert!(reason.contains("app.py:1") && !reason.contains(&token), "{reason}");
-    }
+    lose_reviewer(&world, "");
+    world.repo().write("app.py", format!("token = '{token}'\n"));
+    let reason = before(&world, "git commit -am x").denies();
+    assert!(reason.contains("app.py:1") && !reason.contains(&token), "{reason}");
 }
 
 #[test]
-fn a_secret_blocks_although_the_teams_committed_settings_are_broken() {
-    let (world, token) = (world(), secrets::github_token());
-    world.repo().write(".oqx.toml", "blockon = 1").commit("A typo");
+fn settings_that_cannot_be_read_block() {
+    let world = world();
     world.repo().write("app.py", SOUND);
-    has(before(&world, "git commit -am x").warns(), "blockon");
-    world.repo().write("app.py", format!("token = '{token}'\n"));
-    has(before(&world, "git commit -am x").denies(), "app.py:1");
+    settings(&world, "modle = 'x'");
+    has(before(&world, "git commit -am x").denies(), "modle");
+    hook(&world, "pre-commit").run().exits(1).says("modle");
+    settings(&world, "");
+    world.repo().write(".oqx.toml", "blockon = 1").commit("A typo");
+    world.repo().write("app.py", NIT);
+    has(before(&world, "git commit -am x").denies(), "blockon");
 }
 
 #[test]
@@ -165,11 +175,10 @@ fn a_change_cannot_be_padded_past_a_gate() {
 #[test]
 fn a_gate_answers_when_its_own_time_is_up() {
     let world = world();
-    settings(&world, "gate.on_failure = 'block'");
     world.repo().write("app.py", SLOW);
     let call = tool_call(&world, "git commit -am x");
     let reason = hook(&world, "pre-tool-use").arg("--timeout=1").run_with(call).denies();
-    has(reason, "gate.on_failure");
+    has(reason, "timed out");
 }
 
 #[test]
@@ -192,8 +201,10 @@ fn gits_hook_reviews_the_index_that_git_made_even_in_a_linked_work_tree() {
     linked.write("app.py", DEFECT);
     git(&world, "-C ../linked commit -am x").exits(1).says(TITLE);
     assert_eq!(linked.git(["status", "--short"]), " M app.py");
-    linked.write("app.py", CRASH);
+    linked.write("app.py", NIT);
+    lose_reviewer(&world, "");
     git(&world, "-C ../linked commit -am x").exits(0).says("NOT REVIEWED");
+    settings(&world, "");
     linked.write("app.py", SOUND);
     git(&world, "-C ../linked commit -am x").exits(0);
     assert_eq!(linked.git(["status", "--short"]), "");

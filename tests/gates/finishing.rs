@@ -33,9 +33,10 @@ fn stop_hands_findings_back_three_times_and_names_the_off_switch() {
 #[test]
 fn a_failure_that_blocks_cannot_loop_either() {
     let world = world();
-    world.repo().write("app.py", CRASH);
+    world.repo().write("app.py", SOUND);
+    lose_reviewer(&world, "");
     has(stop(&world, "a", false).warns(), "NOT REVIEWED");
-    settings(&world, "gate.on_failure = 'block'");
+    lose_reviewer(&world, "gate.on_failure = 'block'");
     (0..3).for_each(|_| drop(sent_back(stop(&world, "a", true))));
     stop(&world, "a", true).warns();
     world.write("blocked/state", "not a folder");

@@ -1,5 +1,6 @@
 //! The gates, their receipts, their installer and the MCP server.
 
+mod bases;
 mod commits;
 mod dismissals;
 mod finishing;
@@ -9,6 +10,7 @@ mod mcp;
 mod organisation;
 mod pushes;
 mod receipts;
+mod secrets;
 mod workflow;
 
 use std::fs;
@@ -17,7 +19,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Run, World};
+use crate::support::{Outcome, Repo, Run, World};
 
 /// What `app.py` may hold, and what the script reviewer makes of each when it is added.
 const DEFECT: &str = "os.system(host)\n";
@@ -27,6 +29,7 @@ const CRASH: &str = "crash()\n";
 const SLOW: &str = "slow()\n";
 const STRAY: &str = "stray()\n";
 
+const MISSING: &str = "no review covers";
 const TITLE: &str = "The host name reaches a shell";
 
 fn answer(severity: &str, title: &str) -> Value {
@@ -76,6 +79,27 @@ fn published(team: &str) -> World {
     repo.git(["push", "--quiet", "--set-upstream", "origin", "main"]);
     oqx(&world, "init --git --yes").exits(0);
     world
+}
+
+/// A world whose reviewer cannot be reached.
+fn lose_reviewer(world: &World, more: &str) {
+    world.settings(&format!("{more}\nreviewer = 'claude'"));
+}
+
+/// Commits to the remote's `main` from another clone, and fetches that.
+fn teammate_adds(world: &World, file: &str, content: &str) {
+    let clone = world.path(crate::support::secrets::canary());
+    world.repo().git(["clone", "-q", "-b", "main", "../remote.git", clone.to_str().unwrap()]);
+    let theirs = Repo::at(clone);
+    theirs.write(file, content).commit("Theirs");
+    theirs.git(["push", "--quiet"]);
+    world.repo().git(["fetch", "--quiet"]);
+}
+
+/// Runs the command that a refusal printed.
+fn follow(world: &World, refusal: &Outcome) -> Outcome {
+    let line = refusal.stderr.lines().find(|line| line.starts_with("  oqx review")).unwrap();
+    world.command("/bin/sh").args(["-c", line]).current_dir(world.root()).run()
 }
 
 fn oqx(world: &World, args: &str) -> Outcome {

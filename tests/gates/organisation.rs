@@ -27,13 +27,11 @@ fn commit_under(world: &World, policy: &str) -> Outcome {
 #[test]
 fn its_rule_on_failures_holds_whatever_the_users_settings_are() {
     let world = world().with_tools(&["bwrap"]);
-    world.repo().write("app.py", CRASH);
-    for user in ["gate.on_failure = 'warn'", "not TOML"] {
-        settings(&world, user);
-        commit_under(&world, "").warns();
-        commit_under(&world, "gate.on_failure = 'block'").denies();
-        has(commit_under(&world, "a broken policy").denies(), "policy.toml");
-    }
+    world.repo().write("app.py", SOUND);
+    lose_reviewer(&world, "gate.on_failure = 'warn'");
+    commit_under(&world, "").warns();
+    commit_under(&world, "gate.on_failure = 'block'").denies();
+    has(commit_under(&world, "a broken policy").denies(), "policy.toml");
 }
 
 #[test]

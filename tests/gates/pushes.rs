@@ -3,13 +3,6 @@
 use super::*;
 
 pub(super) const BLOCKING: &str = "block_on = 'high'\n";
-const MISSING: &str = "no review covers";
-
-/// Runs the command that a refusal printed.
-fn follow(world: &World, refusal: &Outcome) -> Outcome {
-    let line = refusal.stderr.lines().find(|line| line.starts_with("  oqx review")).unwrap();
-    world.command("/bin/sh").args(["-c", line]).current_dir(world.root()).run()
-}
 
 fn reviewed_commit(world: &World, file: &str, content: &str) {
     world.repo().write(file, content);
@@ -29,13 +22,23 @@ fn a_refusal_prints_the_command_that_cures_it_even_with_a_dirty_work_tree() {
 }
 
 #[test]
-fn without_block_on_a_missing_review_is_only_mentioned() {
+fn a_missing_review_stops_a_push_unless_block_on_is_never() {
     let world = published("");
     world.repo().write("app.py", SOUND).commit("Change");
-    git(&world, "push").exits(0).says(MISSING);
-    settings(&world, "block_on = 'high'");
-    world.repo().write("app.py", NIT).commit("Change");
-    git(&world, "push").exits(1);
+    git(&world, "push").exits(1).says(MISSING);
+    settings(&world, "block_on = 'never'");
+    git(&world, "push --dry-run").exits(0).says(MISSING);
+    teammate_adds(&world, ".oqx.toml", BLOCKING);
+    git(&world, "push origin main:topic").exits(1).says(MISSING);
+}
+
+#[test]
+fn a_push_that_passes_names_its_lesser_findings_and_what_was_not_shown() {
+    let world = published("skip = ['vendor']");
+    world.repo().write("app.py", NIT).write("vendor/lib.js", "1").commit("Change");
+    oqx(&world, "review").exits(0);
+    let push = git(&world, "push").exits(0).says("1 finding, not blocking").says("Unused");
+    push.says("not shown to the reviewer: 1 file").says("vendor/lib.js");
 }
 
 #[test]
@@ -87,7 +90,7 @@ fn one_commit_cannot_loosen_the_settings_for_the_next() {
     let world = published(BLOCKING);
     reviewed_commit(&world, ".oqx.toml", "skip = ['app.py']");
     reviewed_commit(&world, "app.py", DEFECT);
-    follow(&world, &git(&world, "push").exits(1).says(MISSING)).exits(1);
+    git(&world, "push").exits(1).says(TITLE);
 }
 
 #[test]
@@ -219,31 +222,23 @@ fn a_first_push_cannot_get_by_on_its_own_broken_settings() {
 }
 
 #[test]
-fn a_secret_that_a_review_found_cannot_be_buried_under_a_later_commit() {
-    let world = published(BLOCKING);
-    let repo = world.repo();
-    repo.write("app.py", format!("token = '{}'\n", crate::support::secrets::github_token()));
-    oqx(&world, "review").exits(1);
-    let leak = repo.commit("Leak");
-    repo.write("app.py", SOUND);
-    has(before(&world, "git commit -am x && git push").denies(), "holds a secret");
-    repo.commit("Remove it");
-    oqx(&world, "review").exits(0);
-    let refusal = git(&world, "push").exits(1).says(&format!("{leak} holds a secret"));
-    repo.git(["branch", "kept"]);
-    repo.git(["reset", "--soft", "origin/main"]);
-    repo.commit("Squashed");
-    git(&world, "push").exits(0);
-    git(&world, "push origin kept").exits(1);
-    dismiss(&world, id_in(&refusal.stderr));
-    git(&world, "push origin kept").exits(0);
-}
-
-#[test]
-fn published_settings_that_are_broken_do_not_lift_the_users_block_on() {
+fn settings_that_cannot_be_read_stop_a_push_until_they_are_repaired() {
     let world = published("blockon = 1");
-    world.repo().write("app.py", SOUND).commit("Change");
-    git(&world, "push --dry-run").exits(0).says("blockon");
-    settings(&world, BLOCKING);
-    git(&world, "push").exits(1).says("blockon");
+    let repo = world.repo();
+    repo.write("app.py", SOUND).commit("Change");
+    git(&world, "push").exits(1).says("blockon").says("touches no other file");
+    repo.git(["switch", "--quiet", "--create", "repair", "origin/main"]);
+    repo.write(".oqx.toml", BLOCKING);
+    has(before(&world, "git commit -am x").warns(), "its repair is checked");
+    repo.commit("Repair");
+    git(&world, "push origin repair:main").exits(0);
+
+    repo.git(["cherry-pick", "main"]);
+    oqx(&world, "review").exits(0);
+    for broken in [&b"modle = 'x'"[..], b"# caf\xe9\n"] {
+        world.write("home/.config/oqx/config.toml", broken);
+        git(&world, "push origin repair:main").exits(1).says("config.toml");
+    }
+    settings(&world, "");
+    git(&world, "push origin repair:main").exits(0);
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// A clone, and a remote that has since gained `release`, `topic` on top of it, and pull request 42.
+/// A clone, and a remote that has since gained `release`, `topic` on top of it, and two proposals.
 fn behind_the_remote(clone_options: &[&str]) -> (World, Repo) {
     let world = World::new();
     let author = Repo::init(world.path("author"));
@@ -16,6 +16,7 @@ fn behind_the_remote(clone_options: &[&str]) -> (World, Repo) {
     author.write("topic", "t\n").commit("Topic");
     push("refs/heads/topic");
     push("refs/pull/42/head");
+    push("refs/merge-requests/43/head");
     repo.write("mine", "m\n");
     (world, repo)
 }
@@ -28,6 +29,9 @@ fn a_remote_branch_is_read_without_touching_the_repository() {
         assert_eq!(take(&world, &["topic"]).changed(), ["release", "topic"]);
         assert_eq!(take(&world, &["origin/topic", "--base", "release"]).changed(), ["topic"]);
         assert_eq!(take(&world, &["#42", "--base", "main"]).changed(), ["release", "topic"]);
+        assert_eq!(take(&world, &["!43"]).changed(), ["release", "topic"]);
+        assert_eq!(take(&world, &["release..topic"]).changed(), ["topic"]);
+        assert_eq!(take(&world, &["--base", "release"]).changed(), ["mine"]);
         assert!(contents_of(repo.path()) == before);
         assert!(walk(&world.path("tmp")).is_empty() && walk(&world.home()).is_empty());
     }
@@ -49,6 +53,7 @@ fn gh_names_the_base_of_a_pull_request_when_it_is_there() {
 fn what_the_remote_lacks_is_named() {
     let (world, _) = behind_the_remote(&[]);
     refused(&world, &["#7"]).says("cannot fetch pull request #7 from origin");
+    refused(&world, &["!42"]).says("cannot fetch merge request !42 from origin");
     refused(&world, &["tpoic"]).says("cannot fetch the branch \"tpoic\"");
     refused(&world, &["top*"]).says("is not a commit");
 }

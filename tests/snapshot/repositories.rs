@@ -51,7 +51,9 @@ fn origin_with_history(world: &World) -> Repo {
 fn a_shallow_clone_never_passes_its_oldest_commit_off_as_the_first() {
     let world = World::new();
     let repo = clone(&world, &origin_with_history(&world), &["--depth=1"]);
-    refused(&world, &["--commit", "HEAD"]).says("shallow").says("--deepen");
+    refused(&world, &["--commit", "HEAD"]).says("shallow").says("git fetch --deepen=1");
+    repo.git(["fetch", "--quiet", "--deepen=1"]);
+    assert_eq!(take(&world, &["--commit", "HEAD"]).changed(), ["a/file"]);
     repo.write("a/file", "newer\n");
     assert_eq!(take(&world, &[]).changed(), ["a/file"]);
 }
@@ -89,21 +91,36 @@ fn files_outside_a_sparse_checkout_are_not_deleted() {
 }
 
 #[test]
-fn a_partial_clone_lists_what_it_lacks_and_fetches_nothing() {
+fn a_partial_clone_is_given_what_the_change_needs_and_is_not_written_to() {
+    for filter in ["--filter=blob:none", "--filter=tree:0"] {
+        let world = World::new();
+        let (origin, token) = (origin_with_history(&world), secrets::github_token());
+        origin.write("a/file", format!("token = '{token}'\n")).commit("Leak");
+        origin.write("a/file", "newer\n").commit("Remove it");
+        let repo = clone(&world, &origin, &[filter, "--sparse"]);
+        repo.git(["sparse-checkout", "set", "a"]);
+        let before = contents_of(repo.path());
+        let taken = take(&world, &["--commit", "HEAD~2"]);
+        assert!(taken.is_complete() && taken.diff.contains("-old\n+new\n"), "{filter}");
+        assert_eq!(taken.state("b/deep/file"), State::Missing, "context is not fetched");
+        world.oqx().args(["scan", "HEAD~2.."]).run().exits(1).says("history");
+        assert!(contents_of(repo.path()) == before);
+        assert!(walk(&world.path("tmp")).is_empty() && walk(&world.home()).is_empty());
+    }
+}
+
+#[test]
+fn a_partial_clone_that_oqx_cannot_complete_names_the_command_that_does() {
     let world = World::new();
-    let repo = clone(&world, &origin_with_history(&world), &["--filter=blob:none", "--sparse"]);
-    repo.git(["sparse-checkout", "set", "a"]);
-    let before = contents_of(repo.path());
-    let taken = take(&world, &["--commit", "HEAD"]);
-    assert_eq!(taken.unsent("a/file"), Some(Unsent::Missing));
-    assert_eq!(
-        (taken.state("b/deep/file"), taken.file("a/file")),
-        (State::Missing, "new\n".into())
-    );
-    assert!(!taken.is_complete());
-    assert!(contents_of(repo.path()) == before);
-    repo.write("a/file", "newer\n");
-    assert!(take(&world, &["--uncommitted"]).diff.contains("-new\n+newer\n"));
+    let origin = origin_with_history(&world);
+    let repo = clone(&world, &origin, &["--filter=blob:none"]);
+    // Only the repository's own config knows the way, and oqx does not follow that.
+    repo.git(["config", &format!("url.file://{}.insteadOf", origin.path().display()), "/absent"]);
+    repo.git(["config", "remote.origin.url", "/absent"]);
+    let scan = || world.oqx().args(["scan", "--commit", "HEAD"]).run();
+    scan().exits(2).says("cannot fetch").says("--refetch").says("--no-filter");
+    repo.git(["fetch", "--refetch", "--no-filter"]);
+    scan().exits(0);
 }
 
 #[test]

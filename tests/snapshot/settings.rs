@@ -33,11 +33,10 @@ fn a_change_cannot_soften_its_own_review() {
     repo.write("app.py", "evil()\n");
     assert!(take(&world, &["--uncommitted"]).diff.contains("+evil()"));
     let softening = change(&repo, &Scope::Uncommitted).unwrap();
-    let warning = |list, key| format!("this change adds {list} to `{key}` in .oqx.toml");
-    assert_eq!(
-        softening.suppressions(),
-        [warning(r#"["x"]"#, "ignore"), warning(r#"["*"]"#, "skip")]
-    );
+    for loosened in ["`ignore`", r#"adds ["*"] to `skip`"#, "from medium to high", "`instructions`"]
+    {
+        assert!(softening.warnings().concat().contains(loosened), "{loosened}");
+    }
     let team = softening.team().clone();
     assert_eq!(
         (team.block_on, team.instructions),
@@ -54,7 +53,7 @@ fn starting_from_an_old_commit_does_not_bring_back_old_settings() {
     repo.write(".oqx.toml", "").commit("Strict");
     repo.git(["switch", "--quiet", "topic"]);
     repo.write("app.py", "evil()\n").commit("Evil");
-    assert!(change(&repo, &Scope::Base("main".into())).unwrap().suppressions().is_empty());
+    assert!(change(&repo, &Scope::Base("main".into())).unwrap().team().skip.is_empty());
     assert!(take(&world, &["topic", "--base", "main"]).diff.contains("+evil()"));
 }
 
@@ -91,19 +90,119 @@ fn code_that_leaves_a_skipped_folder_is_new() {
 }
 
 #[test]
-fn bad_settings_are_refused_and_blamed_on_whoever_broke_them() {
+fn bad_settings_are_refused_with_the_copy_that_is_at_fault() {
     let (world, repo) = started();
-    let blames_change = || change(&repo, &Scope::Uncommitted).unwrap_err().caused_by_change();
     repo.write(".oqx.toml", "reviewer = '/bin/sh'\n");
     refused(&world, &["--uncommitted"]).says(".oqx.toml in the change").says("`reviewer`");
-    assert!(blames_change());
     repo.commit("Break");
     refused(&world, &["--uncommitted"]).says(".oqx.toml in the base");
-    assert!(!blames_change());
     repo.git(["reset", "--quiet", "--hard", "HEAD~"]);
     repo.write(".oqx.toml", "#".repeat(300_000));
     refused(&world, &["--uncommitted"]).says("over 256 KiB");
     fs::remove_file(repo.path().join(".oqx.toml")).unwrap();
     std::os::unix::fs::symlink(world.write("outside", ""), repo.path().join(".oqx.toml")).unwrap();
     refused(&world, &["--uncommitted"]).says("not a regular file");
+}
+
+/// A clone whose pushed `topic` left `main` before that got these settings.
+fn topic_from_before(settings: &str) -> (World, Repo, String) {
+    let (world, canary) = (World::new(), secrets::canary());
+    let origin = Repo::init(world.path("origin"));
+    origin.write("customers/list", &canary).write("app.py", "id = ACME-1234\n").commit("Start");
+    origin.git(["switch", "--quiet", "--create", "topic"]);
+    origin.write("topic", "t\n").commit("Topic");
+    origin.git(["switch", "--quiet", "main"]);
+    origin.write(".oqx.toml", settings).commit("Settings");
+    let repo = clone(&world, &origin, &["--branch=topic"]);
+    (world, repo, canary)
+}
+
+#[test]
+fn the_default_branchs_protections_apply_in_every_scope() {
+    let settings = "withhold = ['customers/']\nsecret_patterns = ['ACME-[0-9]+']\nblock_on = 'low'";
+    let (world, repo, canary) = topic_from_before(settings);
+    for own in [None, Some("block_on = 'never'")] {
+        if let Some(own) = own {
+            repo.write(".oqx.toml", own).commit("Loosen");
+            repo.git(["push", "--quiet"]);
+        }
+        repo.write("customers/list", format!("{canary}{own:?}")).commit("Edit");
+        repo.write("customers/new", format!("{canary}{own:?}!")).git(["add", "."]);
+        for scope in
+            ["", "--staged", "--uncommitted", "--all", "--commit=HEAD", "--base=HEAD~", "topic"]
+        {
+            let scope = Vec::from_iter(scope.split_terminator(' '));
+            let taken = take(&world, &scope);
+            assert!(!taken.shows(&canary) && !taken.shows("ACME-1234"), "{scope:?}");
+            assert!(
+                taken.changed().iter().any(|path| taken.unsent(path) == Some(Unsent::Withheld))
+            );
+            let report = world.oqx().args(["scan", "--format=json"]).args(&scope).run().json();
+            assert_eq!(report["block_on"], "low", "{scope:?}");
+        }
+    }
+}
+
+#[test]
+fn a_commit_that_is_not_pushed_loosens_nothing() {
+    let (_world, repo, _) = topic_from_before("");
+    let lax =
+        "skip = ['*.py']\nfixtures = ['*']\nignore = ['0123456789abcdef']\nblock_on = 'never'";
+    repo.write(".oqx.toml", lax).commit("Loosen");
+    repo.write("app.py", "evil()\n").commit("Evil");
+    let scopes = [Scope::Default, Scope::Staged, Scope::All, Scope::Base("HEAD~".into())];
+    for scope in scopes.iter().chain(&[Scope::Commit("HEAD".into())]) {
+        let change = change(&repo, scope).unwrap();
+        assert_eq!(*change.team(), oqx_snapshot::Team::default(), "{scope:?}");
+        for key in ["`skip`", "`fixtures`", "`ignore`", "`block_on` from high to never"] {
+            assert!(change.warnings().concat().contains(key), "{scope:?} {key}");
+        }
+    }
+    repo.git(["push", "--quiet"]);
+    assert_eq!(change(&repo, &Scope::Staged).unwrap().team().skip, ["*.py"]);
+}
+
+#[test]
+fn a_change_that_is_on_the_default_branch_already_has_no_say_in_its_own_review() {
+    let (world, repo) = started();
+    repo.write(".oqx.toml", "skip = ['*.py']").write("app.py", "evil()\n").commit("Evil");
+    repo.git(["update-ref", "refs/remotes/origin/main", "HEAD"]);
+    for scope in ["--commit=HEAD", "--base=HEAD~"] {
+        assert!(take(&world, &[scope]).diff.contains("+evil()"), "{scope}");
+    }
+}
+
+#[test]
+fn a_report_warns_of_lost_protections_and_of_entries_that_do_nothing() {
+    let (world, repo) = started();
+    let strict = "withhold = ['Customers/', 'keys/']\nsecret_patterns = ['ACME-[0-9]+']\non_failure = 'block'";
+    repo.write(".oqx.toml", strict)
+        .write("customers/list", "1")
+        .write("keys/a", "2")
+        .commit("More");
+    repo.write(".oqx.toml", "withhold = ['Customers/']\nignore = ['[1f]']");
+    let report = world.oqx().args(["scan", "--uncommitted", "--format=json"]).run().exits(0).json();
+    let warnings: Vec<String> = serde_json::from_value(report["warnings"].clone()).unwrap();
+    for wanted in [
+        r#"no file matches ["Customers/"] under `withhold`"#,
+        r#"removes ["keys/"] from `withhold`"#,
+        "`secret_patterns`",
+        "`on_failure`",
+        r#"no finding has the id ["[1f]"]"#,
+    ] {
+        assert!(warnings.concat().contains(wanted), "{wanted} {warnings:?}");
+    }
+}
+
+#[test]
+fn the_repair_of_broken_settings_is_shown_and_nothing_else_is() {
+    let (world, repo, canary) = topic_from_before("withold = ['customers/']");
+    repo.git(["switch", "--quiet", "--create", "repair", "origin/main"]);
+    repo.write(".oqx.toml", "block_on = 'high'").commit("Repair");
+    repo.git(["switch", "--quiet", "main"]);
+    let taken = take(&world, &["repair"]);
+    assert!(taken.is_complete() && taken.diff.contains("+block_on") && !taken.shows(&canary));
+    repo.git(["switch", "--quiet", "repair"]);
+    repo.write("app.py", "more()\n");
+    refused(&world, &[]).says("`withold`").says("touches no other file");
 }

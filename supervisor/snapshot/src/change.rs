@@ -3,17 +3,19 @@
 use std::path::Path;
 use std::thread;
 
-use crate::Team;
-use crate::base::{self, Sides, Span};
+use crate::base::{Finder, Sides, Span};
 use crate::build::{self, Keep};
 use crate::globs::Globs;
 use crate::listing::{Listing, Pair};
+use crate::partial::Supply;
 use crate::redact::Redactor;
 use crate::remote::Mirror;
-use crate::team::{self, Place, Rules};
+use crate::team::Rules;
+use crate::trust::Trust;
 use crate::work::Work;
 use crate::{
     Base, ContentId, Error, Manifest, Options, Progress, RepoPath, Repository, Scope, Snapshot,
+    Team,
 };
 
 /// Two sides, each pinned to the ids of its files.
@@ -30,60 +32,55 @@ pub struct Change {
     span: Span,
     contents: (ContentId, ContentId),
     team: Team,
-    suppressions: Vec<String>,
+    team_digests: Vec<ContentId>,
+    warnings: Vec<String>,
     paths: Vec<String>,
     narrowing: Globs,
-    _mirror: Option<Mirror>,
+    _mirrors: Vec<Mirror>,
 }
 
 impl Change {
     pub(crate) fn find(
-        mut repository: Repository,
+        repository: Repository,
         scope: &Scope,
         options: &Options,
     ) -> Result<Self, Error> {
         let narrowing = Globs::new(&options.paths).map_err(Error::Paths)?;
-        let work = Work::of(scope);
-        let (sides, before, after) = list(&repository, scope, work, options)?;
-        if let Some(mirror) = &sides.mirror {
-            repository.git = mirror.git.clone();
-        }
-        let settings = sides.settings.as_deref().filter(|_| !options.without_team);
-        let team = match settings == sides.base.commit.as_deref() {
-            true => repository.team_in(before.get(team::FILE.as_bytes()), Place::Base)?,
-            false => repository.team_at(settings)?,
+        let work = work_in(scope);
+        let mut supply = Supply::new(options);
+        let Listed { finder, sides, before, after } =
+            list(&repository, scope, options, &mut supply)?;
+        let Finder { repo: mut repository, mut mirrors, .. } = finder;
+        supply.blobs(&mut repository, &sides, (&before, &after))?;
+        let trust = match options.without_team {
+            true => Trust::without_team(),
+            false => Trust::read(&repository, &sides.settings, (&before, &after))?,
         };
-        let newer = if options.without_team {
-            Default::default()
-        } else {
-            let in_change = repository.team_in(after.get(team::FILE.as_bytes()), Place::Change)?;
-            [in_change, repository.team_on_disk()?]
-        };
-        let settings = |side: &Listing| side.get(team::FILE.as_bytes()).map(|item| item.oid);
-        let edited = (settings(&before) != settings(&after)).then_some(&newer[0]);
-        let tip = match scope {
-            Scope::Default | Scope::Base(_) => repository.git.resolve("HEAD", "commit")?,
-            _ => sides.head.clone(),
-        };
-        let change = Self {
-            span: Span { tip, published: sides.base.commit.iter().cloned().collect() },
-            suppressions: edited.map(|edited| team.suppressions_in(edited)).unwrap_or_default(),
-            rules: Rules::new(&team, &newer).map_err(|cause| Place::Change.error(cause))?,
+        mirrors.extend(supply.mirror);
+        let mut change = Self {
             contents: (before.content_id(), after.content_id()),
             is_work_tree: matches!(work, Some(Work::Tree)),
-            head: sides.head,
-            paths: options.paths.clone(),
             base: sides.base,
-            _mirror: sides.mirror,
+            head: sides.tip.filter(|_| work.is_none()),
+            span: sides.span,
+            rules: trust.rules,
+            team: trust.team,
+            team_digests: trust.digests,
+            warnings: supply.warning.into_iter().chain(trust.warnings).collect(),
+            paths: options.paths.clone(),
+            _mirrors: mirrors,
             repository,
             before,
             after,
-            team,
             narrowing,
         };
         change.check_paths()?;
+        change.warnings.extend(change.check_folder()?);
+        change.warnings.extend(change.other_work(scope, options));
         match sides.last_resort {
-            Some(cause) if change.is_empty() => Err(Error::NoBase(cause)),
+            Some(cause) if change.is_empty() && *scope == Scope::Default => {
+                Err(Error::NoBase(cause))
+            }
             _ => Ok(change),
         }
     }
@@ -101,7 +98,8 @@ impl Change {
     }
 
     /// Its commits, each of which is searched for secrets.
-    pub(crate) fn span(&self) -> &Span {
+    #[doc(hidden)]
+    pub fn span(&self) -> &Span {
         &self.span
     }
 
@@ -127,16 +125,29 @@ impl Change {
         self.contents
     }
 
-    /// The base's settings. The change itself can only hide more.
+    /// The settings in force: a published copy, with the protections of the others.
     #[doc(hidden)]
     pub fn team(&self) -> &Team {
         &self.team
     }
 
-    /// A warning for each way in which the change's own settings would quieten later reviews.
+    /// A hash of what the published settings add up to.
     #[doc(hidden)]
-    pub fn suppressions(&self) -> &[String] {
-        &self.suppressions
+    pub fn team_digest(&self) -> ContentId {
+        self.team_digests[0]
+    }
+
+    /// Whether a review under the settings with this hash was one under published settings.
+    #[doc(hidden)]
+    pub fn accepts_team(&self, digest: &str) -> bool {
+        self.team_digests.iter().any(|accepted| accepted.to_string() == digest)
+    }
+
+    /// What the user should know: settings that are loosened or do nothing, and work that is left
+    /// out. The text may quote the repository.
+    #[doc(hidden)]
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The built-in rules with the team's patterns, old and new.
@@ -180,37 +191,61 @@ impl Change {
     pub(crate) fn is_narrowed_to(&self, path: &RepoPath) -> bool {
         self.narrowing.is_empty() || self.narrowing.matches(path)
     }
+}
 
-    /// A mistyped path must not read as "nothing changed".
-    fn check_paths(&self) -> Result<(), Error> {
-        for pattern in &self.paths {
-            let glob = Globs::new(std::slice::from_ref(pattern)).map_err(Error::Paths)?;
-            if !self.before.pairs(&self.after).any(|pair| glob.matches(pair.path)) {
-                let cause =
-                    format!("{pattern:?} matches no file, counted from the repository's root");
-                return Err(Error::Paths(cause));
-            }
+/// The uncommitted work that is a scope's new side, if any is.
+fn work_in(scope: &Scope) -> Option<Work<'_>> {
+    match scope {
+        Scope::Default | Scope::Unpushed | Scope::Base(_) | Scope::Uncommitted | Scope::All => {
+            Some(Work::Tree)
         }
-        Ok(())
+        Scope::Staged => Some(Work::Index(&[])),
+        Scope::Pending { steps, .. } => Some(Work::Index(steps)),
+        Scope::Commit(_)
+        | Scope::Between { .. }
+        | Scope::Push { .. }
+        | Scope::Branch { .. }
+        | Scope::PullRequest { .. }
+        | Scope::MergeRequest { .. } => None,
     }
 }
 
+struct Listed<'a> {
+    finder: Finder<'a>,
+    sides: Sides,
+    before: Listing,
+    after: Listing,
+}
+
 /// Lists the old side and the new. Uncommitted work need not wait for the base to be found.
-fn list(
+fn list<'a>(
     repository: &Repository,
     scope: &Scope,
-    work: Option<Work<'_>>,
-    options: &Options,
-) -> Result<(Sides, Listing, Listing), Error> {
-    thread::scope(|threads| {
-        let work = work.map(|work| threads.spawn(move || work.list(repository)));
-        let sides = base::sides(repository, scope, options)?;
-        let git = sides.mirror.as_ref().map_or(&repository.git, |mirror| &mirror.git);
+    options: &'a Options,
+    supply: &mut Supply<'_>,
+) -> Result<Listed<'a>, Error> {
+    let mut listed = thread::scope(|threads| {
+        let work = work_in(scope).map(|work| threads.spawn(move || work.list(repository)));
+        let mut finder = Finder::new(repository.clone(), options)?;
+        let sides = finder.sides(scope)?;
+        supply.trees(&mut finder.repo, &sides)?;
         let after = work.unwrap_or_else(|| {
-            let (git, head) = (git.clone(), sides.head.clone());
-            threads.spawn(move || Listing::of_tree(&git, head.as_deref()))
+            let (git, tip) = (finder.repo.git.clone(), sides.tip.clone());
+            threads.spawn(move || Listing::of_tree(&git, tip.as_deref()))
         });
-        let before = Listing::of_tree(git, sides.base.commit.as_deref())?;
-        Ok((sides, before, after.join().expect("listing does not panic")?))
-    })
+        let before = Listing::of_tree(&finder.repo.git, sides.base.commit.as_deref())?;
+        let after = after.join().expect("listing does not panic")?;
+        Ok::<_, Error>(Listed { finder, sides, before, after })
+    })?;
+    let Listed { finder, sides, before, after } = &mut listed;
+    let has_nothing_to_push = *scope == Scope::Default
+        && sides.last_resort.is_none()
+        && sides.base.commit == sides.tip
+        && !before.pairs(after).any(|pair| pair.differs());
+    if has_nothing_to_push && let Some(branch) = finder.whole_branch()? {
+        supply.trees(&mut finder.repo, &branch)?;
+        *before = Listing::of_tree(&finder.repo.git, branch.base.commit.as_deref())?;
+        *sides = branch;
+    }
+    Ok(listed)
 }

@@ -45,14 +45,14 @@ pub enum Error {
     #[error("--path: {0}")]
     Paths(String),
     /// The team's settings cannot be used.
-    #[error(".oqx.toml in {place}: {cause}")]
+    #[error(".oqx.toml in {place}: {cause}{}", if *in_change { "" } else { REPAIR })]
     #[non_exhaustive]
     Settings {
         /// Which copy of the file.
         place: &'static str,
         /// What is wrong with it.
         cause: String,
-        /// The base's copy is sound, and the change breaks it.
+        /// The published copies are sound, and the change breaks its own.
         in_change: bool,
     },
     /// A limit was passed.
@@ -96,6 +96,8 @@ pub enum Error {
     Cancelled,
 }
 
+const REPAIR: &str = ". Repair it in a change that touches no other file, and push that first";
+
 impl Error {
     /// A stable name for programs.
     pub fn code(&self) -> &'static str {
@@ -130,7 +132,7 @@ impl Error {
                 | Self::Edited(_)
                 | Self::Stalled(_)
                 | Self::Altered(_)
-                | Self::Settings { in_change: true, .. }
+                | Self::Settings { .. }
         )
     }
 

@@ -1,5 +1,7 @@
 //! Path patterns, written as in `.gitignore`.
 
+use std::collections::BTreeSet;
+
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::RepoPath;
@@ -7,32 +9,78 @@ use crate::RepoPath;
 /// A pattern with no `/` before its end matches at any depth. One that matches a folder matches
 /// everything in it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Globs(GlobSet);
+pub(crate) struct Globs {
+    set: GlobSet,
+    /// For each glob, the position of the pattern that it came from.
+    origins: Vec<usize>,
+}
 
 impl Globs {
     pub(crate) fn new(patterns: &[String]) -> Result<Self, String> {
-        let mut set = GlobSetBuilder::new();
-        // A stray space would make a `withhold` match nothing, and nobody would be told.
-        for pattern in patterns.iter().map(|pattern| pattern.trim()) {
-            if pattern.is_empty() || pattern.starts_with('!') {
-                return Err(format!("the pattern {pattern:?} is empty or negated"));
+        let (mut set, mut origins) = (GlobSetBuilder::new(), Vec::new());
+        // A stray space would make a `withhold` match nothing.
+        for (position, pattern) in patterns.iter().map(|pattern| pattern.trim()).enumerate() {
+            if let Some(fault) = fault_in(pattern) {
+                return Err(format!("the pattern {pattern:?} {fault}"));
             }
             for glob in expand(pattern) {
                 let glob = GlobBuilder::new(&glob).literal_separator(true).build();
                 set.add(
                     glob.map_err(|error| format!("the pattern {pattern:?}: {}", error.kind()))?,
                 );
+                origins.push(position);
             }
         }
-        set.build().map(Self).map_err(|error| error.to_string())
+        Ok(Self { set: set.build().map_err(|error| error.to_string())?, origins })
+    }
+
+    pub(crate) fn one(pattern: &str) -> Result<Self, String> {
+        Self::new(&[pattern.into()])
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.set.is_empty()
     }
 
     pub(crate) fn matches(&self, path: &RepoPath) -> bool {
-        !self.is_empty() && self.0.is_match(path.as_path())
+        !self.is_empty() && self.set.is_match(path.as_path())
+    }
+
+    /// The positions of the patterns that match none of these paths.
+    pub(crate) fn idle<'a>(&self, paths: impl Iterator<Item = &'a RepoPath>) -> BTreeSet<usize> {
+        let mut idle: BTreeSet<usize> = self.origins.iter().copied().collect();
+        for path in paths {
+            if idle.is_empty() {
+                break;
+            }
+            for glob in self.set.matches(path.as_path()) {
+                idle.remove(&self.origins[glob]);
+            }
+        }
+        idle
+    }
+}
+
+/// Why a pattern cannot mean what its author wanted, with the cure.
+fn fault_in(pattern: &str) -> Option<&'static str> {
+    let escapes_syntax = |rest: &str| rest.starts_with(['[', ']', '{', '}', '!', '#', ',', ' ']);
+    let from_root = pattern.strip_prefix("./").unwrap_or(pattern);
+    let is_drive =
+        matches!(pattern.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
+    if pattern.is_empty() || pattern.starts_with('!') {
+        Some("is empty or negated")
+    } else if pattern.contains(char::is_control) || !pattern.split('\\').skip(1).all(escapes_syntax)
+    {
+        // In double quotes, TOML has made a tab of the `\t` in "src\tests".
+        Some("has a backslash or a control character; put / between folders")
+    } else if is_drive
+        || pattern.starts_with("~/")
+        || pattern.contains("//")
+        || pattern != "." && from_root.split('/').any(|name| name == "." || name == "..")
+    {
+        Some("is not a plain path; write it from the repository's root")
+    } else {
+        None
     }
 }
 
@@ -72,7 +120,7 @@ mod tests {
             ("*.pem", "a/b.pem", "a/b.pem.txt"),
             ("app/[id]/*.tsx", "app/[id]/page.tsx", "app/id/page.tsx"),
         ] {
-            let globs = Globs::new(&[pattern.into()]).unwrap();
+            let globs = Globs::one(pattern).unwrap();
             assert!(globs.matches(&RepoPath::new(yes)), "{pattern} should match {yes}");
             assert!(!globs.matches(&RepoPath::new(no)), "{pattern} should not match {no}");
         }

@@ -24,7 +24,9 @@ mod limits;
 mod listing;
 mod manifest;
 mod parallel;
+mod partial;
 mod path;
+mod published;
 mod reader;
 #[doc(hidden)]
 pub mod redact;
@@ -36,6 +38,8 @@ mod snapshot;
 mod strictness;
 mod team;
 mod text;
+mod trust;
+mod waiting;
 mod work;
 
 pub use change::Change;
@@ -49,9 +53,11 @@ pub use {
     base::{Base, Span},
     content_id::ContentId,
     file_change::{FileChange, Hunk, Line, LineKind, Mode, Place, Redaction, Side, Status, Unsent},
+    git::program,
     history::{Buried, Trace},
     manifest::{Entry, Manifest, State},
     path::RepoPath,
+    published::Destination,
     remote::sweep_mirrors,
     scope::{Cancel, Staging, Step},
     severity::{Severity, UnknownSeverity},

@@ -1,33 +1,51 @@
-//! Fetches a branch or a pull request into a bare repository of oqx's own.
+//! Fetches what a repository lacks into a bare repository of oqx's own.
 //!
 //! All that is taken from the user's repository is the remote's URL. Credential helpers, SSH
 //! commands and URL rewriting come from the user's global git config.
 
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fmt;
 use std::fs::{self, DirBuilder, File};
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
+use bstr::ByteSlice;
 use tempfile::TempDir;
 
-use crate::base::{GIVEN, REMOTE_DEFAULT, Target};
-use crate::git::{self, Algorithm, Git, Process};
+use crate::git::{self, Algorithm, Git, Oid, Process};
 use crate::limits::FETCH_TIME;
+use crate::published::{REMOTE_DEFAULT, Target};
 use crate::{Error, Options, Repository};
 
 const FOLDER: &str = "remotes";
 const PREFIX: &str = "oqx-fetch-";
+const ALTERNATES: &str = "GIT_ALTERNATE_OBJECT_DIRECTORIES";
+
+/// A change that a forge keeps under a number.
+#[derive(Clone, Copy)]
+pub(crate) enum Proposal {
+    PullRequest(u64),
+    MergeRequest(u64),
+}
+
+impl fmt::Display for Proposal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::PullRequest(number) => write!(out, "pull request #{number}"),
+            Self::MergeRequest(number) => write!(out, "merge request !{number}"),
+        }
+    }
+}
 
 /// A bare repository that lasts as long as one change.
 #[derive(Debug)]
 pub(crate) struct Mirror {
-    pub(crate) git: Git,
-    /// The commit that was asked for.
-    pub(crate) head: String,
+    git: Git,
     remote: String,
     url: String,
-    pull_request: Option<u64>,
     _folder: TempDir,
     /// Tells other runs that the folder is in use.
     _lock: File,
@@ -35,59 +53,131 @@ pub(crate) struct Mirror {
 
 impl Mirror {
     /// `name` is `BRANCH` or `REMOTE/BRANCH`.
-    pub(crate) fn of_branch(
+    pub(crate) fn for_branch(
         repo: &Repository,
         name: &str,
         options: &Options,
     ) -> Result<Self, Error> {
         let (first, _) = name.split_once('/').unwrap_or_default();
         let remote = repo.config.remote(&[first, "origin"]);
-        let remote = remote.ok_or_else(|| Error::UnknownRevision(name.into()))?;
-        let mut mirror = Self::new(repo, remote, options)?;
-        mirror.head = mirror.fetch_branch(name)?;
-        Ok(mirror)
+        Self::new(repo, remote.ok_or_else(|| Error::UnknownRevision(name.into()))?, options)
     }
 
-    pub(crate) fn of_pull_request(
+    pub(crate) fn for_proposal(
         repo: &Repository,
-        number: u64,
+        proposal: Proposal,
         options: &Options,
     ) -> Result<Self, Error> {
-        let what = format!("pull request #{number}");
-        // In a fork, pull requests are on the remote that is usually called `upstream`.
+        // In a fork, proposals are on the remote that is usually called `upstream`.
         let Some(remote) = repo.config.remote(&["upstream", "origin"]) else {
-            return Err(Error::Fetch { what, cause: "this repository has no remote".into() });
+            let cause = "this repository has no remote".into();
+            return Err(Error::Fetch { what: proposal.to_string(), cause });
         };
-        let mut mirror = Self::new(repo, remote, options)?;
-        mirror.head = mirror.fetch(&format!("refs/pull/{number}/head"), &what)?;
-        mirror.pull_request = Some(number);
-        Ok(mirror)
+        Self::new(repo, remote, options)
     }
 
-    /// The branch that the fetched commit is headed for.
-    pub(crate) fn target(&self, repo: &Repository, given: Option<&str>) -> Result<Target, Error> {
-        if let Some(name) = given {
-            let tip = match repo.git.resolve(name, "commit")? {
-                Some(tip) if self.git.resolve(&tip, "commit")?.is_some() => tip,
-                Some(tip) => self.fetch(&tip, name)?,
-                None => self.fetch_branch(name)?,
-            };
-            return Ok(Target { tip, name: name.into(), role: GIVEN });
+    pub(crate) fn for_missing_objects(repo: &Repository, options: &Options) -> Result<Self, Error> {
+        Self::new(repo, repo.config.promisor().unwrap_or("origin"), options)
+    }
+
+    pub(crate) fn remote(&self) -> &str {
+        &self.remote
+    }
+
+    pub(crate) fn fetch_branch(&self, name: &str) -> Result<String, Error> {
+        let branch = name.strip_prefix(&format!("{}/", self.remote)).unwrap_or(name);
+        let source = format!("refs/heads/{branch}");
+        // This keeps out `:` and `*`, which would change the meaning of the fetch.
+        match self.git.ask(&["check-ref-format", &source])? {
+            Some(_) if Oid::parse(name.as_bytes()).is_some() => self.fetch(name, name),
+            Some(_) => self.fetch(&source, &format!("the branch {branch:?}")),
+            None => Err(Error::UnknownRevision(name.into())),
         }
-        let remote = &self.remote;
-        if let Some(branch) = self.ask_gh() {
-            let tip = self.fetch(&format!("refs/heads/{branch}"), &branch)?;
-            let role = "the pull request's base, as gh gives it";
-            return Ok(Target { tip, name: format!("{remote}/{branch}"), role });
+    }
+
+    pub(crate) fn fetch_proposal(&self, proposal: Proposal) -> Result<String, Error> {
+        let source = match proposal {
+            Proposal::PullRequest(number) => format!("refs/pull/{number}/head"),
+            Proposal::MergeRequest(number) => format!("refs/merge-requests/{number}/head"),
+        };
+        self.fetch(&source, &proposal.to_string())
+    }
+
+    /// A base that the user names, with all its history.
+    pub(crate) fn fetch_base(&self, repo: &Repository, name: &str) -> Result<String, Error> {
+        match repo.git.resolve(name, "commit")? {
+            Some(tip) if self.git.resolve(&tip, "commit")?.is_some() => Ok(tip),
+            Some(tip) => self.fetch(&tip, name),
+            None => self.fetch_branch(name),
         }
+    }
+
+    /// The branch that a proposal is headed for, if the forge's own program can say.
+    pub(crate) fn fetch_base_of(&self, proposal: Proposal) -> Result<Option<Target>, Error> {
+        let Proposal::PullRequest(number) = proposal else { return Ok(None) };
+        let Some(branch) = self.ask_gh(number) else { return Ok(None) };
+        let tip = self.fetch(&format!("refs/heads/{branch}"), &branch)?;
+        let role = "the pull request's base, as gh gives it";
+        Ok(Some(Target { tip, name: format!("{}/{branch}", self.remote), role }))
+    }
+
+    pub(crate) fn fetch_default(&self) -> Result<Option<Target>, Error> {
         for source in ["HEAD", "refs/heads/main", "refs/heads/master"] {
-            let name = format!("{remote}/{}", source.trim_start_matches("refs/heads/"));
+            let name = format!("{}/{}", self.remote, source.trim_start_matches("refs/heads/"));
             match self.fetch(source, &name) {
                 Err(Error::Fetch { .. }) => {}
-                tip => return Ok(Target { tip: tip?, name, role: REMOTE_DEFAULT }),
+                tip => return Ok(Some(Target { tip: tip?, name, role: REMOTE_DEFAULT })),
             }
         }
-        Err(Error::NoBase(format!("{remote} has no default branch; name one with --base")))
+        Ok(None)
+    }
+
+    /// What a shallow clone has cut off under `tip`, as far as the remote still has it.
+    pub(crate) fn fetch_history_under(&self, repo: &Repository, tip: &str) -> Result<(), Error> {
+        let oldest = repo.git.text(&["rev-list", "--max-parents=0", tip, "--"])?;
+        for commit in oldest.unwrap_or_default().lines() {
+            match self.fetch(commit, commit) {
+                Ok(_) | Err(Error::Fetch { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// Blobs, or trees without their blobs.
+    pub(crate) fn fetch_objects(&self, objects: &[Oid]) -> Result<(), Error> {
+        let wanted = objects.iter().flat_map(|oid| format!("{oid}\n").into_bytes()).collect();
+        let args = ["--no-write-fetch-head", "--filter=blob:none", "--stdin", "oqx"];
+        self.run_fetch(&args, wanted, "what this partial clone lacks")
+    }
+
+    /// Lets `repo` read the objects that are fetched here. Nothing is written to it.
+    pub(crate) fn lend_to(&self, repo: &mut Repository) {
+        // In quotes, a path may hold the list's separator.
+        let folder = self.git.dir.join("objects");
+        let escaped = folder.as_os_str().as_bytes().replace("\\", "\\\\").replace("\"", "\\\"");
+        let mut list = [b"\"", &escaped[..], b"\""].concat();
+        if let Some((_, others)) = repo.git.env.iter().rfind(|(name, _)| *name == ALTERNATES) {
+            list.extend([b":", others.as_bytes()].concat());
+        }
+        repo.git.env.push((ALTERNATES, OsString::from_vec(list)));
+    }
+
+    /// Lets `repo` follow the history that was fetched here, past the cuts of a shallow clone.
+    pub(crate) fn deepen(&self, repo: &mut Repository) -> Result<(), Error> {
+        let cuts_in = |git: &Git| -> Result<Vec<u8>, Error> {
+            let file = git.start(&["rev-parse", "--git-path", "shallow"])?.output()?;
+            Ok(fs::read(git.printed_path(&file)).unwrap_or_default())
+        };
+        let (theirs, mut cuts) = (cuts_in(&repo.git)?, cuts_in(&self.git)?);
+        let list = self.git.start(&["rev-list", "--no-walk", "--ignore-missing", "--stdin"])?;
+        let fetched = list.with_input(theirs.clone()).output()?;
+        let fetched: HashSet<_> = fetched.lines_with_terminator().collect();
+        cuts.extend(theirs.lines_with_terminator().filter(|it| !fetched.contains(it)).flatten());
+        let file = self.git.dir.join("cuts");
+        fs::write(&file, cuts).map_err(Error::writing(&file))?;
+        repo.git.env.push(("GIT_SHALLOW_FILE", file.into()));
+        Ok(())
     }
 
     fn new(repo: &Repository, remote: &str, options: &Options) -> Result<Self, Error> {
@@ -109,41 +199,33 @@ impl Mirror {
             path if !url.contains(':') && path.exists() => path.to_string_lossy().into_owned(),
             _ => url.into(),
         };
-        let (head, remote) = (String::new(), remote.into());
-        Ok(Self { git, head, remote, url, pull_request: None, _folder: folder, _lock: lock })
-    }
-
-    fn fetch_branch(&self, name: &str) -> Result<String, Error> {
-        let branch = name.strip_prefix(&format!("{}/", self.remote)).unwrap_or(name);
-        let source = format!("refs/heads/{branch}");
-        // This keeps out `:` and `*`, which would change the meaning of the fetch.
-        match self.git.ask(&["check-ref-format", &source])? {
-            Some(_) => self.fetch(&source, &format!("the branch {branch:?}")),
-            None => Err(Error::UnknownRevision(name.into())),
-        }
+        Ok(Self { git, remote: remote.into(), url, _folder: folder, _lock: lock })
     }
 
     fn fetch(&self, source: &str, what: &str) -> Result<String, Error> {
+        let refspec = format!("+{source}:refs/oqx/fetched");
+        self.run_fetch(&["--update-shallow", "oqx", &refspec], Vec::new(), what)?;
+        self.git.commit("refs/oqx/fetched")
+    }
+
+    fn run_fetch(&self, args: &[&str], input: Vec<u8>, what: &str) -> Result<(), Error> {
         let mut git = self.git.clone();
         // Any other protocol is a program that the URL names.
         git.env.push(("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh".into()));
         // A URL may hold a password, and other users can see a command line.
         git.env.push(("OQX_REMOTE_URL", self.url.clone().into()));
-        let refspec = format!("+{source}:refs/oqx/fetched");
-        let fetch = git.start(&[
+        let fetch = [
             "--config-env=remote.oqx.url=OQX_REMOTE_URL",
             "fetch",
             "--quiet",
             "--no-tags",
             "--no-recurse-submodules",
             "--no-auto-gc",
-            "--update-shallow",
-            "oqx",
-            &refspec,
-        ])?;
+        ];
+        let fetch = git.start(&[&fetch[..], args].concat())?.with_input(input);
         let failed = |cause| Error::Fetch { what: format!("{what} from {}", self.remote), cause };
         match fetch.with_patience(FETCH_TIME).output() {
-            Ok(_) => self.git.commit("refs/oqx/fetched"),
+            Ok(_) => Ok(()),
             Err(Error::Git { cause, .. }) => Err(failed(cause)),
             Err(Error::Stalled(_)) => Err(failed(format!("it took over {FETCH_TIME:?}"))),
             Err(error) => Err(error),
@@ -151,9 +233,9 @@ impl Mirror {
     }
 
     /// The pull request's base branch, if `gh` is installed and knows it.
-    fn ask_gh(&self) -> Option<String> {
+    fn ask_gh(&self, number: u64) -> Option<String> {
         let mut gh = git::program("gh");
-        gh.args(["pr", "view", &self.pull_request?.to_string(), "--json", "baseRefName"]);
+        gh.args(["pr", "view", &number.to_string(), "--json", "baseRefName"]);
         gh.env("GH_REPO", &self.url).env("GH_PROMPT_DISABLED", "1").current_dir(&self.git.dir);
         let output =
             Process::start(gh, "gh".into(), self.git.cancel.clone()).ok()?.output().ok()?;

@@ -21,6 +21,8 @@ pub struct Repository {
     pub(crate) algorithm: Algorithm,
     pub(crate) is_shallow: bool,
     pub(crate) is_bare: bool,
+    /// The folder that it was opened in, from the root.
+    pub(crate) start: PathBuf,
     root: PathBuf,
     git_dir: PathBuf,
 }
@@ -35,12 +37,14 @@ impl Repository {
         let dir = fs::canonicalize(&dir).map_err(|cause| unusable(cause.to_string()))?;
         let mut hook = Git::new(&env::current_dir().unwrap_or_else(|_| dir.clone()));
         hook.env.extend(LOCATION.iter().filter_map(|&name| Some((name, env::var_os(name)?))));
-        if hook.dir == dir {
-            return Self::locate(hook);
-        }
-        let found = Self::locate(Git::new(&dir))?;
-        let hooked = if hook.env.is_empty() { None } else { Self::locate(hook).ok() };
-        Ok(hooked.filter(|hooked| hooked.git_dir == found.git_dir).unwrap_or(found))
+        let found = if hook.dir == dir {
+            Self::locate(hook)?
+        } else {
+            let found = Self::locate(Git::new(&dir))?;
+            let hooked = if hook.env.is_empty() { None } else { Self::locate(hook).ok() };
+            hooked.filter(|hooked| hooked.git_dir == found.git_dir).unwrap_or(found)
+        };
+        Ok(Self { start: dir.strip_prefix(&found.root).unwrap_or(Path::new("")).into(), ..found })
     }
 
     pub(crate) fn locate(mut git: Git) -> Result<Self, Error> {
@@ -68,7 +72,8 @@ impl Repository {
             git.env.push(("GIT_WORK_TREE", root.clone().into()));
         }
         git.dir = root.clone();
-        Ok(Self { git, config: config?, algorithm, is_shallow, is_bare, root, git_dir })
+        let start = PathBuf::new();
+        Ok(Self { git, config: config?, algorithm, is_shallow, is_bare, start, root, git_dir })
     }
 
     /// The top of the work tree, or the git folder of a bare repository.
@@ -90,17 +95,10 @@ impl Repository {
         Ok(Listing::of_tree(&self.git, tree.as_deref())?.content_id())
     }
 
-    /// The team's settings in a revision, or in the empty tree.
-    #[doc(hidden)]
-    pub fn team_of(&self, revision: Option<&str>) -> Result<Team, Error> {
-        self.team_at(revision.map(|revision| self.tree(revision)).transpose()?.as_deref())
-    }
-
-    /// The same for the id of a commit or a tree.
-    pub(crate) fn team_at(&self, id: Option<&str>) -> Result<Team, Error> {
-        let Some(id) = id else { return Ok(Team::default()) };
-        let items = ls_tree(&self.git, &[id, team::FILE])?;
-        self.team_in(items.first(), Place::Base)
+    /// The team's settings file in a commit.
+    pub(crate) fn settings_in(&self, commit: Option<&str>) -> Result<Option<Item>, Error> {
+        let Some(commit) = commit else { return Ok(None) };
+        Ok(ls_tree(&self.git, &[commit, team::FILE])?.pop())
     }
 
     /// Runs a git command that only reads, and gives its output without the last line's end.
@@ -122,7 +120,7 @@ impl Repository {
         named.map_or_else(|| self.git_dir.join("index"), |(_, file)| self.git.dir.join(file))
     }
 
-    pub(crate) fn tree(&self, revision: &str) -> Result<String, Error> {
+    fn tree(&self, revision: &str) -> Result<String, Error> {
         self.git.resolve(revision, "tree")?.ok_or_else(|| Error::UnknownRevision(revision.into()))
     }
 

@@ -5,15 +5,27 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::Error;
+use crate::{Destination, Error};
 
 /// Which change to look at. Untracked files count as uncommitted work.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scope {
-    /// Unpushed commits and uncommitted work.
+    /// What a push would send, and uncommitted work. If that is nothing, the commits that the
+    /// default branch lacks.
     #[default]
     Default,
+    /// Unpushed commits and uncommitted work, and never more.
+    #[doc(hidden)]
+    Unpushed,
+    /// What one ref of a push would publish.
+    #[doc(hidden)]
+    Push {
+        /// A commit or a tag. `None` if the first commit is yet to be made.
+        object: Option<String>,
+        /// Where it goes.
+        to: Destination,
+    },
     /// Commits since the merge base with this revision, and uncommitted work.
     Base(String),
     /// The work tree against `HEAD`.
@@ -36,6 +48,13 @@ pub enum Scope {
         /// Its number.
         number: u64,
         /// What it would be merged into; `gh` is asked if not given.
+        base: Option<String>,
+    },
+    /// A GitLab merge request, fetched from the remote.
+    MergeRequest {
+        /// Its number.
+        number: u64,
+        /// What it would be merged into; the remote's default branch if not given.
         base: Option<String>,
     },
     /// Exactly these two revisions, with no search for a merge base.

@@ -1,4 +1,4 @@
-//! `oqx dismiss`: a person overrules one finding or one trip, for one exact change.
+//! `oqx dismiss`: a person overrules one finding or one trip.
 
 use std::error::Error;
 use std::io::{self, IsTerminal, Write};
@@ -15,8 +15,8 @@ const AGENT_VARIABLES: [&str; 2] = ["CLAUDECODE", "CODEX_THREAD_ID"];
 
 /// Let one change past the gates despite one finding or one tripped alarm
 ///
-/// It holds for that exact content alone, and needs a person at a terminal. To ignore a finding for
-/// good, add its id to `ignore` in .oqx.toml.
+/// It holds for that exact change, or for a secret, that exact value, and needs a person at a
+/// terminal. To ignore a finding for good, add its id to `ignore` in .oqx.toml.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The id that the gate printed in square brackets, or a finding's own id
@@ -44,8 +44,9 @@ fn dismiss(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
         return Err("--reason must say why".into());
     }
     let id = args.id.trim_matches(['[', ']']);
-    let dismissal = Dismissal::of(&settings, id, &args.reason)
-        .ok_or_else(|| format!("no review of the last thirty days has a finding or trip {id:?}"))?;
+    let dismissal = Dismissal::of(&settings, id, &args.reason).ok_or_else(|| {
+        format!("no review or gate of the last thirty days has a finding or trip {id:?}")
+    })?;
     let repository = dismissal.change.repository.as_deref().unwrap_or_default();
     writeln!(io::stdout(), "In {}:\n{}\n", printable(repository), dismissal.subject)?;
     if !confirm("Dismiss this, for that exact content?")?.unwrap_or_default() {

@@ -6,11 +6,11 @@ use std::time::Duration;
 use oqx_snapshot::{Error, Repository};
 use serde_json::Value;
 
-use super::judge::shown;
 use super::pending::{self, Obstacle};
 use super::shell::{self, Act, Commit, Intent, Push, Surroundings};
+use super::words::shown;
 use super::{Decision, Gate, within};
-use crate::report::Verdict;
+use crate::report::{Kind, Verdict};
 
 const LONGEST_ANALYSIS: Duration = Duration::from_secs(10);
 
@@ -87,7 +87,7 @@ impl Gate<'_> {
                     shown(why)
                 )),
             });
-            if matches!(decision, Decision::Block(_)) {
+            if decision.is_block() {
                 break;
             }
         }
@@ -112,7 +112,7 @@ impl Gate<'_> {
             }
             opened => opened?,
         };
-        let report = self.review(dir, pending::scope(&repo, start, commit)?);
+        let report = self.run(Kind::Review, dir, pending::scope(&repo, start, commit)?);
         // After `git add /outside;` fails, the commit still takes whatever was staged before.
         let names_paths = commit.staged.iter().any(|staged| !staged.pathspecs.is_empty());
         if let Some(refusal) =
@@ -128,13 +128,12 @@ impl Gate<'_> {
 
     fn coming_push(&self, start: &Path, push: &Push) -> Result<Decision, Obstacle> {
         let repo = pending::open(&start.join(&push.dir))?;
-        let (remote, updates) = pending::updates(&repo, start, push)?;
-        Ok(self.push(&repo, Some(&remote), &updates))
+        Ok(self.push(&repo, &pending::updates(&repo, start, push)?))
     }
 
     fn obstacle(&self, act: Act, dir: &Path, obstacle: Obstacle) -> Decision {
         let why = match obstacle {
-            Obstacle::Git(error) => return self.fault(&error.into()),
+            Obstacle::Git(error) => return Decision::not_reviewed(&error.to_string()),
             Obstacle::Unknown(why) => shown(&why),
         };
         let refusal = |verb: &str| {

@@ -1,22 +1,29 @@
-//! A person's word that one finding or one trip is not to stop one exact change.
+//! A person's word that one finding or one trip is not to stop the work.
 
 use std::io;
 
+use oqx_policy::alarm::Trip;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::judge::{describe_finding, quoted};
+use super::words::{describe_finding, quoted};
 use crate::receipts::{self, Shelf, name_for};
-use crate::report::{ChangeFacts, Finding, Report};
+use crate::report::{ChangeFacts, Finding, Report, Source};
 use crate::settings::{Liberty, Settings};
 
 const DISMISSALS: &str = "dismissals";
 
-/// A finding or a trip, tied to the content on both sides of its change.
+/// A finding or a trip, under the id by which it is dismissed.
 pub(super) struct Objection<'a> {
     pub(super) id: String,
-    pub(super) finding: Option<&'a Finding>,
-    text: String,
+    /// An id that is tied to the content on both sides of the change.
+    in_this_change: String,
+    subject: Subject<'a>,
+}
+
+enum Subject<'a> {
+    Trip(&'a Trip),
+    Finding(&'a Finding),
 }
 
 impl<'a> Objection<'a> {
@@ -25,22 +32,43 @@ impl<'a> Objection<'a> {
         report: &'a Report,
         findings: impl Iterator<Item = &'a Finding>,
     ) -> impl Iterator<Item = Self> {
-        let id = |subject| name_for(json!([report.change.before, report.change.after, subject]));
-        let trips = report.alarm.trips.iter().map(move |trip| Self {
-            id: id(json!([trip.rule, trip.call, trip.target])),
-            finding: None,
-            text: format!("alarm, rule {}: {}", trip.rule, quoted(&trip.message)),
-        });
-        trips.chain(findings.map(move |finding| Self {
-            id: id(json!(finding.id)),
-            finding: Some(finding),
-            text: describe_finding(finding),
-        }))
+        let trips = report.alarm.trips.iter().map(|trip| Self::to_trip(report, trip));
+        trips.chain(findings.map(|finding| Self::to_finding(report, finding)))
+    }
+
+    pub(super) fn to_trip(report: &Report, trip: &'a Trip) -> Self {
+        let id = tied_to(report, json!([trip.rule, trip.call, trip.target]));
+        Self { in_this_change: id.clone(), id, subject: Subject::Trip(trip) }
+    }
+
+    pub(super) fn to_finding(report: &Report, finding: &'a Finding) -> Self {
+        let in_this_change = tied_to(report, json!(finding.id));
+        let id = match finding.source {
+            Source::Reviewer => in_this_change.clone(),
+            // These ids name the very value or file, whichever change or commit it is found in.
+            Source::SecretScan | Source::NotShown => name_for(json!(finding.id)),
+        };
+        Self { id, in_this_change, subject: Subject::Finding(finding) }
+    }
+
+    pub(super) fn finding(&self) -> Option<&'a Finding> {
+        match self.subject {
+            Subject::Trip(_) => None,
+            Subject::Finding(finding) => Some(finding),
+        }
     }
 
     pub(super) fn describe(&self) -> String {
-        format!("[{}] {}", self.id, self.text)
+        let text = match self.subject {
+            Subject::Trip(trip) => format!("alarm, rule {}: {}", trip.rule, quoted(&trip.message)),
+            Subject::Finding(finding) => describe_finding(finding),
+        };
+        format!("[{}] {text}", self.id)
     }
+}
+
+fn tied_to(report: &Report, subject: Value) -> String {
+    name_for(json!([report.change.before, report.change.after, subject]))
 }
 
 /// What is dismissed, by whom and why.
@@ -62,7 +90,7 @@ impl Dismissal {
         let account = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
         let user = account.map_or_else(|| nix::unistd::getuid().to_string(), |it| it.name);
         receipts::everything(&settings.folders).find_map(|report| {
-            let named = |it: &Objection| it.id == id || it.finding.is_some_and(|it| it.id == id);
+            let named = |it: &Objection| it.id == id || it.finding().is_some_and(|it| it.id == id);
             let objection = Objection::all(&report, report.findings.iter()).find(named)?;
             Some(Self {
                 subject: objection.describe(),
@@ -82,7 +110,8 @@ impl Dismissal {
 
 /// A dismissal made before the organisation forbade them no longer counts.
 pub(super) fn holds(settings: &Settings, objection: &Objection) -> bool {
-    let recorded = Shelf::new(&settings.folders, DISMISSALS).get::<Dismissal>(&objection.id);
+    let shelf = Shelf::new(&settings.folders, DISMISSALS);
+    let is_recorded = |id: &String| shelf.get::<Dismissal>(id).is_some_and(|it| it.id == *id);
     settings.organisation.allows(Liberty::Dismissals).is_ok()
-        && recorded.is_some_and(|dismissal| dismissal.id == objection.id)
+        && [&objection.id, &objection.in_this_change].into_iter().any(is_recorded)
 }

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::{Decision, Gate};
 use crate::receipts::{Shelf, name_for};
+use crate::report::Kind;
 use crate::settings::Folders;
 
 const MOST_REPEATS: u32 = 3;
@@ -39,12 +40,12 @@ impl Gate<'_> {
                 (event, decision, content)
             }
             Err(error) => {
-                let failure = self.failure(&format!("the hook's input cannot be read: {error}"));
-                (Finish::default(), failure, None)
+                let cause = format!("the hook's input cannot be read: {error}");
+                (Finish::default(), self.outage(".".as_ref(), &cause), None)
             }
         };
         let off = format!(
-            "To turn this gate off: oqx init --uninstall --{gate} (with --project, if installed so)."
+            "To turn this gate off: oqx init --uninstall --{gate} (with --global, if installed so)."
         );
         match (count(&event, &decision, content), decision) {
             (Ok(count @ ..=MOST_REPEATS), Decision::Block(why)) => {
@@ -64,13 +65,13 @@ impl Gate<'_> {
 
     fn work_so_far(&self, event: &Finish) -> (Decision, Option<ContentId>) {
         let dir = event.cwd.clone().unwrap_or_else(|| ".".into());
-        let report = self.review(dir.clone(), Scope::Default);
+        let report = self.run(Kind::Review, dir.clone(), Scope::Unpushed);
         let in_repository = || dir.ancestors().any(|folder| folder.join(".git").exists());
         // The gate may be installed for every session, and most folders have no work to review.
-        let decision = match report.reasons.first().map(|reason| reason.code.as_str()) {
-            Some("no-repository") if !in_repository() => Decision::Pass,
-            Some("no-base") => self.judge(&self.review(dir, Scope::Uncommitted)),
-            _ => self.judge(&report),
+        let decision = match report.reasons.first().filter(|it| it.code == "no-repository") {
+            Some(reason) if in_repository() => self.outage(&dir, &reason.message),
+            Some(_) => Decision::Pass,
+            None => self.judge(&report),
         };
         (decision, report.change.after)
     }
@@ -81,7 +82,7 @@ fn count(event: &Finish, decision: &Decision, content: Option<ContentId>) -> io:
     let folders = Folders::of(&std::env::vars_os().collect()).map_err(io::Error::other)?;
     let shelf = Shelf::new(&folders, "repeats");
     let name = name_for(json!([event.session_id, event.task_id]));
-    if !matches!(decision, Decision::Block(_)) {
+    if !decision.is_block() {
         shelf.remove(&name);
         return Ok(0);
     }

@@ -1,28 +1,26 @@
 //! The gates that put a review before a commit, a push or the end of an agent's work.
 
 mod agent;
-mod buried;
-mod chain;
 pub mod dismissals;
 mod finish;
 pub mod install;
 mod judge;
 mod pending;
-mod published;
 mod push;
 mod shell;
+mod words;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use oqx_snapshot::{OnFailure, Scope};
+use oqx_snapshot::{BlockOn, Error, OnFailure, Options, Repository, Scope, Team};
 
 pub use agent::ToolCall;
 
 use crate::Request;
-use crate::report::{Reason, Report};
-use crate::settings::{Env, Folders, Organisation, Settings, read_text};
+use crate::report::{Kind, Reason, Report};
+use crate::settings::Settings;
 
 /// The time that a gate's reviews get, unless its command says otherwise.
 pub const USUAL_SECONDS: u32 = 540;
@@ -33,7 +31,7 @@ const STACK: usize = 256 << 20;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decision {
     Pass,
-    /// The work goes on, though it has not passed a review.
+    /// The work goes on, and there is something to know.
     Warn(String),
     Block(String),
 }
@@ -41,6 +39,15 @@ pub enum Decision {
 impl Decision {
     fn refusal(enforced: bool, text: String) -> Self {
         if enforced { Self::Block(text) } else { Self::Warn(text) }
+    }
+
+    /// For a failure that no setting forgives.
+    fn not_reviewed(cause: &str) -> Self {
+        Self::Block(format!("oqx: NOT REVIEWED: {}", words::shown(cause)))
+    }
+
+    fn is_block(&self) -> bool {
+        matches!(self, Self::Block(_))
     }
 
     /// The stricter of two decisions, with the words of both.
@@ -55,67 +62,74 @@ impl Decision {
     }
 }
 
+/// What stops work in a repository, by everyone's settings together.
+pub struct Strictness {
+    pub block_on: BlockOn,
+    pub on_failure: OnFailure,
+}
+
+impl Strictness {
+    pub fn of(settings: &Settings, team: &Team) -> Self {
+        Self {
+            block_on: BlockOn::strictest([team.block_on, settings.user.block_on]),
+            on_failure: settings.on_failure().max(team.on_failure.unwrap_or_default()),
+        }
+    }
+}
+
+/// The team's settings for the work in `dir`, with what they warn of. A folder that is no work tree
+/// has none.
+pub fn team_in(dir: &Path) -> Result<(Team, Vec<String>), Error> {
+    let open = || Repository::open(Repository::open(dir)?.root());
+    match open().and_then(|repo| repo.change(&Scope::Unpushed, &Options::default())) {
+        Ok(change) => Ok((change.team().clone(), change.warnings().into())),
+        Err(Error::NoRepository { .. }) => Ok(Default::default()),
+        Err(error) => Err(error),
+    }
+}
+
 /// One passage through a gate.
 pub struct Gate<'a> {
     settings: Result<Settings, Reason>,
-    on_failure: OnFailure,
     deadline: Instant,
-    review: &'a dyn Fn(Request) -> Report,
+    run: &'a dyn Fn(Kind, Request) -> Report,
 }
 
 impl<'a> Gate<'a> {
-    /// All the reviews that the gate starts through `review` share `limit`.
-    pub fn open(limit: Duration, review: &'a dyn Fn(Request) -> Report) -> Self {
-        let settings = Settings::load();
-        let on_failure = settings.as_ref().map_or_else(|_| last_known_rule(), Settings::on_failure);
-        Self { settings, on_failure, deadline: Instant::now() + limit, review }
+    /// All the reviews and scans that the gate starts through `run` share `limit`.
+    pub fn open(limit: Duration, run: &'a dyn Fn(Kind, Request) -> Report) -> Self {
+        Self { settings: Settings::load(), deadline: Instant::now() + limit, run }
     }
 
     /// Git's `pre-commit` hook.
     pub fn pre_commit(&self, dir: &Path) -> Decision {
-        self.judge(&self.review(dir.into(), Scope::Staged))
+        self.judge(&self.run(Kind::Review, dir.into(), Scope::Staged))
     }
 
     /// For a failure that the change did not cause.
-    pub fn failure(&self, cause: &str) -> Decision {
-        let said = format!("oqx: NOT REVIEWED: {}", judge::shown(cause));
-        match self.on_failure {
-            OnFailure::Warn => Decision::Warn(said),
-            OnFailure::Block => Decision::Block(format!(
-                "{said}\nThis stops the work because gate.on_failure is \"block\". It is not a \
-                 finding: `oqx doctor` helps to mend it."
+    pub fn outage(&self, dir: &Path, cause: &str) -> Decision {
+        let said = format!("oqx: NOT REVIEWED: {}", words::shown(cause));
+        match self.strictness(dir).map(|strictness| strictness.on_failure) {
+            Ok(OnFailure::Warn) => Decision::Warn(said),
+            Ok(OnFailure::Block) => Decision::Block(format!(
+                "{said}\nThis stops the work because on_failure is \"block\". It is not a finding: \
+                 `oqx doctor` helps to mend it."
             )),
-        }
-    }
-
-    fn fault(&self, reason: &Reason) -> Decision {
-        match reason.caused_by_change {
-            true => {
-                Decision::Block(format!("oqx: NOT REVIEWED: {}", judge::shown(&reason.message)))
+            Err(unreadable) if unreadable.message == cause => Decision::Block(said),
+            Err(unreadable) => {
+                Decision::Block(said).and(Decision::not_reviewed(&unreadable.message))
             }
-            false => self.failure(&reason.message),
         }
     }
 
-    fn review(&self, dir: PathBuf, scope: Scope) -> Report {
-        let timeout = Some(self.deadline.saturating_duration_since(Instant::now()));
-        (self.review)(Request { dir, scope, timeout, ..Request::default() })
+    fn strictness(&self, dir: &Path) -> Result<Strictness, Reason> {
+        let settings = self.settings.as_ref().map_err(Reason::clone)?;
+        Ok(Strictness::of(settings, &team_in(dir)?.0))
     }
-}
 
-/// What to do on a failure when the settings cannot be loaded. Breaking a file must not switch off
-/// the rule that it holds.
-fn last_known_rule() -> OnFailure {
-    let Ok(organisation) = Organisation::load() else { return OnFailure::Block };
-    let env: Env = std::env::vars_os().collect();
-    let text = Folders::of(&env).and_then(|folders| read_text(&folders.settings_file()));
-    let asks_to_block = |line: &str| {
-        let setting = line.split('#').next().unwrap_or_default().to_lowercase();
-        setting.contains("on_failure") && !setting.contains("warn")
-    };
-    match text.is_ok_and(|text| text.lines().any(asks_to_block)) {
-        true => OnFailure::Block,
-        false => organisation.gate.on_failure.unwrap_or_default(),
+    fn run(&self, kind: Kind, dir: PathBuf, scope: Scope) -> Report {
+        let timeout = Some(self.deadline.saturating_duration_since(Instant::now()));
+        (self.run)(kind, Request { dir, scope, timeout, ..Request::default() })
     }
 }
 

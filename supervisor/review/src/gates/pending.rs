@@ -3,11 +3,10 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
-use oqx_snapshot::{Error, Options, Repository, Scope, Staging, Step};
+use oqx_snapshot::{Destination, Error, Options, Repository, Scope, Staging, Step};
 
-use super::published::commit;
-use super::push::Update;
-use super::shell::{Commit, Push, Staged, Word};
+use super::push::{Update, resolve};
+use super::shell::{Commit, Push, Refspec, Staged, Word};
 
 pub(super) enum Obstacle {
     /// Why the content cannot be known before the line runs.
@@ -97,12 +96,12 @@ fn expand(dir: &Path, word: &Word) -> Vec<OsString> {
     if found.is_empty() { vec![word.text.clone().into()] } else { found }
 }
 
-/// The remote that the push goes to, and the refs that it sends.
+/// The refs that a push sends.
 pub(super) fn updates(
     repo: &Repository,
     start: &Path,
     push: &Push,
-) -> Result<(String, Vec<Update>), Obstacle> {
+) -> Result<Vec<Update>, Obstacle> {
     let ask = |args: &[&str]| Ok::<_, Error>(repo.query(args)?.filter(|text| !text.is_empty()));
     let branch = ask(&["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "HEAD"])?;
     let branch = branch.unwrap_or_else(|| "HEAD".into());
@@ -111,36 +110,51 @@ pub(super) fn updates(
         None => ask(&["for-each-ref", "--format=%(push:remotename)", &branch])?,
     };
     let remote = remote.unwrap_or_else(|| "origin".into());
-    let sources = match push.sources.is_empty() {
-        true => configured_sources(repo, &remote)?,
-        false => push.sources.clone(),
+    let refspecs = match push.refspecs.is_empty() {
+        true => configured_refspecs(repo, &remote, &branch)?,
+        false => push.refspecs.clone(),
     };
-    let mut names = Vec::new();
-    for source in sources {
-        if source.contains('*') {
-            // In a refspec, `*` also matches a slash.
-            let patterns = [source.clone(), source.replace('*', "*/**")];
-            let list = ["for-each-ref", "--format=%(refname)", "--", &patterns[0], &patterns[1]];
-            names.extend(ask(&list)?.unwrap_or_default().lines().map(str::to_owned));
-        } else {
-            names.push(source);
-        }
-    }
     let made = last_commit(repo, start, push)?;
-    let update = |name: String| {
+    let mut updates = Vec::new();
+    for Refspec { source: name, destination } in expand_refspecs(repo, refspecs)? {
         let is_head = ["HEAD", "@", &branch].contains(&name.as_str())
             || branch.strip_prefix("refs/heads/") == Some(&name);
-        let Some((made, scope)) = made.as_ref().filter(|_| is_head) else {
-            let unknown = || Obstacle::Unknown(format!("{name:?} is not a commit yet"));
-            let is_relative = made.is_some() && name.contains(['~', '^', '@']);
-            let object = commit(repo, &name)?.filter(|_| !is_relative).ok_or_else(unknown)?;
-            return Ok(Update { name, object: Some(object), replaces: None, pending: None });
+        let there = destination.unwrap_or_else(|| if is_head { &branch } else { &name }.clone());
+        let there = there.strip_prefix("refs/heads/").unwrap_or(&there);
+        let to = Destination {
+            remote: Some(remote.clone()),
+            branch: Some(there.into()),
+            replaces: resolve(repo, &format!("refs/remotes/{remote}/{there}"), "commit")?,
         };
-        let pending = Some(repo.change(scope, &Options::default())?.contents().1);
-        let object = commit(repo, if made.amend { "HEAD^" } else { "HEAD" })?;
-        Ok(Update { name, object, replaces: None, pending })
-    };
-    Ok((remote, names.into_iter().map(update).collect::<Result<_, Obstacle>>()?))
+        let (object, pending) = match made.as_ref().filter(|_| is_head) {
+            Some((made, scope)) => (
+                resolve(repo, if made.amend { "HEAD^" } else { "HEAD" }, "commit")?,
+                Some(repo.change(scope, &Options::default())?.contents().1),
+            ),
+            None => {
+                let unknown = || Obstacle::Unknown(format!("{name:?} is not a commit yet"));
+                let is_relative = made.is_some() && name.contains(['~', '^', '@']);
+                let object = resolve(repo, &name, "object")?.filter(|_| !is_relative);
+                (Some(object.ok_or_else(unknown)?), None)
+            }
+        };
+        updates.push(Update { name, object, to, pending });
+    }
+    Ok(updates)
+}
+
+/// Puts the refs that a pattern matches in its place.
+fn expand_refspecs(repo: &Repository, refspecs: Vec<Refspec>) -> Result<Vec<Refspec>, Error> {
+    let (patterns, mut plain): (Vec<_>, Vec<_>) =
+        refspecs.into_iter().partition(|refspec| refspec.source.contains('*'));
+    for Refspec { source, .. } in patterns {
+        // In a refspec, `*` also matches a slash.
+        let deeper = source.replace('*', "*/**");
+        let listed =
+            repo.query(&["for-each-ref", "--format=%(refname)", "--", &source, &deeper])?;
+        plain.extend(listed.unwrap_or_default().lines().filter_map(Refspec::parse));
+    }
+    Ok(plain)
 }
 
 fn last_commit<'a>(
@@ -156,7 +170,11 @@ fn last_commit<'a>(
     Ok(None)
 }
 
-fn configured_sources(repo: &Repository, remote: &str) -> Result<Vec<String>, Error> {
+fn configured_refspecs(
+    repo: &Repository,
+    remote: &str,
+    branch: &str,
+) -> Result<Vec<Refspec>, Error> {
     let setting = |key: &str| repo.query(&["config", "--get-all", key]);
     let refspecs = match (setting(&format!("remote.{remote}.push"))?, setting("push.default")?) {
         _ if setting(&format!("remote.{remote}.mirror"))?.is_some_and(|it| it == "true") => {
@@ -164,7 +182,11 @@ fn configured_sources(repo: &Repository, remote: &str) -> Result<Vec<String>, Er
         }
         (Some(refspecs), _) => refspecs,
         (None, Some(rule)) if rule.ends_with("matching") => ":".into(),
+        (None, Some(rule)) if rule.ends_with("upstream") || rule.ends_with("tracking") => {
+            let list = ["for-each-ref", "--format=HEAD:%(upstream:remoteref)", branch];
+            repo.query(&list)?.unwrap_or_default()
+        }
         (None, _) => "HEAD".into(),
     };
-    Ok(refspecs.lines().filter_map(super::shell::source_of).map(str::to_owned).collect())
+    Ok(refspecs.lines().filter_map(Refspec::parse).collect())
 }

@@ -60,7 +60,7 @@ impl Run<'_> {
             head: change.head().map(String::from),
             before: Some(before),
             after: Some(after),
-            team: Some(team.digest().to_string()),
+            team: Some(change.team_digest().to_string()),
             paths: request.paths.clone(),
             ..ChangeFacts::default()
         };
@@ -68,6 +68,7 @@ impl Run<'_> {
         let set = BlockOn::strictest([team.block_on, settings.and_then(|it| it.user.block_on)]);
         report.block_on = request.block_on.unwrap_or(set).least();
         self.scrub.redactor = change.redactor().clone();
+        report.warnings.extend(change.warnings().iter().map(|warning| self.scrub.text(warning)));
         let change = Arc::new(change);
         self.leave = Leave::of(&change);
         let commits = change.clone();

@@ -3,6 +3,7 @@
 mod shelf;
 
 use std::io;
+use std::path::Path;
 
 use oqx_snapshot::ContentId;
 use serde_json::{Value, json};
@@ -13,7 +14,7 @@ use crate::report::{ChangeFacts, Kind, Report, ReviewerFacts};
 use crate::settings::{Folders, Liberty, Organisation};
 
 const RECEIPTS: &str = "receipts";
-/// Reviews that did not complete, kept only so that a person can dismiss what stopped them.
+/// Incomplete reviews and scans, kept only so that a person can dismiss what stopped the work.
 const STOPPED: &str = "stopped";
 
 /// The report of an earlier complete review of the same change, asked for in the same way.
@@ -40,6 +41,19 @@ pub(crate) fn issue(folders: &Folders, report: &Report) -> io::Result<()> {
     };
     let name = format!("{after}-{}", name_for(key(&report.change, &report.reviewer)));
     Shelf::new(folders, shelf).put(&name, report)
+}
+
+/// Files the scan that stopped a push, so that a person can dismiss a finding of it.
+pub(crate) fn keep_scan(folders: &Folders, scan: &Report) -> io::Result<()> {
+    let ChangeFacts { repository, base_commit, head, .. } = &scan.change;
+    let name = format!("scan-{}", name_for(json!([repository, base_commit, head])));
+    Shelf::new(folders, STOPPED).put(&name, scan)
+}
+
+/// The newest receipt that was issued in the repository at `root`.
+pub(crate) fn latest_in(folders: &Folders, root: &Path) -> Option<Report> {
+    let mut all = Shelf::new(folders, RECEIPTS).all::<Report>("").into_iter();
+    all.find(|report| report.change.repository.as_deref().map(Path::new) == Some(root))
 }
 
 /// Whether the organisation's policy, as it is now, would have allowed the review in a receipt.

@@ -40,9 +40,14 @@ impl Config {
 
     /// Whether objects may be missing on purpose.
     pub(crate) fn is_partial_clone(&self) -> bool {
+        self.promisor().is_some()
+    }
+
+    /// The remote that has what a partial clone lacks.
+    pub(crate) fn promisor(&self) -> Option<&str> {
         let mut promisors =
             self.remotes_with(".promisor").chain(self.remotes_with(".partialclonefilter"));
-        promisors.next().or(self.get("extensions.partialclone")).is_some()
+        promisors.next().or(self.get("extensions.partialclone"))
     }
 
     fn remotes_with(&self, suffix: &'static str) -> impl Iterator<Item = &str> {

@@ -148,13 +148,21 @@ impl Git {
         }
     }
 
+    pub(crate) fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>, Error> {
+        if one == other { Ok(Some(one.into())) } else { self.text(&["merge-base", one, other]) }
+    }
+
+    pub(crate) fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool, Error> {
+        Ok(older == newer || self.ask(&["merge-base", "--is-ancestor", older, newer])?.is_some())
+    }
+
     pub(crate) fn commit(&self, revision: &str) -> Result<String, Error> {
         self.resolve(revision, "commit")?.ok_or_else(|| Error::UnknownRevision(revision.into()))
     }
 }
 
 /// A command for git or for a program that starts git, with the user's environment made safe.
-pub(crate) fn program(name: &str) -> Command {
+pub fn program(name: &str) -> Command {
     let path = env::var_os("PATH").map(|path| {
         // A relative entry would find programs in the work tree, and so would an empty list.
         let absolute = env::split_paths(&path).filter(|folder| folder.is_absolute());

@@ -17,7 +17,7 @@ use index::{Shielded, Tracked};
 
 use crate::git::Git;
 use crate::listing::{Item, Listing, check_count};
-use crate::{Error, RepoPath, Repository, Scope, Staging, Step};
+use crate::{Error, RepoPath, Repository, Staging, Step};
 
 const LS_FILES: [&str; 3] = ["ls-files", "-z", "--full-name"];
 const UNTRACKED: [&str; 2] = ["--others", "--exclude-standard"];
@@ -44,16 +44,7 @@ pub(crate) enum Work<'a> {
     Index(&'a [Step]),
 }
 
-impl<'a> Work<'a> {
-    pub(crate) fn of(scope: &'a Scope) -> Option<Self> {
-        match scope {
-            Scope::Default | Scope::Base(_) | Scope::Uncommitted | Scope::All => Some(Self::Tree),
-            Scope::Staged => Some(Self::Index(&[])),
-            Scope::Pending { steps, .. } => Some(Self::Index(steps)),
-            _ => None,
-        }
-    }
-
+impl Work<'_> {
     pub(crate) fn list(self, repo: &Repository) -> Result<Listing, Error> {
         match self {
             Self::Tree => everything(repo, 0),

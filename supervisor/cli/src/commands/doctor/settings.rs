@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use oqx_review::gates::{Strictness, team_in};
 use oqx_review::settings::{POLICY_FILE, Settings, make_private};
 use oqx_snapshot::redact::Redactor;
 use oqx_snapshot::{Repository, Team};
@@ -24,17 +25,22 @@ pub(super) fn checks(settings: &Settings, repository: Option<&Repository>) -> Ve
         file(ORGANISATION, Path::new(POLICY_FILE)),
         file(USER, &settings.folders.settings_file()),
     ];
-    let team = repository.map(team);
-    checks.extend(team.as_ref().map(|team| match team {
-        Ok(team) if *team == Team::default() => {
-            Status::Note.of(TEAM, "HEAD's .oqx.toml sets nothing, or is absent")
+    let team = repository.map(|repository| team_in(repository.root()));
+    match &team {
+        None => {}
+        Some(Ok((team, warnings))) => {
+            checks.push(match *team == Team::default() {
+                true => Status::Note.of(TEAM, "no published .oqx.toml sets anything"),
+                false => Status::Ok.of(TEAM, ".oqx.toml, as it applies to unpushed work here"),
+            });
+            checks
+                .extend(warnings.iter().map(|warning| Status::Warning.of(TEAM, redacted(warning))));
         }
-        Ok(_) => Status::Ok.of(TEAM, ".oqx.toml at HEAD; a review reads the copy at its base"),
-        Err(error) => Status::Fault.of(TEAM, format!("{error}\nCorrect the file, and commit it.")),
-    }));
+        Some(Err(error)) => checks.push(Status::Fault.of(TEAM, redacted(&error.to_string()))),
+    }
     checks.push(state(&settings.folders.state));
     checks.extend(settings.network().err().map(|reason| Status::Fault.of("network", reason)));
-    let team = team.and_then(Result::ok).unwrap_or_default();
+    let (team, _) = team.and_then(Result::ok).unwrap_or_default();
     checks.extend(in_force(settings, &team).into_iter().map(shown));
     checks
 }
@@ -45,11 +51,6 @@ fn file(owner: &str, path: &Path) -> Check {
     } else {
         Status::Note.of(owner, format!("{} is absent", path.display()))
     }
-}
-
-fn team(repository: &Repository) -> Result<Team, oqx_snapshot::Error> {
-    let head = repository.query(&["rev-parse", "--quiet", "--verify", "HEAD"])?;
-    repository.team_of(head.as_deref().map(str::trim))
 }
 
 fn state(folder: &Path) -> Check {
@@ -67,22 +68,26 @@ fn state(folder: &Path) -> Check {
 
 /// One entry for each name: the one that a review obeys.
 fn in_force(settings: &Settings, team: &Team) -> Vec<Entry> {
+    let Strictness { block_on, on_failure } = Strictness::of(settings, team);
+    let mut teams = json!(team);
+    // The other two files have this setting in a table.
+    teams["gate"] = json!({"on_failure": teams["on_failure"].take()});
     let defaults = json!({
+        "block_on": block_on,
         "reviewer": "auto",
         "keep_runs": settings.user.runs_kept(),
-        "gate": {"on_failure": settings.on_failure()},
+        "gate": {"on_failure": on_failure},
     });
     let mut entries = [
         entries(&settings.organisation, ORGANISATION),
-        entries(team, TEAM),
+        entries(&teams, TEAM),
         entries(&settings.user, USER),
         entries(&json!({"proxy": settings.user.proxy.as_ref().map(|_| "not shown")}), USER),
         entries(&defaults, DEFAULT),
     ]
     .concat();
     // For these two the stricter wins, whoever set it.
-    let block_on = oqx_snapshot::BlockOn::strictest([team.block_on, settings.user.block_on]);
-    let strictest = json!({"block_on": block_on, "gate.on_failure": settings.on_failure()});
+    let strictest = json!({"block_on": block_on, "gate.on_failure": on_failure});
     entries
         .retain(|(name, value, _)| strictest.get(name).is_none_or(|strictest| strictest == value));
     entries.sort_by(|left, right| left.0.cmp(&right.0));
@@ -113,9 +118,13 @@ fn is_allowlist(name: &str, source: &str) -> bool {
     source == ORGANISATION && ["reviewers", "endpoints", "credential_modes"].contains(&name)
 }
 
-/// Redacted, since this output is pasted into bug reports.
+/// This output is pasted into bug reports.
+fn redacted(text: &str) -> String {
+    Redactor::default().redact_str(text).into_owned()
+}
+
 fn shown((name, value, source): Entry) -> Check {
-    let mut value = Redactor::default().redact_str(&value.to_string()).into_owned();
+    let mut value = redacted(&value.to_string());
     if let Some((end, _)) = value.char_indices().nth(LONGEST_VALUE) {
         value.replace_range(end.., "…");
     }

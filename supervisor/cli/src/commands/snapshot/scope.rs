@@ -9,7 +9,7 @@ const HEADING: &str = "Scope (by default, unpushed commits and all uncommitted w
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(group = clap::ArgGroup::new("fixed_scope").conflicts_with_all(["branch", "base"]))]
 pub(crate) struct ScopeArgs {
-    /// A branch, a revision or a pull request such as '#42'; fetched if it is not here
+    /// A branch, a revision, A..B, a pull request '#42' or a merge request '!43'; fetched if need be
     #[arg(value_name = "BRANCH", help_heading = HEADING)]
     pub(crate) branch: Option<String>,
     /// Everything since the merge base with this revision
@@ -39,12 +39,7 @@ impl ScopeArgs {
     pub(crate) fn scope(&self) -> Scope {
         let base = self.base.clone();
         match (&self.branch, &self.commit) {
-            (Some(name), _) => {
-                match name.strip_prefix('#').and_then(|digits| digits.parse().ok()) {
-                    Some(number) => Scope::PullRequest { number, base },
-                    None => Scope::Branch { name: name.clone(), base },
-                }
-            }
+            (Some(name), _) => named(name, base),
             (_, Some(commit)) => Scope::Commit(commit.clone()),
             _ if self.uncommitted => Scope::Uncommitted,
             _ if self.staged => Scope::Staged,
@@ -55,5 +50,18 @@ impl ScopeArgs {
 
     pub(crate) fn dir(&self) -> &Path {
         self.dir.as_deref().unwrap_or(Path::new("."))
+    }
+}
+
+fn named(name: &str, base: Option<String>) -> Scope {
+    let number = |sign| name.strip_prefix(sign).and_then(|digits: &str| digits.parse().ok());
+    // Two dots or three, a range means what B has done since it left A.
+    let range = name.split_once("...").or(name.split_once("..")).filter(|_| base.is_none());
+    let or_head = |end: &str| if end.is_empty() { "HEAD" } else { end }.to_owned();
+    match (number('#'), number('!'), range) {
+        (Some(number), ..) => Scope::PullRequest { number, base },
+        (_, Some(number), _) => Scope::MergeRequest { number, base },
+        (.., Some((from, to))) => Scope::Branch { name: or_head(to), base: Some(or_head(from)) },
+        _ => Scope::Branch { name: name.into(), base },
     }
 }

@@ -1,7 +1,7 @@
 //! Git's hooks. One that belongs to someone else, or to a hook manager, is never written.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use super::plan::read;
 use super::{Error, Plan, Site, command, program_in};
@@ -43,11 +43,10 @@ pub(super) enum Keeper {
 impl Hook {
     pub(super) fn find(site: &Site, gate: &str) -> Result<Self, Error> {
         let root = site.root()?;
-        let folder =
-            ask(site, root, &["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
+        let folder = ask(root, &["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
         let folder =
             PathBuf::from(folder.ok_or(Error::Site("git names no folder for hooks".into()))?);
-        let own = ask(site, root, &["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+        let own = ask(root, &["rev-parse", "--path-format=absolute", "--git-common-dir"]);
         let is_own = own.is_some_and(|own| folder == Path::new(&own).join("hooks"));
         let file = folder.join(gate);
         let text = read(&file).ok().flatten().unwrap_or_default();
@@ -159,8 +158,8 @@ fn own_program(script: &str, gate: &str) -> Option<String> {
 }
 
 /// A snapshot's git has its hooks turned off, so it cannot say where they are.
-fn ask(site: &Site, root: &Path, args: &[&str]) -> Option<String> {
-    let mut git = Command::new(site.find("git")?);
+fn ask(root: &Path, args: &[&str]) -> Option<String> {
+    let mut git = oqx_snapshot::program("git");
     let output = git.current_dir(root).args(args).stdin(Stdio::null()).output().ok()?;
     let text = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
     text.strip_suffix('\n').map(str::to_owned)

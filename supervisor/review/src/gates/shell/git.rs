@@ -6,7 +6,7 @@ use oqx_snapshot::Staging;
 
 use super::options::{self, Parsed, lists};
 use super::walk::Walk;
-use super::{Act, Commit, Intent, Push, Staged, Word, mentions};
+use super::{Act, Commit, Intent, Push, Refspec, Staged, Word, mentions};
 
 /// Subcommands that leave the work tree, the index and the branches as they are.
 const READS: &str = "blame cat-file check-attr check-ignore cherry count-objects describe diff \
@@ -204,21 +204,26 @@ impl Walk<'_> {
         }
         let mut operands = parsed.operands.iter().map(|operand| operand.text.as_str());
         let remote = operands.next().map(str::to_owned);
-        let is_new = |source: &str| self.state.branches.last().is_some_and(|made| made == source);
-        let sources = operands.filter(|refspec| *refspec != "tag").filter_map(source_of);
-        let mut sources: Vec<String> =
-            sources.map(|source| if is_new(source) { "HEAD" } else { source }.into()).collect();
+        let mut refspecs: Vec<_> =
+            operands.filter(|refspec| *refspec != "tag").filter_map(Refspec::parse).collect();
+        for refspec in
+            refspecs.iter_mut().filter(|it| self.state.branches.last() == Some(&it.source))
+        {
+            let new_branch = std::mem::replace(&mut refspec.source, "HEAD".into());
+            refspec.destination.get_or_insert(new_branch);
+        }
         let sets =
             [("all branches", "refs/heads/*"), ("tags", "refs/tags/*"), ("mirror", "refs/*")];
-        sources.extend(sets.iter().filter(|set| parsed.has(set.0)).map(|set| set.1.to_owned()));
-        if sources.is_empty() && parsed.operands.len() > 1 {
+        let sets = sets.iter().filter(|set| parsed.has(set.0));
+        refspecs.extend(sets.filter_map(|set| Refspec::parse(set.1)));
+        if refspecs.is_empty() && parsed.operands.len() > 1 {
             return Ok(());
         }
         let commits = self.intents.iter().filter_map(|intent| match intent {
             Intent::Commit(commit) => Some(commit.clone()),
             _ => None,
         });
-        let push = Push { dir: self.place(call)?, remote, sources, commits: commits.collect() };
+        let push = Push { dir: self.place(call)?, remote, refspecs, commits: commits.collect() };
         self.intents.push(Intent::Push(push));
         Ok(())
     }
@@ -226,12 +231,4 @@ impl Walk<'_> {
 
 pub(super) fn is_built_in(subcommand: &str) -> bool {
     lists(READS, subcommand) || lists(OTHERS, subcommand)
-}
-
-/// What a refspec sends, which is nothing if it deletes.
-pub(in crate::gates) fn source_of(refspec: &str) -> Option<&str> {
-    match refspec.trim_start_matches('+') {
-        ":" => Some("refs/heads/*"),
-        refspec => refspec.split(':').next().filter(|it| !it.is_empty() && !it.starts_with('^')),
-    }
 }

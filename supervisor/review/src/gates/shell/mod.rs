@@ -17,7 +17,6 @@ use std::path::{Path, PathBuf};
 
 use oqx_snapshot::Staging;
 
-pub(super) use git::source_of;
 pub(super) use mentions::{concerns_git, unreadable};
 pub(super) use word::Word;
 
@@ -61,10 +60,30 @@ pub(super) struct Staged {
 pub(super) struct Push {
     pub(super) dir: PathBuf,
     pub(super) remote: Option<String>,
-    /// Revisions or patterns of refs. With none, git's settings choose.
-    pub(super) sources: Vec<String>,
+    /// With none, git's settings choose.
+    pub(super) refspecs: Vec<Refspec>,
     /// The commits that the line makes first.
     pub(super) commits: Vec<Commit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Refspec {
+    /// A revision, or a pattern of refs.
+    pub(super) source: String,
+    /// The name on the remote, if it is given.
+    pub(super) destination: Option<String>,
+}
+
+impl Refspec {
+    /// `None` for one that sends nothing.
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        let (source, destination) = match text.trim_start_matches('+') {
+            ":" => ("refs/heads/*", None),
+            text => text.split_once(':').map_or((text, None), |(from, to)| (from, Some(to))),
+        };
+        let sends = !source.is_empty() && !source.starts_with('^');
+        sends.then(|| Self { source: source.into(), destination: destination.map(String::from) })
+    }
 }
 
 /// What the analysis may ask of the machine.

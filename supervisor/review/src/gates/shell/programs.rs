@@ -61,6 +61,7 @@ impl Walk<'_> {
             }
             ("eval", _) => self.eval(args),
             ("." | "source", _) if matches!(args, [file] if activates(file)) => {}
+            _ if self.runs_stored_script(name, args) => self.opaque(name, args),
             _ if SHELLS.contains(&name) => self.shell(name, args),
             _ if HARMLESS.contains(&path) => {}
             _ => self.other(name, args),
@@ -122,6 +123,17 @@ impl Walk<'_> {
         }
     }
 
+    /// Such a script is a program like any other: the rest of the line is not its code.
+    fn runs_stored_script(&self, name: &str, args: &[Word]) -> bool {
+        let is_stored = |script: &str| {
+            let is_stream = ["-", "+", "/dev/", "/proc/"].iter().any(|it| script.starts_with(it));
+            let name = Path::new(script).file_name();
+            !is_stream && self.state.written.iter().all(|file| file.file_name() != name)
+        };
+        (SHELLS.contains(&name) || [".", "source"].contains(&name))
+            && args.first().and_then(Word::literal).is_some_and(is_stored)
+    }
+
     fn shell(&mut self, name: &str, args: &[Word]) {
         let is_flags = |arg: &&Word| {
             let letters = arg.text.strip_prefix('-');
@@ -152,19 +164,32 @@ impl Walk<'_> {
     }
 
     fn other(&mut self, name: &str, args: &[Word]) {
-        let from_git = &args[args.iter().take_while(|arg| !is_git(&arg.text)).count()..];
         let starts_shell = args.iter().any(|arg| SHELLS.contains(&arg.text.as_str()));
         let interprets =
             INTERPRETERS.contains(&name.trim_end_matches(|it: char| !it.is_alphabetic()));
-        if let Some(act) = mentions::acts(&Word::joined(from_git)).into_iter().min() {
-            self.intents.push(Intent::Unknown(act, format!("git is started by {name:?}")));
-        } else if starts_shell || RUN_SHELL_CODE.contains(&name) || name == "env" {
-            self.hidden_code(name);
-        } else if interprets {
-            self.hidden.insert(Hidden::Other, format!("{name:?} runs code that names git"));
+        match act_among(args) {
+            None if starts_shell || RUN_SHELL_CODE.contains(&name) || name == "env" => {
+                self.hidden_code(name);
+            }
+            None if interprets => {
+                self.hidden.insert(Hidden::Other, format!("{name:?} runs code that names git"));
+            }
+            _ => {}
         }
+        self.opaque(name, args);
+    }
+
+    fn opaque(&mut self, name: &str, args: &[Word]) {
+        let started = |act| Intent::Unknown(act, format!("git is started by {name:?}"));
+        self.intents.extend(act_among(args).map(started));
         self.state.doubt(format!("{name:?} runs first and may change files"));
     }
+}
+
+/// The commit or push that a program's arguments spell out.
+fn act_among(args: &[Word]) -> Option<Act> {
+    let from_git = &args[args.iter().take_while(|arg| !is_git(&arg.text)).count()..];
+    mentions::acts(&Word::joined(from_git)).into_iter().min()
 }
 
 /// A Python environment's script, which only sets variables. The repository's own hooks may need

@@ -28,7 +28,8 @@ fn summary(line: &str) -> String {
             let verb = if *amend { "amend" } else { "commit" };
             format!("{}{verb}<{}>", all.iter().map(staged).collect::<String>(), dir.display())
         }
-        Intent::Push(Push { dir, remote, sources, commits }) => {
+        Intent::Push(Push { dir, remote, refspecs, commits }) => {
+            let sources: Vec<_> = refspecs.iter().map(|refspec| refspec.source.as_str()).collect();
             let (remote, sources) = (remote.as_deref().unwrap_or("-"), sources.join(","));
             format!("push<{}> {remote}({sources})+{}", dir.display(), commits.len())
         }
@@ -171,6 +172,10 @@ fn a_commit_that_cannot_be_known_is_never_guessed_at() {
             "$G commit",
             "V=commit; git $V",
             "echo 'git commit' | sh",
+            "echo 'git commit' | sh /dev/stdin",
+            "echo 'git commit' > x; bash ./x",
+            "bash retry.sh git commit",
+            "bash x && git commit",
             "bash <<EOF\ngit commit\nEOF",
             "alias c='git commit'\nc",
             "ls | xargs git commit -m x",
@@ -205,6 +210,8 @@ fn other_commands_are_left_alone() {
             "# git commit",
             "command -v git",
             "bash test.sh && git status",
+            "bash x && echo \"git commit\"",
+            "make > log; sh ci/check.sh --fast; . ./env.sh; echo 'now git push'",
             "echo 'unclosed",
             "git status (",
             "source env.sh && git add -A && pre-commit run --all-files",

@@ -1,5 +1,7 @@
 //! `oqx hook`: runs one gate, and answers in the way that its host understands.
 
+mod worker;
+
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -7,6 +9,7 @@ use std::time::Duration;
 
 use oqx_review::Request;
 use oqx_review::gates::{Decision, Gate, ToolCall, USUAL_SECONDS, within};
+use oqx_review::report::Kind;
 use serde_json::json;
 
 /// For a review that has run out of time to wind up.
@@ -22,9 +25,14 @@ pub(crate) struct Args {
     remote: Option<String>,
     #[arg(hide = true)]
     url: Option<String>,
-    /// The agent that hosts the hook; the other one is preferred as the reviewer
+    /// The agent that hosts the hook; it is also the reviewer, unless your settings name one
     #[arg(long, value_parser = ["claude", "codex"])]
     agent: Option<String>,
+    /// The reviewer, whatever your settings say
+    #[arg(long, value_name = "NAME")]
+    reviewer: Option<String>,
+    #[arg(long, hide = true)]
+    worker: bool,
     /// The limit for all of the gate's reviews. Keep it 30 seconds below the host's own
     #[arg(long, value_name = "SECONDS", default_value_t = USUAL_SECONDS)]
     timeout: u32,
@@ -34,7 +42,7 @@ pub(crate) struct Args {
 enum Event {
     /// Review what is staged
     PreCommit,
-    /// Look up the reviews of what is being pushed
+    /// Search what is being pushed for secrets, and look up its reviews
     PrePush,
     /// Review what an agent's shell command would commit
     PreToolUse,
@@ -70,8 +78,15 @@ pub(crate) fn run(args: Args) -> ExitCode {
             let knows_folder = args.agent.as_deref() != Some("codex");
             match ToolCall::read(&input) {
                 Ok(None) => Decision::Pass,
-                Ok(Some(call)) => decide(&args, move |gate| gate.pre_tool_use(&call, knows_folder)),
-                Err(why) => decide(&args, move |gate| gate.failure(&why)),
+                Ok(Some(call)) if args.worker => {
+                    worker::end_with_parent();
+                    decide(&args, move |gate| gate.pre_tool_use(&call, knows_folder))
+                }
+                Ok(Some(_)) => match worker::delegate(&input) {
+                    Ok(answered) => return answered,
+                    Err(why) => event.no_answer(&why),
+                },
+                Err(why) => decide(&args, move |gate| gate.outage(Path::new("."), &why)),
             }
         }
         (Event::Stop, Ok(input)) => decide(&args, move |gate| gate.finish("stop", &input)),
@@ -115,17 +130,22 @@ fn push_of(remote: Option<String>, lines: String) -> (Option<String>, String) {
 /// Opens a gate, and has an answer before the host gives up on it.
 fn decide(args: &Args, pass: impl FnOnce(&Gate) -> Decision + Send + 'static) -> Decision {
     let (limit, event) = (Duration::from_secs(args.timeout.into()), args.event);
-    let caller = args.agent.clone();
-    let review = move |request: Request| {
-        let request = Request { caller: caller.clone(), ..request };
+    let (caller, reviewer) = (args.agent.clone(), args.reviewer.clone());
+    let run = move |kind: Kind, request: Request| {
+        let request = Request { caller: caller.clone(), reviewer: reviewer.clone(), ..request };
         // An agent would be handed the progress along with the reason.
         let display = (event == Event::PreCommit).then(crate::progress::watcher);
         let watcher = display.as_ref().map_or(std::sync::Arc::new(drop) as _, |it| it.watcher());
-        let review =
-            async { oqx_review::review(&request, watcher, crate::interrupt::signal()).await };
-        crate::block_on(review).report
+        let outcome = crate::block_on(async {
+            let signal = crate::interrupt::signal();
+            match kind {
+                Kind::Review => oqx_review::review(&request, watcher, signal).await,
+                Kind::Scan => oqx_review::scan(&request, watcher, signal).await,
+            }
+        });
+        outcome.report
     };
-    within(limit + GRACE, move || pass(&Gate::open(limit, &review)))
+    within(limit + GRACE, move || pass(&Gate::open(limit, &run)))
         .unwrap_or_else(|why| event.no_answer(&why))
 }
 

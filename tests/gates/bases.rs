@@ -1,0 +1,137 @@
+//! The review that a person runs with no scope is the one that the push needs.
+
+use super::*;
+
+/// A reviewed and pushed `topic`, and then a teammate's defect and secret on `main`.
+fn behind_main() -> World {
+    let world = published("");
+    world.repo().git(["switch", "--quiet", "--create", "topic"]);
+    world.repo().write("mine", "1\n").commit("Mine");
+    oqx(&world, "review").exits(0);
+    git(&world, "push --set-upstream origin topic").exits(0);
+    let token = crate::support::secrets::github_token();
+    teammate_adds(&world, "app.py", &format!("{DEFECT}token = '{token}'\n"));
+    world
+}
+
+#[track_caller]
+fn reviews_files(world: &World, files: usize) {
+    let report = oqx(world, "review --format json").exits(0).json();
+    assert_eq!(report["change"]["files"], files, "{}", report["change"]);
+}
+
+#[test]
+fn a_rebase_or_a_merge_brings_in_no_teammates_work() {
+    for update in [["rebase", "--quiet"], ["merge", "--no-edit"]] {
+        let world = behind_main();
+        world.repo().git(update.into_iter().chain(["origin/main"]));
+        git(&world, "push --force").exits(1).says("was of other content");
+        reviews_files(&world, 1);
+        git(&world, "push --force").exits(0);
+    }
+}
+
+#[test]
+fn a_stacked_branch_starts_where_the_pushed_one_ends() {
+    let world = behind_main();
+    world.repo().git(["switch", "--quiet", "--create", "stacked"]);
+    world.repo().write("more", "2\n").commit("More");
+    reviews_files(&world, 1);
+    git(&world, "push origin stacked").exits(0);
+}
+
+#[test]
+fn in_a_fork_the_teams_own_repository_counts_as_published() {
+    let world = behind_main();
+    let repo = world.repo();
+    repo.git(["clone", "--quiet", "--bare", ".", "../fork.git"]);
+    repo.git(["remote", "rename", "origin", "upstream"]);
+    repo.git(["remote", "add", "--fetch", "origin", "../fork.git"]);
+    repo.git(["branch", "--set-upstream-to", "origin/topic"]);
+    repo.git(["rebase", "--quiet", "upstream/main"]);
+    reviews_files(&world, 1);
+    git(&world, "push --force").exits(0);
+}
+
+#[test]
+fn a_first_push_is_what_a_review_covers_once_there_is_a_remote() {
+    let world = world();
+    world.repo().git(["init", "--quiet", "--bare", "../remote.git"]);
+    world.repo().git(["remote", "add", "origin", "../remote.git"]);
+    oqx(&world, "init --git --yes").exits(0);
+    reviews_files(&world, 1);
+    git(&world, "push origin main").exits(0);
+}
+
+#[test]
+fn the_gate_says_why_the_last_review_does_not_count() {
+    let world = published("");
+    let repo = world.repo();
+    repo.write("one", "1").commit("One");
+    repo.write("two", "2").commit("Two");
+    repo.write("notes.txt", "untracked");
+    oqx(&world, "review").exits(0);
+    git(&world, "push").exits(1).says("untracked work").says("notes.txt");
+    fs::remove_file(world.path("repo/notes.txt")).unwrap();
+    oqx(&world, "review --path one").exits(0);
+    git(&world, "push").exits(1).says("narrowed with --path");
+    oqx(&world, "review --commit HEAD").exits(0);
+    git(&world, "push").exits(1).says("began at HEAD^").says("origin/main");
+    oqx(&world, "review").exits(0);
+    git(&world, "push").exits(0);
+}
+
+#[test]
+fn what_slipped_onto_a_side_branch_does_not_reach_another_unchecked() {
+    let world = published("");
+    let repo = world.repo();
+    git(&world, "push origin main:release").exits(0);
+    repo.git(["switch", "--quiet", "--create", "topic"]);
+    repo.write("app.py", DEFECT).commit("Change");
+    git(&world, "push --no-verify --set-upstream origin topic").exits(0);
+    git(&world, "push origin topic:main").exits(1).says(MISSING);
+    has(before(&world, "git push origin HEAD:main").denies(), MISSING);
+    oqx(&world, "review").exits(1);
+    git(&world, "push origin topic:release").exits(1).says(TITLE);
+    repo.git(["switch", "--quiet", "main"]);
+    repo.git(["merge", "--quiet", "topic"]);
+    git(&world, "push").exits(1).says(TITLE);
+    oqx(&world, "review").exits(1);
+}
+
+#[test]
+fn settings_that_a_side_branch_loosened_do_not_count_on_the_default_one() {
+    let world = published("");
+    let repo = world.repo();
+    repo.git(["switch", "--quiet", "--create", "topic"]);
+    repo.write(".oqx.toml", "skip = ['app.py']").commit("Loosen");
+    oqx(&world, "review").exits(0);
+    git(&world, "push --set-upstream origin topic").exits(0).says("to `skip`");
+    repo.write("app.py", DEFECT).commit("Change");
+    oqx(&world, "review").exits(0);
+    git(&world, "push").exits(0).says("not shown");
+    let refusal = git(&world, "push origin topic:main").exits(1).says("not published where");
+    follow(&world, &refusal).exits(1);
+}
+
+#[test]
+fn a_file_over_the_limit_passes_once_its_skip_is_pushed_to_the_default_branch() {
+    let world = published("");
+    let repo = world.repo();
+    repo.git(["switch", "--quiet", "--create", "topic"]);
+    repo.write("data.csv", "1,2,3,4\n".repeat(1_100_000));
+    repo.write(".oqx.toml", "skip = ['data.csv']").commit("Data");
+    oqx(&world, "review").exits(2).says("on the default branch");
+    teammate_adds(&world, ".oqx.toml", "skip = ['data.csv']");
+    oqx(&world, "review").exits(0);
+    git(&world, "push origin topic").exits(0).says("data.csv");
+}
+
+#[test]
+fn the_end_of_a_turn_is_not_held_up_by_a_branch_that_is_pushed() {
+    let world = published("");
+    world.repo().git(["switch", "--quiet", "--create", "topic"]);
+    world.repo().write("app.py", DEFECT).commit("A teammate's");
+    git(&world, "push --no-verify origin topic").exits(0);
+    hook(&world, "stop").run_with(json!({"cwd": world.path("repo")}).to_string()).is_silent();
+}
