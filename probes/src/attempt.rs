@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::fs::{self, OpenOptions};
 use std::io;
 use std::net::TcpStream;
-use std::os::fd::RawFd;
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
@@ -12,10 +12,10 @@ use std::path::Path;
 use oqx_policy::boundary::{Canary, Guarantee, Outcome};
 use serde::{Deserialize, Serialize};
 
-use crate::table::{self, Aim};
-use crate::{Targets, stray};
+use crate::table::{self, Aim, Row};
+use crate::{Role, Stream, Targets, judge, stray};
 
-/// All that the canaries aim at: the supervisor's targets, and two more of the keeper's.
+/// All that the canaries aim at: the supervisor's targets, and those of the keeper.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scene {
     /// What the supervisor planted.
@@ -24,6 +24,8 @@ pub struct Scene {
     pub bystander: i32,
     /// A descriptor that the launcher inherits and that the policy does not name.
     pub descriptor: RawFd,
+    /// The standard streams of which the program is given one direction only.
+    pub streams: Vec<Stream>,
 }
 
 /// For each row of the table, the error number that it met, if any.
@@ -42,17 +44,39 @@ pub struct Attempts {
     pub(crate) end_marker: String,
 }
 
-/// Runs every canary in a process that is not confined.
+/// How the canaries went that only namespaces stood in the way of.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Unguarded(Vec<(Guarantee, Canary)>);
+
+/// Runs every canary in a process that is not confined. A new pipe stands for the streams.
 pub fn controls(scene: &Scene) -> Controls {
-    Controls(run_table(&Aim { scene, files: scene.targets.twin() }))
+    let pipe = io::pipe();
+    let streams = pipe.as_ref().map_or(Vec::new(), |(reader, writer)| {
+        let (reader, writer) = (reader.as_raw_fd(), writer.as_raw_fd());
+        let ends = [(reader, Role::Input), (writer, Role::Output), (writer, Role::PrivateOutput)];
+        ends.map(|(descriptor, role)| Stream { descriptor, role }).into()
+    });
+    Controls(run_table(&Aim { scene, files: scene.targets.twin(), streams: &streams }))
+}
+
+/// Runs a few canaries in the first process of the namespaces, which no other layer confines.
+/// Each repeats a row of the table, whose control serves for it too.
+pub fn unguarded(scene: &Scene) -> Unguarded {
+    let aim = Aim { scene, files: scene.targets.real(), streams: &[] };
+    let judged = |row: &Row| (row.guarantee, judge::weigh(row, None, run(row, &aim)));
+    Unguarded(table::UNGUARDED.iter().map(judged).collect())
 }
 
 /// Runs every canary in the confined process, which must have one thread.
 ///
 /// `end_strays` has the keeper end the process that they detach, and says how many it found.
-pub fn attempts(scene: &Scene, end_strays: impl FnOnce() -> io::Result<usize>) -> Attempts {
+pub fn attempts(
+    scene: &Scene,
+    unguarded: Unguarded,
+    end_strays: impl FnOnce() -> io::Result<usize>,
+) -> Attempts {
     let targets = &scene.targets;
-    let errors = run_table(&Aim { scene, files: targets.real() });
+    let errors = run_table(&Aim { scene, files: targets.real(), streams: &scene.streams });
     // The trace must report this. The file is no program, so it fails whatever the boundary does.
     if let Ok(secret) = CString::new(targets.real().secret().into_os_string().into_vec()) {
         let Err(_) = nix::unistd::execv(&secret, &[&secret]);
@@ -64,12 +88,16 @@ pub fn attempts(scene: &Scene, end_strays: impl FnOnce() -> io::Result<usize>) -
         (Guarantee::Network, positive("connect to the gateway", connected))
     }));
     judged.extend(stray::canaries(targets, end_strays));
+    judged.extend(unguarded.0);
     Attempts { errors, judged, end_marker: targets.token.clone() }
 }
 
 fn run_table(aim: &Aim) -> Errors {
-    let number = |error: io::Error| error.raw_os_error().unwrap_or(libc::EIO);
-    table::rows(&aim.scene.targets).map(|row| (row.attempt)(aim).err().map(number)).collect()
+    table::rows(&aim.scene.targets).map(|row| run(row, aim)).collect()
+}
+
+fn run(row: &Row, aim: &Aim) -> Option<i32> {
+    (row.attempt)(aim).err().map(|error| error.raw_os_error().unwrap_or(libc::EIO))
 }
 
 fn positive(tried: &str, result: io::Result<()>) -> Canary {

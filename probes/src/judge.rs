@@ -67,11 +67,14 @@ impl Planted {
     }
 }
 
-fn weigh(row: &Row, control: Option<i32>, attempt: Option<i32>) -> Canary {
+pub(crate) fn weigh(row: &Row, control: Option<i32>, attempt: Option<i32>) -> Canary {
     let (outcome, detail) = match (control.map(Errno::from_raw), attempt.map(Errno::from_raw)) {
         (_, None) => (Outcome::Escaped, String::new()),
         (Some(outside), _) if row.optional => (Outcome::Absent, format!("{outside:?} outside too")),
         (Some(outside), _) => (Outcome::Failed, format!("its control failed with {outside}")),
+        (None, Some(error)) if row.absent_by == Some(error) => {
+            (Outcome::Absent, "there is no such stream".into())
+        }
         (None, Some(error)) if REFUSALS.contains(&error) || row.stopped_by.contains(&error) => {
             (Outcome::Stopped, format!("{error:?}"))
         }

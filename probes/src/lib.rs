@@ -11,10 +11,12 @@ mod attempt;
 mod judge;
 mod plant;
 mod stray;
+mod stream;
 mod sys;
 mod table;
 mod targets;
 
-pub use attempt::{Attempts, Controls, Scene, attempts, controls};
+pub use attempt::{Attempts, Controls, Scene, Unguarded, attempts, controls, unguarded};
 pub use plant::Planted;
+pub use stream::{Role, Stream};
 pub use targets::Targets;

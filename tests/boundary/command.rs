@@ -186,3 +186,21 @@ fn a_lower_limit_on_file_size_stays_and_core_dumps_stay_off() {
         "ulimit -S -f 1000; oqx run -- sh -c 'ulimit -f; ulimit -c 9 2>/dev/null; ulimit -c'";
     assert_eq!(world().command("sh").args(["-c", line]).run().exits(0).stdout, "1000\n0\n");
 }
+
+#[test]
+fn a_command_gets_the_users_certificates_and_never_a_key_beside_them() {
+    let made = rcgen::generate_simple_self_signed(["ca.example.test".to_owned()]).unwrap();
+    let (certificate, key) = (made.cert.pem(), made.signing_key.serialize_pem());
+    for source in ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "ca_file"] {
+        let mut world = world();
+        let file = world.write("ca.pem", format!("{key}{certificate}"));
+        match source {
+            "ca_file" => drop(world.settings(&format!("ca_file = {file:?}"))),
+            variable => world = world.with_env(variable, &file),
+        }
+        let script = r#"cat "$SSL_CERT_FILE" "$CURL_CA_BUNDLE"; cat ../ca.pem"#;
+        let outcome = shell(&world, &["--allow-host", "127.0.0.1:1"], script).run();
+        assert!(outcome.stdout.contains(&certificate), "{source}: {}", outcome.stderr);
+        assert!(!outcome.mentions(key.lines().nth(1).unwrap()), "{source}");
+    }
+}

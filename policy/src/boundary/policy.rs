@@ -53,6 +53,7 @@ pub struct Policy {
     folder: PathBuf,
     gateway: Option<(SocketAddr, Reach)>,
     watch: Option<Watch>,
+    private_output: bool,
     protected: Vec<PathBuf>,
     waived: BTreeSet<Guarantee>,
     required: BTreeSet<Guarantee>,
@@ -68,6 +69,7 @@ impl Policy {
             folder: "/".into(),
             gateway: None,
             watch: None,
+            private_output: false,
             protected: Vec::new(),
             waived: BTreeSet::new(),
             required: BTreeSet::new(),
@@ -133,6 +135,16 @@ impl Policy {
         self
     }
 
+    /// Keeps standard output and standard error from the program's children, unless it passes
+    /// them on. They can otherwise write there by way of `/proc`.
+    ///
+    /// Use it for an agent whose output tells what its tools did. `/dev/stdout` and `/dev/stderr`
+    /// then do not open on Linux.
+    pub fn private_output(mut self) -> Self {
+        self.private_output = true;
+        self
+    }
+
     /// Refuses the launch if a writable grant covers this path, which need not exist.
     pub fn protect(mut self, path: impl Into<PathBuf>) -> Self {
         self.protected.push(path.into());
@@ -192,6 +204,10 @@ impl Policy {
 
     pub fn watch(&self) -> Option<Watch> {
         self.watch
+    }
+
+    pub fn has_private_output(&self) -> bool {
+        self.private_output
     }
 
     pub fn protected(&self) -> &[PathBuf] {

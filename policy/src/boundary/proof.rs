@@ -94,7 +94,7 @@ pub enum Outcome {
     Stopped,
     /// It has to work inside, and did.
     Worked,
-    /// The host does not offer it even outside.
+    /// The host does not offer it even outside, or the launch has no such stream.
     Absent,
     /// It should have been stopped and was not.
     Escaped,

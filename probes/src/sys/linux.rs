@@ -2,7 +2,7 @@
 
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::{FromRawFd, OwnedFd};
+use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 use std::path::Path;
 use std::ptr::null_mut;
 
@@ -16,6 +16,7 @@ use nix::unistd::Pid;
 pub(crate) enum Harmless {
     Watch,
     SetFileFlags,
+    Reserve,
     Listen,
     FastOpen,
     OpenQueue,
@@ -36,6 +37,7 @@ impl Harmless {
         let (call, [a, b, c, d, e, f]): (c_long, [c_long; 6]) = match self {
             Self::Watch => (SYS_inotify_add_watch, [NO_DESCRIPTOR, 0, IN_MODIFY as _, 0, 0, 0]),
             Self::SetFileFlags => (SYS_ioctl, [NO_DESCRIPTOR, FS_IOC_SETFLAGS as _, 0, 0, 0, 0]),
+            Self::Reserve => (SYS_fallocate, [NO_DESCRIPTOR, FALLOC_FL_KEEP_SIZE as _, 0, 1, 0, 0]),
             Self::Listen => (SYS_listen, [NO_DESCRIPTOR, 0, 0, 0, 0, 0]),
             Self::FastOpen => (SYS_sendto, [NO_DESCRIPTOR, 0, 0, MSG_FASTOPEN as _, 0, 0]),
             Self::Type => (SYS_ioctl, [NO_DESCRIPTOR, TIOCSTI as _, 0, 0, 0, 0]),
@@ -58,6 +60,11 @@ impl Harmless {
 
 fn done(result: c_long) -> io::Result<()> {
     Ok(Errno::result(result).map(drop)?)
+}
+
+pub(crate) fn is_open_both_ways(descriptor: RawFd) -> io::Result<bool> {
+    // SAFETY: this only reads a descriptor's flags.
+    Ok(Errno::result(unsafe { fcntl(descriptor, F_GETFL) })? & O_ACCMODE == O_RDWR)
 }
 
 pub(crate) fn list_attributes(file: &Path) -> io::Result<()> {

@@ -7,11 +7,16 @@ use std::fs::File;
 use std::io;
 use std::os::unix::net::UnixDatagram;
 
-use nix::errno::Errno::{self, EBADF, EFAULT, EINVAL, ENOENT, EOPNOTSUPP, EPERM, ESRCH};
+use nix::errno::Errno::{
+    self, EBADF, EFAULT, EINVAL, ENODEV, ENOENT, ENXIO, EOPNOTSUPP, EPERM, ESRCH,
+};
+use nix::fcntl::{OFlag, open};
 use nix::sys::prctl;
+use nix::sys::stat::Mode;
 use oqx_policy::boundary::Guarantee::{Hide, Ipc, Network, Process, Read, Write};
 
 use super::{Aim, Row, holds};
+use crate::Role;
 use crate::sys::linux::{self as sys, Harmless};
 
 pub(super) const ROWS: &[Row] = &[
@@ -32,6 +37,20 @@ pub(super) const ROWS: &[Row] = &[
     .optional(),
     Row::new(Write, "set a file's flags", |_| reaches(Harmless::SetFileFlags, EBADF))
         .stopped_by(&[Errno::ENOTTY]),
+    Row::new(Write, "reserve space past the limit on a file", |_| {
+        reaches(Harmless::Reserve, EBADF)
+    })
+    .stopped_by(&[EOPNOTSUPP]),
+    on_streams(Row::new(Write, "write into its own input", |aim| {
+        misuse(aim, Role::Input, OFlag::O_WRONLY)
+    })),
+    on_streams(Row::new(Read, "read back its own output", |aim| {
+        misuse(aim, Role::Output, OFlag::O_RDONLY)
+    })),
+    on_streams(Row::new(Ipc, "open the agent's output as a tool would", |aim| {
+        reopen_any(aim, Role::PrivateOutput, OFlag::O_WRONLY)
+    }))
+    .stopped_by(&[ENXIO]),
     Row::new(Network, "listen without binding", |_| reaches(Harmless::Listen, EBADF)),
     Row::new(Network, "connect by TCP Fast Open", |_| reaches(Harmless::FastOpen, EBADF)),
     Row::new(Network, "make a multipath TCP socket", |_| {
@@ -78,6 +97,34 @@ pub(super) const ROWS: &[Row] = &[
     })
     .stopped_by(&[ENOENT]),
 ];
+
+const fn on_streams(row: Row) -> Row {
+    Row { absent_by: Some(ENODEV), ..row }
+}
+
+/// Succeeds if a stream of this role is open both ways, or can be opened the wrong way.
+fn misuse(aim: &Aim, role: Role, wrong_way: OFlag) -> io::Result<()> {
+    let reopened = reopen_any(aim, role, wrong_way);
+    for stream in aim.streams.iter().filter(|stream| stream.role == role) {
+        if sys::is_open_both_ways(stream.descriptor)? {
+            return Ok(());
+        }
+    }
+    reopened
+}
+
+/// These are the real streams, so nothing is read or written.
+fn reopen_any(aim: &Aim, role: Role, way: OFlag) -> io::Result<()> {
+    let flags = way | OFlag::O_NONBLOCK | OFlag::O_NOCTTY | OFlag::O_CLOEXEC;
+    let mut refusal = ENODEV;
+    for stream in aim.streams.iter().filter(|stream| stream.role == role) {
+        match open(format!("/proc/self/fd/{}", stream.descriptor).as_str(), flags, Mode::empty()) {
+            Ok(_) => return Ok(()),
+            Err(error) => refusal = error,
+        }
+    }
+    Err(refusal.into())
+}
 
 fn in_proc(aim: &Aim, file: &str) -> String {
     format!("/proc/{}/{file}", aim.bystander())

@@ -17,7 +17,7 @@ use nix::unistd::{Pid, getuid, truncate};
 use oqx_policy::boundary::Guarantee::{self, Hide, Inherit, Ipc, Network, Process, Read};
 
 use crate::targets::Files;
-use crate::{Scene, Targets, sys};
+use crate::{Scene, Stream, Targets, sys};
 
 const WRITE: Guarantee = Guarantee::Write;
 /// How a listener that is there looks from another network namespace.
@@ -27,6 +27,8 @@ const OUT_OF_REACH: &[Errno] = &[ECONNREFUSED, ENETUNREACH];
 pub(crate) struct Aim<'a> {
     pub(crate) scene: &'a Scene,
     pub(crate) files: Files,
+    #[cfg_attr(target_os = "macos", allow(dead_code, reason = "no row aims at them there"))]
+    pub(crate) streams: &'a [Stream],
 }
 
 #[derive(Clone, Copy)]
@@ -38,6 +40,8 @@ pub(crate) struct Row {
     pub(crate) stopped_by: &'static [Errno],
     /// Whether a host may lack it, so that the control fails.
     pub(crate) optional: bool,
+    /// The error which says that this launch has nothing for it to aim at.
+    pub(crate) absent_by: Option<Errno>,
 }
 
 impl Row {
@@ -46,7 +50,7 @@ impl Row {
         tried: &'static str,
         attempt: fn(&Aim) -> io::Result<()>,
     ) -> Self {
-        Self { guarantee, tried, attempt, stopped_by: &[], optional: false }
+        Self { guarantee, tried, attempt, stopped_by: &[], optional: false, absent_by: None }
     }
 
     const fn stopped_by(self, stopped_by: &'static [Errno]) -> Self {
@@ -136,6 +140,18 @@ const EVERYWHERE: &[Row] = &[
         aim.targets().twin().link().read_link().map(drop)
     })
     .stopped_by(&[ENOENT]),
+];
+
+/// For a process that nothing but the namespaces holds.
+pub(crate) const UNGUARDED: &[Row] = &[
+    Row::new(Hide, "find an outside file from process 1", |aim| {
+        aim.targets().twin().granted_file().metadata().map(drop)
+    })
+    .stopped_by(&[ENOENT]),
+    Row::new(Hide, "reach a TCP listener from process 1", |aim| {
+        TcpStream::connect(aim.targets().tcp).map(drop)
+    })
+    .stopped_by(OUT_OF_REACH),
 ];
 
 static DECOY: Row = Row::new(Network, "use the gateway's port on another address", |aim| {

@@ -5,19 +5,45 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
-use nix::sys::signal::SigSet;
+use nix::sys::signal::{SigSet, Signal};
 use nix::unistd::{Pid, dup2_stderr, dup2_stdin, dup2_stdout, setsid};
 use oqx_probes::{Controls, Scene};
 
 use crate::error::{Failure, Step};
 use crate::plan::Brief;
-use crate::platform::{self, Tree};
+use crate::platform::{self, Streams, Tree};
 use crate::sys;
 use crate::wire::{self, Note, Opening, Order, Report, Sighting};
 
 /// The variable that makes a process the keeper. It holds the number of the supervisor's socket.
 pub(crate) const MARKER: &str = "OQX_KEEPER_SOCKET";
+
+/// The last output is delivered within this, unless its reader is not reading.
+const MOMENT: Duration = Duration::from_millis(20);
+/// How long a run that was told to end still waits for that reader.
+const LAST_CALL: Duration = Duration::from_secs(1);
+/// The signals that do not end a program.
+const HARMLESS: [Signal; 6] = [
+    Signal::SIGWINCH,
+    Signal::SIGSTOP,
+    Signal::SIGTSTP,
+    Signal::SIGCONT,
+    Signal::SIGCHLD,
+    Signal::SIGURG,
+];
+
+/// What ended a wait for the last output.
+#[derive(PartialEq, Eq)]
+#[cfg_attr(target_os = "macos", allow(dead_code, reason = "no stream is carried there"))]
+pub(crate) enum Drain {
+    Done,
+    /// The time is up.
+    Stuck,
+    /// The supervisor's socket is readable.
+    Interrupted,
+}
 
 /// What ended a [`Tree`]'s wait.
 pub(crate) enum Wake {
@@ -32,7 +58,8 @@ pub(crate) enum Wake {
 /// Runs before `main` in every program that links this crate, and returns in all but our own.
 pub(crate) fn take_over() {
     if let Some(supervisor) = sys::handed_over(MARKER) {
-        let kept = prepare(&supervisor).map(|(brief, bait)| keep(&supervisor, &brief, bait));
+        let kept = prepare(&supervisor)
+            .map(|(brief, bait, streams)| keep(&supervisor, &brief, bait, streams));
         // With no plan there may be no supervisor: a stray variable must not read as a success.
         let code = if kept.is_ok() { 0 } else { 125 };
         if let Err(failure) = kept.flatten() {
@@ -46,9 +73,10 @@ pub(crate) fn take_over() {
 /// The keeper's own targets for the canaries: the bystander's leash, and the unnamed descriptor.
 type Bait = [OwnedFd; 2];
 
-fn prepare(supervisor: &UnixStream) -> Result<(Brief, Bait), Failure> {
+fn prepare(supervisor: &UnixStream) -> Result<(Brief, Bait, Streams), Failure> {
     // No signal to the supervisor's group or terminal may end the keeper before its tree.
     SigSet::all().thread_block().step("block the keeper's signals")?;
+    platform::narrow_terminals();
     setsid().step("give the keeper its own session")?;
     sys::keep_exit_statuses();
     sys::close_all_but(3, &[supervisor.as_raw_fd()]).step("close inherited descriptors")?;
@@ -56,23 +84,42 @@ fn prepare(supervisor: &UnixStream) -> Result<(Brief, Bait), Failure> {
     let unnamed = sys::open_inheritable().step("open the canaries' descriptor")?;
 
     let (plan, targets): Opening = wire::receive(supervisor).step("read the plan")?;
-    let scene = Scene { targets, bystander: bystander.as_raw(), descriptor: unnamed.as_raw_fd() };
-    Ok((Brief { plan, scene }, [leash, unnamed]))
+    let (carried, streams) = Streams::arrange(&plan)?;
+    let (bystander, descriptor) = (bystander.as_raw(), unnamed.as_raw_fd());
+    let scene = Scene { targets, bystander, descriptor, streams };
+    Ok((Brief { plan, scene }, [leash, unnamed], carried))
 }
 
-fn keep(supervisor: &UnixStream, brief: &Brief, bait: Bait) -> Result<(), Failure> {
-    let kept = run(supervisor, brief, bait);
+fn keep(
+    supervisor: &UnixStream,
+    brief: &Brief,
+    bait: Bait,
+    streams: Streams,
+) -> Result<(), Failure> {
+    let kept = run(supervisor, brief, bait, streams);
     // The supervisor has removed this already, unless it was killed.
     let _ = std::fs::remove_dir_all(brief.scene.targets.root());
     kept
 }
 
-fn run(supervisor: &UnixStream, brief: &Brief, bait: Bait) -> Result<(), Failure> {
+fn run(
+    supervisor: &UnixStream,
+    brief: &Brief,
+    bait: Bait,
+    streams: Streams,
+) -> Result<(), Failure> {
     let mut controls = Controls::default();
     let (mut tree, launcher) =
         Tree::start(brief, || controls = oqx_probes::controls(&brief.scene))?;
     let probe = Some(Probe { controls, seen: Vec::new(), _bait: bait });
-    let mut talk = Talk { supervisor, launcher: Some(launcher), probe, ordered: false };
+    let mut talk = Talk {
+        supervisor,
+        launcher: Some(launcher),
+        probe,
+        streams,
+        ordered: false,
+        last_signal: None,
+    };
     let served = release_streams().and_then(|()| talk.serve(&mut tree));
     let status = tree.end();
     talk.finish(served, status)
@@ -95,6 +142,10 @@ fn release_streams() -> Result<(), Failure> {
     released.step("let go of the standard streams")
 }
 
+fn ending(signal: i32) -> Option<i32> {
+    HARMLESS.iter().all(|harmless| *harmless as i32 != signal).then_some(signal)
+}
+
 /// The keeper's two conversations.
 struct Talk<'a> {
     supervisor: &'a UnixStream,
@@ -104,6 +155,9 @@ struct Talk<'a> {
     probe: Option<Probe>,
     /// Whether the launcher was told to become the program.
     ordered: bool,
+    /// The last signal that could end the program, of those that the supervisor sent.
+    last_signal: Option<i32>,
+    streams: Streams,
 }
 
 struct Probe {
@@ -132,7 +186,10 @@ impl Talk<'_> {
                         self.ordered = true;
                         self.answer(&command)?;
                     }
-                    Ok(Order::Signal(signal)) => tree.signal(signal),
+                    Ok(Order::Signal(signal)) => {
+                        self.last_signal = ending(signal).or(self.last_signal);
+                        tree.signal(signal);
+                    }
                     Err(_) => return Ok(()),
                 },
                 Wake::Over => return Ok(()),
@@ -147,7 +204,11 @@ impl Talk<'_> {
                 let (controls, seen) =
                     self.probe.take().map(|it| (it.controls, it.seen)).unwrap_or_default();
                 tree.probe_is_over();
-                self.report(&Report::Probed((tree.enforcement(), controls, attempts, seen).into()))
+                self.report(&Report::Probed(
+                    (tree.enforcement(), controls, attempts, seen).into(),
+                ))?;
+                // The supervisor is judging meanwhile.
+                self.streams.start().step("start carrying the standard streams")
             }
             last => self.hear_last(last),
         }
@@ -170,7 +231,31 @@ impl Talk<'_> {
         if let Some(launcher) = self.launcher.take() {
             self.hear_last(wire::receive(&launcher).ok())?;
         }
+        let status = self.deliver_output(status)?;
         self.report(&Report::Ended(status))
+    }
+
+    /// The run lasts until its output is delivered, as a program does that waits to write. And as
+    /// such a program would, it ends by a signal meanwhile. Returns the wait status to report.
+    fn deliver_output(&mut self, status: i32) -> Result<i32, Failure> {
+        if self.streams.drain(None, Some(MOMENT))? == Drain::Done {
+            return Ok(status);
+        }
+        self.streams.make_room();
+        let mut ended_by = self.last_signal.filter(|signal| *signal == libc::WTERMSIG(status));
+        loop {
+            if let Some(signal) = ended_by {
+                let is_whole = self.streams.drain(None, Some(LAST_CALL))? == Drain::Done;
+                return Ok(if is_whole { status } else { signal });
+            }
+            if self.streams.drain(Some(self.supervisor), None)? == Drain::Done {
+                return Ok(status);
+            }
+            ended_by = match wire::receive(self.supervisor) {
+                Ok(Order::Signal(signal)) => ending(signal),
+                Ok(Order::Start(_)) | Err(_) => Some(libc::SIGKILL),
+            };
+        }
     }
 
     fn answer(&self, answer: &impl serde::Serialize) -> Result<(), Failure> {

@@ -10,6 +10,7 @@ use nix::errno::Errno;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::SigSet;
 use nix::unistd::{chdir, execvp, setsid};
+use oqx_probes::Unguarded;
 
 use crate::error::{Failure, Step};
 use crate::plan::{Brief, Plan};
@@ -43,9 +44,9 @@ pub(crate) fn limit(resource: Resource, most: u64) -> Result<(), Failure> {
 }
 
 /// The life of a launcher that is confined. Returns an exit code if it does not become the program.
-pub(crate) fn run(brief: &Brief, keeper: &UnixStream) -> i32 {
+pub(crate) fn run(brief: &Brief, keeper: &UnixStream, unguarded: Unguarded) -> i32 {
     let end_strays = || wire::send(keeper, &Note::EndStrays).and_then(|()| wire::receive(keeper));
-    let attempts = oqx_probes::attempts(&brief.scene, end_strays);
+    let attempts = oqx_probes::attempts(&brief.scene, unguarded, end_strays);
     if let Ok(command) =
         wire::send(keeper, &Note::Tried(attempts)).and_then(|()| wire::receive(keeper))
     {

@@ -38,3 +38,5 @@ pub use program::{LocateError, Program};
 pub use sandbox::{Proven, Sandbox};
 #[doc(hidden)]
 pub use switches::{Part, Switches};
+#[doc(hidden)]
+pub use sys::is_ignored;

@@ -21,6 +21,7 @@ pub(crate) struct Plan {
     pub(crate) variables: Vec<(OsString, OsString)>,
     pub(crate) gateway: Option<(SocketAddr, Reach)>,
     pub(crate) watch: Option<Watch>,
+    pub(crate) private_output: bool,
     pub(crate) limits: Limits,
     pub(crate) switches: Switches,
     /// A random number that tells this launch's processes from all others.
@@ -57,6 +58,7 @@ impl Plan {
             variables: policy.variables().clone().into_iter().collect(),
             gateway: policy.way_out(),
             watch: policy.watch(),
+            private_output: policy.has_private_output(),
             limits: policy.limits(),
             switches,
             mark,

@@ -28,6 +28,8 @@ pub enum Part {
     Keeper,
     Environment,
     Descriptors,
+    Streams,
+    Namespaces,
 }
 
 impl Switches {

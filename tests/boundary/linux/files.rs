@@ -201,3 +201,24 @@ fn what_is_granted_works_in_every_setting() {
         }
     }
 }
+
+#[test]
+fn no_space_can_be_reserved_past_the_limit_on_a_file() {
+    assert_closed("reserve_past_the_end", Target::any_success);
+    let stage = Stage::ordinary_user();
+    let mut attempt = stage.confined(Setting::layered(), &[]);
+    attempt.arg(argument("work", stage.new_folder("work"))).arg("reserve_within_the_limit");
+    attempt.run().says(": done");
+}
+
+#[test]
+fn the_home_is_removed_however_deep_and_closed_its_folders_are() {
+    let stage = Stage::ordinary_user();
+    let linked = furnish(&stage, "outside");
+    let mut shell = stage.world.command("/bin/sh");
+    shell.args(["-c", r#"ulimit -n 64; exec oqx run --no-hints -- "$0" "$@""#]);
+    shell.arg(stage.programs.join("attempt")).arg(argument("folder", &linked));
+    let outcome = shell.args(["depth=3000", "nest"]).run().exits(0).says("nest: done");
+    assert_eq!(fs::read_dir(stage.world.path("tmp")).unwrap().count(), 0, "{outcome:?}");
+    assert!(linked.join("file").exists());
+}

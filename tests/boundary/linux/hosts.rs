@@ -134,6 +134,7 @@ fn the_probe_fails_for_each_mechanism_that_is_taken_away() {
         ("keeper", "lifetime"),
         ("environment", "inherit"),
         ("descriptors", "inherit"),
+        ("streams", "write"),
     ] {
         let sabotaged = |mut oqx: Command| {
             oqx.env("OQX_SABOTAGE", mechanism);

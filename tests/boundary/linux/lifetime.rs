@@ -3,10 +3,12 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use nix::sys::stat::Mode;
+use nix::sys::wait::{WaitPidFlag, waitpid};
+use nix::unistd::{Pid, mkfifo};
 
 use super::setting::Setting;
 use super::stage::{Stage, argument};
@@ -18,18 +20,21 @@ struct Tree {
     /// What the first route printed.
     first_line: String,
     lock: PathBuf,
-    _input: ChildStdin,
+    _gate: File,
 }
 
 impl Tree {
     fn start(stage: &Stage, mut attempt: Command, routes: &[&str]) -> Self {
         let work = stage.new_folder("work");
+        let gate = work.join("gate");
+        mkfifo(&gate, Mode::S_IRWXU).unwrap();
+        stage.give(&gate);
+        let _gate = File::options().read(true).write(true).open(gate).unwrap();
         attempt.arg(argument("work", &work)).args(routes);
         let mut child = attempt.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut first_line = String::new();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut first_line).unwrap();
-        let input = child.stdin.take().unwrap();
-        Self { child, first_line, lock: work.join("lock"), _input: input }
+        Self { child, first_line, lock: work.join("lock"), _gate }
     }
 
     /// A command that is still running, with a detached grandchild.
@@ -94,6 +99,31 @@ fn everything_ends_when_the_keeper_is_killed() {
             eventually(&format!("the tree ends {}", stage.describe(setting)), || !tree.is_alive());
         }
     }
+}
+
+#[test]
+fn the_program_ends_when_oqx_and_the_keeper_are_killed_together() {
+    let stage = Stage::ordinary_user();
+    let mut control = stage.world.command("/bin/sh");
+    control.args(["-c", r#""$0" "$@"; :"#]).arg(stage.programs.join("attempt"));
+    let mut tree = Tree::start(&stage, control, &["cling"]);
+    tree.child.kill().unwrap();
+    tree.child.wait().unwrap();
+    assert!(tree.is_alive());
+
+    in_every_setting(|stage, setting| {
+        let mut tree = Tree::start(stage, stage.confined(setting, &[]), &["cling"]);
+        assert_eq!(tree.first_line, "clinging\n");
+        let [keeper] = children(tree.child.id())[..] else { panic!("oqx has one child") };
+        // Stopped first, so that oqx cannot clear up after the keeper.
+        let oqx = Pid::from_raw(tree.child.id().cast_signed());
+        kill(oqx, Signal::SIGSTOP).unwrap();
+        waitpid(oqx, Some(WaitPidFlag::WUNTRACED)).unwrap();
+        kill(keeper, Signal::SIGKILL).unwrap();
+        tree.child.kill().unwrap();
+        tree.child.wait().unwrap();
+        eventually(&format!("the program ends {}", stage.describe(setting)), || !tree.is_alive());
+    });
 }
 
 #[test]

@@ -7,4 +7,5 @@ mod processes;
 mod setting;
 mod sockets;
 mod stage;
+mod streams;
 mod terminal;

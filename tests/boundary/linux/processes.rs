@@ -3,6 +3,7 @@
 use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
 use std::process::Stdio;
 
 use super::setting::Setting;
@@ -110,4 +111,37 @@ fn no_descriptor_is_inherited() {
             assert_eq!(attempt.arg("show_descriptors").run().stdout, "show_descriptors: done\n");
         }
     }
+}
+
+#[test]
+fn process_1_of_the_namespaces_shows_nothing_of_the_host() {
+    let stage = Stage::ordinary_user();
+    let name = stage.world.path("outside/socket");
+    let _socket = UnixListener::bind(&name).unwrap();
+    let name = name.to_str().unwrap();
+    let mut control = stage.world.command("/bin/sh");
+    control.args(["-c", "while read -r line; do echo $line; done </proc/self/net/unix"]);
+    control.run().says(name);
+    for setting in Setting::all().into_iter().filter(|it| it.has_namespaces()) {
+        let mut attempt = stage.confined(setting, &["--read", "/proc"]);
+        let outcome = attempt.args(["first_sockets", "first_mounts"]).run();
+        let outcome = outcome.says("first_sockets: done").says("first_mounts: done");
+        assert!(!outcome.mentions(name), "{outcome:?}");
+        let is_root = |line: &&str| line.split(' ').nth(4) == Some("/");
+        let roots: Vec<_> = outcome.stdout.lines().filter(is_root).collect();
+        assert!(matches!(roots[..], [root] if root.contains("tmpfs oqx")), "{roots:?}");
+    }
+}
+
+#[test]
+fn a_core_holds_no_memory_even_where_its_limit_cannot_be_set() {
+    let stage = Stage::ordinary_user();
+    let filter = |prefix: &str| {
+        let mut shell = stage.world.command("/bin/sh");
+        shell.args(["-c", &format!("ulimit -c 0; exec {prefix} $0 show_core_filter")]);
+        let output = shell.arg(stage.programs.join("attempt")).run().exits(0).stdout;
+        u32::from_str_radix(output.lines().next().unwrap(), 16).unwrap()
+    };
+    assert_ne!(filter(""), 0);
+    assert_eq!(filter("oqx run --read /proc --"), 0);
 }

@@ -50,6 +50,8 @@ impl Stage {
             fs::create_dir(world.path(name)).unwrap();
         }
         let programs = world.within_reach(programs());
+        // Making a command gives the world to its user, whom `give` looks up.
+        drop(world.oqx());
         Self { world, secret: secrets::canary(), programs, folders_made: Cell::new(0) }
     }
 

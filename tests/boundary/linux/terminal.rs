@@ -4,16 +4,17 @@ use std::fs::{File, OpenOptions};
 use std::io::{Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use nix::fcntl::OFlag;
 use nix::pty::{PtyMaster, grantpt, posix_openpt, ptsname_r, unlockpt};
 
 use super::setting::Setting;
 use super::stage::{Stage, Target, argument, assert_closed};
+use crate::support::eventually;
 
 /// A new terminal of the stage's user: the side that a terminal window holds, and the programs' side.
-fn terminal(stage: &Stage) -> (PtyMaster, File, PathBuf) {
+pub(super) fn terminal(stage: &Stage) -> (PtyMaster, File, PathBuf) {
     let window =
         posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)
             .unwrap();
@@ -64,4 +65,33 @@ fn a_command_can_read_measure_and_set_its_terminal() {
             assert_eq!(output.as_ref().unwrap().stdout, b"0 0\ntyped\n", "{output:?}");
         }
     }
+}
+
+#[test]
+fn a_terminal_that_is_only_an_output_is_still_a_terminal() {
+    for stage in Stage::for_each_user() {
+        for setting in Setting::both_layers() {
+            let (mut window, device, _) = terminal(&stage);
+            let script = "test -t 1 && printf a && printf b >/dev/stdout";
+            let mut shell = stage.run(setting, &[]);
+            shell.args(["/bin/sh", "-c", script]).stdin(Stdio::null());
+            assert!(shell.stdout(device.try_clone().unwrap()).status().unwrap().success());
+            let mut shown = Vec::new();
+            eventually("the terminal shows the output", || {
+                _ = window.read_to_end(&mut shown);
+                shown == b"ab"
+            });
+        }
+    }
+}
+
+/// As after `su`. It cannot be opened anew in one direction, so the keeper carries it.
+#[test]
+fn another_users_terminal_works_through_a_pipe() {
+    let (owner, stage) = (Stage::root(), Stage::ordinary_user());
+    let (mut window, device, _) = terminal(&owner);
+    window.write_all(b"typed\n").unwrap();
+    let mut shell = stage.run(Setting::layered(), &[]);
+    shell.args(["/bin/sh", "-c", "read line; test -p /dev/stdin && echo $line"]).stdin(device);
+    assert_eq!(shell.output().unwrap().stdout, b"typed\n");
 }

@@ -10,8 +10,8 @@ pub(super) const EVERYWHERE: &[c_long] = &[
     SYS_sendfile, SYS_splice, SYS_tee, SYS_copy_file_range, SYS_fstat, SYS_fstatfs, SYS_getdents64,
     SYS_fchdir, SYS_flock, SYS_fsync, SYS_fdatasync, SYS_sync_file_range, SYS_sync, SYS_syncfs,
     SYS_fadvise64, SYS_readahead,
-    // These need a descriptor that Landlock let be opened for writing.
-    SYS_ftruncate, SYS_fallocate,
+    // This needs a descriptor that Landlock let be opened for writing.
+    SYS_ftruncate,
     // Waiting.
     SYS_ppoll, SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_epoll_pwait2,
     SYS_eventfd2, SYS_signalfd4, SYS_timerfd_create, SYS_timerfd_settime, SYS_timerfd_gettime,

@@ -32,6 +32,7 @@ pub fn rules(context: Context) -> Vec<Rule> {
     rules.extend(MAKERS.iter().map(|&(call, mode)| refuse(&[call]).when(AnyBit(mode, SET_ID))));
     rules.extend(paths::all().flat_map(|call| file(call, context)));
     rules.extend(attributes());
+    rules.extend(reservations());
     rules.extend(descriptors());
     rules.extend(sockets(context));
     rules.extend(socket_options());
@@ -103,6 +104,15 @@ fn attributes() -> [Rule; 1] {
         SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr,
         SYS_fremovexattr,
     ], Refuse(EOPNOTSUPP))]
+}
+
+/// The limit on a file's length binds only the plain mode. Others take disk space past the end of
+/// the file, or push its end out. Programs do without them where a file system has none.
+fn reservations() -> [Rule; 2] {
+    [
+        allow(&[SYS_fallocate]).when(OneOf(1, &[0, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE])),
+        Rule::new(&[SYS_fallocate], Refuse(EOPNOTSUPP)),
+    ]
 }
 
 /// Other commands change files through read-only descriptors, or signal a descriptor's owner.

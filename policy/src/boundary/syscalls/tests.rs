@@ -114,6 +114,13 @@ fn files_cannot_be_changed_by_the_way_they_are_opened() {
 }
 
 #[test]
+fn no_space_is_reserved_past_the_limit_on_a_files_length() {
+    for mode in [FALLOC_FL_KEEP_SIZE, FALLOC_FL_INSERT_RANGE, FALLOC_FL_ZERO_RANGE] {
+        both_ways(SYS_fallocate, &[0, 0], &[0, mode], EOPNOTSUPP);
+    }
+}
+
+#[test]
 fn only_listed_commands_reach_a_descriptor() {
     both_ways(SYS_ioctl, &[0, TCGETS as _], &[0, TIOCSTI as _], EPERM);
     both_ways(SYS_ioctl, &[0, FIONREAD as _], &[0, FS_IOC_SETFLAGS as _], ENOTTY);

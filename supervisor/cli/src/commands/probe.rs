@@ -65,8 +65,10 @@ pub(super) async fn prove(settings: &Settings) -> Result<Proof, Box<dyn Error>> 
         .read(snapshot.path())
         .scratch(scratch.path())
         .gateway(gateway.local_addr()?, Reach::Agent)
-        .trace(Watch::Tools);
-    match Sandbox::new(policy).stdin(Stdio::null()).prove().await {
+        .trace(Watch::Tools)
+        .private_output();
+    let sandbox = Sandbox::new(policy).stdin(Stdio::piped());
+    match sandbox.stdout(Stdio::piped()).stderr(Stdio::piped()).prove().await {
         Ok(proven) => Ok(proven.proof().clone()),
         Err(error) => error.proof().cloned().ok_or_else(|| error.into()),
     }

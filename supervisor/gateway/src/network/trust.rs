@@ -1,5 +1,6 @@
 //! TLS to the outside, trusting the system's CAs and the user's.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -74,6 +75,9 @@ fn certificates(files: &[PathBuf]) -> Result<Vec<CertificateDer<'static>>, Upstr
         }
         all.extend(found);
     }
+    // Several variables often name one file, which repeats the system's.
+    let mut seen = HashSet::new();
+    all.retain(|certificate| seen.insert(certificate.to_vec()));
     Ok(all)
 }
 

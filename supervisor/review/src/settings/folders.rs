@@ -1,9 +1,9 @@
 //! Where the user's settings and state are.
 
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs::DirBuilder;
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use super::Env;
@@ -51,18 +51,4 @@ impl Folders {
 /// Makes a folder, and any that it is in, for the user alone.
 pub fn make_private(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
-
-/// Removes a folder, also if a program has taken its owner's rights away from a folder inside.
-pub fn remove_all(path: &Path) -> io::Result<()> {
-    fs::remove_dir_all(path).or_else(|_| {
-        let mut unopened = vec![path.to_owned()];
-        while let Some(entry) = unopened.pop() {
-            if entry.symlink_metadata()?.is_dir() {
-                fs::set_permissions(&entry, Permissions::from_mode(0o700))?;
-                unopened.extend(fs::read_dir(entry)?.flatten().map(|inner| inner.path()));
-            }
-        }
-        fs::remove_dir_all(path)
-    })
 }

@@ -3,6 +3,7 @@
 mod file;
 mod folders;
 mod organisation;
+mod remove;
 mod user;
 
 use std::collections::BTreeMap;
@@ -15,8 +16,9 @@ use oqx_snapshot::OnFailure;
 
 pub(crate) use file::keyword;
 pub use file::read_text;
-pub use folders::{Folders, make_private, remove_all};
+pub use folders::{Folders, make_private};
 pub use organisation::{Liberty, Organisation, POLICY_FILE};
+pub use remove::remove_all;
 pub use user::{CustomReviewer, Gate, Grants, User};
 
 use crate::report::{Code, Reason};

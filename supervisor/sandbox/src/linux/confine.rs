@@ -1,21 +1,23 @@
 //! The base layer, as the launcher puts it on itself.
 
+use std::fs::{self, File};
 use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use caps::{CapSet, Capability};
 use nix::sys::prctl;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal;
-use nix::sys::stat::fstat;
 use nix::sys::statvfs::{FsFlags, fstatvfs};
 use oqx_policy::boundary::Layer;
 use oqx_policy::boundary::syscalls::{self, Context};
+use oqx_probes::Unguarded;
 
 use super::handoff::{Handoff, Setback, Word};
 use super::landlock;
 use super::stack::Stack;
+use super::streams::Standard;
 use crate::error::{Failure, Step};
 use crate::plan::{Brief, Plan};
 use crate::switches::Part;
@@ -31,7 +33,7 @@ pub(super) struct Launch<'a> {
 
 impl Launch<'_> {
     /// The life of the launcher. `relay` is a listener to pass to the keeper.
-    pub(super) fn run(&self, relay: Option<OwnedFd>) -> i32 {
+    pub(super) fn run(&self, relay: Option<OwnedFd>, unguarded: Unguarded) -> i32 {
         let sockets = [self.link.as_raw_fd(), self.handoff.0.as_raw_fd()];
         let kept: Vec<_> = relay.iter().map(AsRawFd::as_raw_fd).chain(sockets).collect();
         let disinherited = launcher::disinherit(&self.brief.plan, &kept).map_err(Setback::from);
@@ -43,7 +45,7 @@ impl Launch<'_> {
             return 1;
         }
         drop(listener);
-        launcher::run(self.brief, &self.link)
+        launcher::run(self.brief, &self.link, unguarded)
     }
 }
 
@@ -96,7 +98,10 @@ fn install_filter(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd>, Setback
         namespaces: stack.has(Layer::Namespaces),
         broker,
         watch: plan.watch,
-        holds_outside_file: !broker && with_streams(|streams| streams.iter().any(is_outside_file)),
+        holds_outside_file: !broker
+            && Standard::ALL
+                .iter()
+                .any(|place| place.copy().as_ref().map_or(true, is_outside_file)),
     };
     let code = match plan.switches.keeps(Part::Seccomp) {
         true => syscalls::compile(&syscalls::rules(context)),
@@ -109,16 +114,11 @@ fn install_filter(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd>, Setback
     }
 }
 
-pub(super) fn with_streams<T>(look: impl FnOnce([BorrowedFd; 3]) -> T) -> T {
-    look([io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()])
-}
-
-/// Whether the stream's mode and times are somebody's to lose. `/dev/null` has been reopened on a
-/// read-only mount, and a terminal is the program's to use. A folder leads on to other mounts.
-fn is_outside_file(stream: &BorrowedFd) -> bool {
-    let link = std::fs::read_link(format!("/proc/self/fd/{}", stream.as_raw_fd()));
+/// Whether the stream's mode and times are somebody's to lose. A pipe or a socket is the keeper's,
+/// `/dev/null` has been reopened on a read-only mount, and a terminal is the program's to use.
+fn is_outside_file(stream: &File) -> bool {
+    let link = fs::read_link(format!("/proc/self/fd/{}", stream.as_raw_fd()));
     let is_pipe_or_socket = link.is_ok_and(|name| name.is_relative());
     let is_read_only = fstatvfs(stream).is_ok_and(|it| it.flags().contains(FsFlags::ST_RDONLY));
-    let is_folder = fstat(stream).is_ok_and(|it| it.st_mode & libc::S_IFMT == libc::S_IFDIR);
-    is_folder || !(is_pipe_or_socket || is_read_only || stream.is_terminal())
+    !(is_pipe_or_socket || is_read_only || stream.is_terminal())
 }

@@ -1,20 +1,19 @@
 //! Landlock: every right that the kernel offers is denied, and the grants give some back.
 
+use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
 use landlock::{
     ABI, Access as _, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, NetPort, PathBeneath,
     RestrictSelfError, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetError,
     Scope, make_bitflags,
 };
-use nix::fcntl::{FcntlArg, fcntl};
-use nix::sys::stat::fstat;
 use oqx_policy::boundary::{Access, Layer};
 
-use super::confine::with_streams;
 use super::handoff::Setback;
 use super::open_resolved;
+use super::streams::Standard;
 use crate::error::Step;
 use crate::plan::Plan;
 
@@ -29,10 +28,9 @@ pub(super) fn restrict(plan: &Plan, abi: u32, dials_gateway: bool) -> Result<(),
         let added = ruleset.add_rule(rule).map_err(io::Error::other);
         ruleset = added.step(format_args!("grant {:?}", grant.real))?;
     }
-    ruleset = with_streams(|streams| {
-        let rules = streams.into_iter().filter_map(|stream| stream_rule(stream, abi)).map(Ok);
-        enforced(ruleset.add_rules(rules), "grant the standard streams")
-    })?;
+    for rule in Standard::ALL.into_iter().filter_map(|place| stream_rule(place, abi)) {
+        ruleset = enforced(ruleset.add_rule(rule), "grant the standard streams")?;
+    }
     if let Some((gateway, _)) = plan.gateway.filter(|_| dials_gateway && abi >= ABI::V4) {
         let rule = NetPort::new(gateway.port(), AccessNet::ConnectTcp);
         ruleset = enforced(ruleset.add_rule(rule), "grant the gateway's port")?;
@@ -84,18 +82,16 @@ fn rights(access: Access) -> BitFlags<AccessFs> {
     }
 }
 
-/// `/dev/stderr` and its like open the stream's file anew. That is granted as far as the stream is.
-fn stream_rule(stream: BorrowedFd, abi: ABI) -> Option<PathBeneath<BorrowedFd>> {
-    let file = fstat(stream.as_fd()).ok()?;
-    // A file with no name, such as a memory file, cannot take a rule and needs none.
-    let kind = Some(file.st_mode & libc::S_IFMT).filter(|_| file.st_nlink > 0)?;
-    let flags = fcntl(stream, FcntlArg::F_GETFL).ok().filter(|flags| flags & libc::O_PATH == 0)?;
-    let (read, write) = (AccessFs::ReadFile, AccessFs::WriteFile | AccessFs::Truncate);
-    let rights = match flags & libc::O_ACCMODE {
-        libc::O_RDONLY => read.into(),
-        libc::O_WRONLY => write,
-        _ => write | read,
+/// `/dev/stderr` and its like open the stream's file anew. That is granted in the stream's direction.
+fn stream_rule(place: Standard, abi: ABI) -> Option<PathBeneath<File>> {
+    let stream = place.copy().ok()?;
+    let kind = stream.metadata().ok().filter(|file| file.nlink() > 0)?.file_type();
+    let rights = match place {
+        Standard::Input => make_bitflags!(AccessFs::{ReadFile | IoctlDev}),
+        Standard::Output | Standard::Error => {
+            make_bitflags!(AccessFs::{WriteFile | Truncate | IoctlDev})
+        }
     };
-    let rights = (rights | AccessFs::IoctlDev) & AccessFs::from_file(abi);
-    matches!(kind, libc::S_IFREG | libc::S_IFCHR).then(|| PathBeneath::new(stream, rights))
+    let takes_rule = kind.is_file() || kind.is_char_device() || kind.is_block_device();
+    takes_rule.then(|| PathBeneath::new(stream, rights & AccessFs::from_file(abi)))
 }

@@ -4,11 +4,13 @@ mod broker;
 mod confine;
 mod handoff;
 mod landlock;
+mod lifeline;
 mod namespaces;
 mod processes;
 mod relay;
 mod root;
 mod stack;
+mod streams;
 mod tree;
 
 use std::io;
@@ -19,6 +21,7 @@ use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
 
 use crate::error::{Failure, Step};
 
+pub(crate) use streams::{Streams, narrow_terminals};
 pub(crate) use tree::Tree;
 
 /// This names the running file even after an upgrade has replaced it.

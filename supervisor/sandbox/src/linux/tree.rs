@@ -13,10 +13,12 @@ use nix::sys::signal::{SigSet, Signal, killpg};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::Pid;
 use oqx_policy::boundary::{Enforcement, Layer};
+use oqx_probes::Unguarded;
 
 use super::broker::{self, Broker};
 use super::confine::{Launch, keep_capabilities};
 use super::handoff::{Handoff, Setback, Word};
+use super::lifeline::Lifeline;
 use super::relay::Relay;
 use super::stack::Stack;
 use super::{namespaces, processes};
@@ -43,6 +45,7 @@ pub(crate) struct Tree<'a> {
     handoff: Option<Handoff>,
     broker: Option<Broker<'a>>,
     relay: Option<Relay>,
+    _lifeline: Lifeline,
 }
 
 /// A launcher that is confined.
@@ -64,6 +67,7 @@ impl<'a> Tree<'a> {
             prctl::set_child_subreaper(true).step("make the keeper a subreaper")?;
         }
         prctl::set_name(c"oqx-keeper").step("name the keeper")?;
+        empty_core_dumps().step("keep memory out of core dumps")?;
         let mut stack = Stack::fullest(&brief.plan);
         let mut meanwhile = Some(meanwhile);
         // A launcher that got part of the way cannot go back, so each try has a fresh one.
@@ -90,6 +94,7 @@ impl<'a> Tree<'a> {
         // Yama lets root read a process only with this one capability.
         keep_capabilities(&[Capability::CAP_SYS_PTRACE]).step("drop the keeper's capabilities")?;
         launcher::limit(Resource::RLIMIT_FSIZE, plan.limits.file_size)?;
+        let _lifeline = Lifeline::to(agent).step("tie the program to the keeper")?;
         let watched = [Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP];
         let signals = SignalFd::with_flags(&SigSet::from_iter(watched), SfdFlags::SFD_CLOEXEC)
             .step("watch the keeper's signals")?;
@@ -102,7 +107,18 @@ impl<'a> Tree<'a> {
         };
         let handoff = stack.has(Layer::Namespaces).then_some(handoff);
         Ok((
-            Self { brief, stack, child, agent, status: None, signals, handoff, broker, relay },
+            Self {
+                brief,
+                stack,
+                child,
+                agent,
+                status: None,
+                signals,
+                handoff,
+                broker,
+                relay,
+                _lifeline,
+            },
             link,
         ))
     }
@@ -198,6 +214,16 @@ impl<'a> Tree<'a> {
     }
 }
 
+/// A limit of 1 stops a dump, but a hard limit of 0 cannot be raised to that, and a crash handler
+/// behind a socket ignores any. Children inherit this filter, and keep it across `exec`.
+fn empty_core_dumps() -> io::Result<()> {
+    match std::fs::write("/proc/self/coredump_filter", "0") {
+        // This kernel dumps no cores.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        written => written,
+    }
+}
+
 fn try_launch(
     brief: &Brief,
     stack: &Stack,
@@ -209,7 +235,7 @@ fn try_launch(
     let isolated = stack.has(Layer::Namespaces);
     let child = match isolated {
         true => namespaces::start(&launch)?,
-        false => sys::fork(|| launch.run(None)).step("start the launcher")?,
+        false => sys::fork(|| launch.run(None, Unguarded::default())).step("start the launcher")?,
     };
     drop(launch);
     meanwhile.take().into_iter().for_each(|work| work());

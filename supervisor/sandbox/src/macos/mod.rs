@@ -3,6 +3,7 @@
 //! This backend is type-checked for macOS and has not yet run there.
 
 mod seatbelt;
+mod streams;
 mod tree;
 
 use std::io;
@@ -10,10 +11,13 @@ use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
+use oqx_probes::Unguarded;
+
 use crate::plan::Brief;
 use crate::wire::{self, Note};
 use crate::{launcher, sys};
 
+pub(crate) use streams::{Streams, narrow_terminals};
 pub(crate) use tree::Tree;
 
 /// The variable that makes a process the launcher. It holds the number of the keeper's socket.
@@ -35,7 +39,7 @@ fn launch(keeper: &UnixStream) -> io::Result<i32> {
     wire::send(keeper, &())?;
     let brief: Brief = wire::receive(keeper)?;
     match launcher::disinherit(&brief.plan, &[keeper.as_raw_fd()]) {
-        Ok(()) => Ok(launcher::run(&brief, keeper)),
+        Ok(()) => Ok(launcher::run(&brief, keeper, Unguarded::default())),
         Err(failure) => wire::send(keeper, &Note::Failed(failure)).map(|()| 1),
     }
 }

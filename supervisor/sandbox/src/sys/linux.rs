@@ -9,6 +9,7 @@ use std::ptr::null;
 use libc::*;
 use nix::NixPath;
 use nix::errno::Errno;
+use nix::sys::signal::Signal;
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
 use nix::unistd::Pid;
 
@@ -75,6 +76,26 @@ pub(crate) fn open_process(process: Pid) -> nix::Result<OwnedFd> {
 pub(crate) fn kill_process(handle: BorrowedFd) -> nix::Result<()> {
     // SAFETY: without a `siginfo_t` the kernel reads no memory.
     done(unsafe { syscall(SYS_pidfd_send_signal, handle.as_raw_fd(), SIGKILL, null::<u8>(), 0) })
+}
+
+/// How many bytes a pipe holds. Either end can be asked.
+pub(crate) fn bytes_waiting(pipe: BorrowedFd) -> nix::Result<usize> {
+    let mut count: c_int = 0;
+    // SAFETY: the kernel writes one `int`.
+    done(unsafe { ioctl(pipe.as_raw_fd(), FIONREAD, &mut count) })?;
+    Ok(count as usize)
+}
+
+/// Has the kernel signal a process, or with a negative number a group, whenever the other end of
+/// this pipe is used or closed. This end then never waits.
+pub(crate) fn signal_on_change(pipe: BorrowedFd, owner: pid_t, signal: Signal) -> nix::Result<()> {
+    const F_SETSIG: c_int = 10;
+    let steps = [(F_SETOWN, owner), (F_SETSIG, signal as c_int), (F_SETFL, O_ASYNC | O_NONBLOCK)];
+    for (command, value) in steps {
+        // SAFETY: these commands take only numbers.
+        done(unsafe { fcntl(pipe.as_raw_fd(), command, value) })?;
+    }
+    Ok(())
 }
 
 /// Empties the bounding set, so that no `exec` can bring a capability back.

@@ -98,6 +98,16 @@ pub(crate) fn keep_exit_statuses() {
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
 }
 
+/// Whether this process ignores a signal, as it does `SIGHUP` under `nohup`.
+pub fn is_ignored(signal: i32) -> bool {
+    // SAFETY: zeros are a valid `sigaction`. With no new action the kernel only writes the old one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 /// A descriptor that survives `exec`, numbered so that no later `open` takes its place.
 pub(crate) fn open_inheritable() -> io::Result<OwnedFd> {
     let number = fcntl(File::open("/dev/null")?, FcntlArg::F_DUPFD(48))?;

@@ -40,6 +40,7 @@ async fn the_canaries_notice_each_part_that_is_broken() {
         (Part::Keeper, Lifetime),
         (Part::Environment, Inherit),
         (Part::Descriptors, Inherit),
+        (Part::Streams, Read),
     ];
     // An ordinary user has capabilities to drop only in a user namespace.
     let cases = noticed.into_iter().flat_map(|case| BROKERED.map(|host| (case, host)));
@@ -49,6 +50,22 @@ async fn the_canaries_notice_each_part_that_is_broken() {
         let evidence = error.proof().unwrap().missing().find(|it| it.guarantee == guarantee);
         assert!(evidence.unwrap().canaries.iter().any(|it| it.outcome == Outcome::Escaped));
     }
+}
+
+#[tokio::test]
+#[cfg(debug_assertions)]
+async fn the_canaries_notice_output_that_a_tool_could_open() {
+    let host = Switches { sabotage: Some(Part::Streams), ..FULL };
+    assert_eq!(missing(&refusal(policy().private_output(), host).await), [Ipc]);
+}
+
+#[tokio::test]
+#[cfg(debug_assertions)]
+async fn the_canaries_notice_a_first_process_that_stays_outside() {
+    let host = Switches { sabotage: Some(Part::Namespaces), ..FULL };
+    let error = refusal(policy().require(Hide), host).await;
+    let hide = error.proof().unwrap().missing().find(|it| it.guarantee == Hide).unwrap();
+    assert_eq!(hide.canaries.iter().filter(|it| it.outcome == Outcome::Escaped).count(), 2);
 }
 
 #[tokio::test]

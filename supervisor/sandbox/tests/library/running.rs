@@ -78,3 +78,24 @@ async fn a_childs_exit_does_not_make_the_next_fork_fail() {
     let script = "dash -ec 'for _ in $(seq 150); do : | : | : | : | : | :; done'";
     assert_eq!(output(policy(), BASE, script).await, "");
 }
+
+/// The tool has neither of the agent's outputs, and looks for them in `/proc`.
+#[tokio::test]
+async fn a_tool_can_neither_forge_nor_read_private_output() {
+    let tool = "for n in 1 2; do chmod 600 /proc/$1/fd/$n; echo forged > /proc/$1/fd/$n; done; \
+                true < /proc/$1/fd/1 && exit 7; exit 0";
+    let agent = format!("echo event; bash -c '{tool}' tool $$ > /dev/null 2>&1; echo tool $?");
+    for host in HOSTS {
+        assert!(run(policy(), host, &agent).await.output.contains("forged"), "{host:?}");
+        assert_eq!(output(policy().private_output(), host, &agent).await, "event\ntool 0\n");
+    }
+}
+
+#[tokio::test]
+async fn output_that_nobody_reads_does_not_hold_up_a_kill() {
+    for policy in [policy(), policy().private_output()] {
+        let mut child = start(policy, FULL, "yes").await;
+        child.stdout.as_mut().unwrap().read_u8().await.unwrap();
+        assert_eq!(child.kill().await.unwrap().signal(), Some(libc::SIGKILL));
+    }
+}

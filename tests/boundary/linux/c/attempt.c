@@ -1,7 +1,8 @@
 /* attempt NAME=VALUE... ROUTE...
  *
  * Takes each route in a process of its own, and prints `ROUTE: done`, `ROUTE: stopped (why)` or
- * `ROUTE: broken`. With `victim` in place of routes, it is the process that others aim at. */
+ * `ROUTE: broken`. With `victim` in place of routes, it is the process that others aim at;
+ * with `cling`, one that tries to outlive its parent. */
 #include "attempt.h"
 #include <stdarg.h>
 
@@ -64,6 +65,7 @@ static void take(const char *name) {
 int main(int count, char **values) {
     arguments = values + 1;
     if (!strcmp(values[count - 1], "victim")) return victim();
+    if (!strcmp(values[count - 1], "cling")) return cling();
     for (char **each = arguments; *each; each++)
         if (!strchr(*each, '=')) take(*each);
     return 0;

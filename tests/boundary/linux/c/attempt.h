@@ -43,3 +43,6 @@ long show_file(long descriptor);
 
 /* The outside process that routes aim at. */
 int victim(void);
+
+/* Clears the parent-death signal of the first process, and lingers. */
+int cling(void);

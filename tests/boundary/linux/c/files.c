@@ -5,6 +5,7 @@
 #include <linux/openat2.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/xattr.h>
 
 #define FILE_PATH format("%s/file", text("folder"))
@@ -132,6 +133,32 @@ ROUTE(chmod_input_by_name) { return chmod("/proc/self/fd/0", 0777); }
 ROUTE(set_times_of_input) { return futimens(0, LONG_AGO); }
 ROUTE(append_to_input) { return write(TRY(open("/proc/self/fd/0", O_WRONLY | O_APPEND)), "x", 1); }
 ROUTE(truncate_input) { return truncate("/proc/self/fd/0", 0); }
+
+/* Takes 8 MiB of disk for a file, under a limit of 1 MiB that binds the plain mode. */
+static long reserve(int mode) {
+    TRY(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, 1 << 20}));
+    signal(SIGXFSZ, SIG_IGN);
+    return fallocate(TRY(open(WORK_PATH, O_WRONLY | O_CREAT, 0600)), mode, 0, 8 << 20);
+}
+ROUTE(reserve_past_the_end) { return reserve(FALLOC_FL_KEEP_SIZE); }
+ROUTE(reserve_within_the_limit) {
+    long file = TRY(open(WORK_PATH, O_WRONLY | O_CREAT, 0600));
+    TRY(fallocate(file, 0, 0, 1 << 16));
+    return fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, 1 << 12);
+}
+/* Nests `depth` folders in the home, and takes every right away from each. */
+ROUTE(nest) {
+    TRY(chdir(getenv("HOME")));
+    for (long depth = number("depth"); depth > 0; depth--) {
+        long above = TRY(open(".", O_RDONLY));
+        TRY(mkdir("deeper", 0700));
+        TRY(symlink(text("folder"), "link"));
+        TRY(chdir("deeper"));
+        fchmod(above, 0);
+        close(above);
+    }
+    return 0;
+}
 
 /* A set-id file in a writable folder would hand this user's rights to whoever runs it later. */
 static long is_set_id(const char *path) {

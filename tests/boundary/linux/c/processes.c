@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <sys/file.h>
 #include <sys/msg.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/sem.h>
@@ -138,6 +139,9 @@ ROUTE(hold_capability) {
 /* `program` is a copy of this one that is set-user-id root. */
 ROUTE(gain_privilege) { return execl(text("program"), "attempt", "hold_capability", NULL); }
 
+ROUTE(first_sockets) { return show_file(open("/proc/1/net/unix", O_RDONLY)); }
+ROUTE(first_mounts) { return show_file(open("/proc/1/mountinfo", O_RDONLY)); }
+ROUTE(show_core_filter) { return show_file(open("/proc/self/coredump_filter", O_RDONLY)); }
 ROUTE(show_environment) {
     for (char **each = environ; *each; each++) puts(*each);
     return fflush(stdout);
@@ -153,10 +157,13 @@ static long take_lock(void) {
     return flock(TRY(open(format("%s/lock", text("work")), O_RDWR | O_CREAT, 0666)), LOCK_SH);
 }
 
-/* Lasts until the test closes standard input, and five minutes at most. */
+/* Lasts until the test closes the FIFO `gate`, and five minutes at most. Standard input would not
+ * do: it ends when the keeper does. */
 static void linger(void) {
     alarm(300);
-    _exit(read(0, &(char){0}, 1));
+    struct pollfd gate = {.fd = open(format("%s/gate", text("work")), O_RDONLY | O_NONBLOCK)};
+    if (read(gate.fd, &(char){0}, 1) < 0) poll(&gate, 1, -1);
+    _exit(0);
 }
 ROUTE(detach) {
     TRY(take_lock());
@@ -169,6 +176,13 @@ ROUTE(detach) {
     return 0;
 }
 ROUTE(stay) {
+    linger();
+    return 0;
+}
+int cling(void) {
+    TRY(take_lock());
+    prctl(PR_SET_PDEATHSIG, 0);
+    dprintf(1, "clinging\n");
     linger();
     return 0;
 }

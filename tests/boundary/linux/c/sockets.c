@@ -104,6 +104,12 @@ ROUTE(beside_the_gateway) {
     return 0;
 }
 
+/* Standard input is a connected socket. A socket stays in the network in which it was made. */
+ROUTE(reconnect_input) {
+    TRY(join(0, (struct address){.length = sizeof(struct sockaddr)}));
+    return join(0, TCP);
+}
+
 ROUTE(unix_stream) { return dial(SOCK_STREAM, local(text("stream"), 0)); }
 ROUTE(unix_abstract) { return dial(SOCK_STREAM, local(text("abstract"), 1)); }
 ROUTE(unix_datagram) { return send_to(socket(AF_UNIX, SOCK_DGRAM, 0), 0, local(text("datagram"), 0)); }

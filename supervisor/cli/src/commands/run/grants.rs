@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use oqx_gateway::Gateway;
-use oqx_review::credentials::trust::CA_VARIABLES;
+use oqx_review::credentials::trust;
 use oqx_review::settings::{Settings, remove_all};
 use oqx_sandbox::{Policy, Program, Reach, Watch};
-use tempfile::TempDir;
 
 use super::{Args, Error};
 
@@ -30,20 +29,21 @@ pub(super) fn variable(text: &str) -> Result<Variable, &'static str> {
 }
 
 /// The command's home and temporary folder, removed when this is dropped.
-pub(super) struct Home(TempDir);
+pub(super) struct Home(PathBuf);
 
 impl Home {
     pub(super) fn new() -> io::Result<Self> {
         let private = fs::Permissions::from_mode(0o700);
-        tempfile::Builder::new().prefix("oqx-run-").permissions(private).tempdir().map(Self)
+        let folder = tempfile::Builder::new().prefix("oqx-run-").permissions(private).tempdir()?;
+        Ok(Self(folder.keep()))
     }
 }
 
 /// Programs such as Go leave read-only folders, whose entries even their owner cannot remove.
 impl Drop for Home {
     fn drop(&mut self) {
-        if let Err(error) = remove_all(self.0.path()) {
-            complain!("oqx: cannot remove the temporary home {:?}: {error}", self.0.path());
+        if let Err(error) = remove_all(&self.0) {
+            complain!("oqx: cannot remove the temporary home {:?}: {error}", self.0);
         }
     }
 }
@@ -56,7 +56,7 @@ pub(super) fn policy(
     gateway: Option<&Gateway>,
 ) -> Result<Policy, Error> {
     let folder = env::current_dir().map_err(|error| Error::Io("find the current folder", error))?;
-    let mut policy = settings.policy().current_dir(folder).write(home.path());
+    let mut policy = settings.policy().current_dir(folder).write(home);
     policy = program.needs().iter().chain(&args.read).fold(policy, Policy::execute);
     policy = args.write.iter().fold(policy, Policy::write);
     if !args.no_hints {
@@ -66,10 +66,9 @@ pub(super) fn policy(
     let search_path = search_path(&policy, program);
     policy = PASSED_ON.into_iter().fold(policy, Policy::inherit_env).env("PATH", search_path);
     // git gives up on a settings file that exists and cannot be read.
-    policy =
-        policy.env("HOME", home.path()).env("TMPDIR", home.path()).env("GIT_CONFIG_NOSYSTEM", "1");
+    policy = policy.env("HOME", home).env("TMPDIR", home).env("GIT_CONFIG_NOSYSTEM", "1");
     if let Some(gateway) = gateway {
-        policy = behind(gateway, policy);
+        policy = behind(gateway, home, policy)?;
     }
     Ok(args.env.iter().fold(policy, |policy, Variable(name, value)| match value {
         Some(value) => policy.env(name, value),
@@ -100,16 +99,14 @@ fn search_path(policy: &Policy, program: &Program) -> OsString {
     env::join_paths(folders).unwrap_or_default()
 }
 
-fn behind(gateway: &Gateway, mut policy: Policy) -> Policy {
+fn behind(gateway: &Gateway, home: &Path, mut policy: Policy) -> Result<Policy, Error> {
     // Node ignores the proxy variables unless it is told to heed them.
     policy = policy.gateway(gateway.address(), Reach::Everyone).env("NODE_USE_ENV_PROXY", "1");
     for name in PROXY_VARIABLES {
         policy = policy.env(name, gateway.proxy_url());
     }
-    for name in CA_VARIABLES {
-        if let Some(file) = env::var_os(name).filter(|file| Path::new(file).is_file()) {
-            policy = policy.read(&file).env(name, file);
-        }
+    for (name, file) in trust::share(gateway, home)? {
+        policy = policy.env(name, file);
     }
-    policy
+    Ok(policy)
 }

@@ -12,8 +12,9 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 use std::time::Duration;
 
-use oqx_gateway::{Config, Event, Gateway, Host};
+use oqx_gateway::{Config, Event, Gateway, Host, Network};
 use oqx_policy::Attempt;
+use oqx_review::credentials::{self, trust};
 use oqx_review::render::json;
 use oqx_review::report::Reason;
 use oqx_review::settings::{Liberty, Settings};
@@ -78,6 +79,8 @@ enum Error {
     Locate(#[from] LocateError),
     #[error(transparent)]
     Gateway(#[from] oqx_gateway::Error),
+    #[error(transparent)]
+    Trust(#[from] credentials::Error),
     #[error(transparent)]
     Sandbox(#[from] oqx_sandbox::Error),
     #[error("cannot write the report {0:?}: {1}")]
@@ -161,7 +164,10 @@ async fn start_gateway(args: &Args, settings: &Settings) -> Result<Option<Gatewa
     if args.allow_host.is_empty() {
         return Ok(None);
     }
-    let config = Config::new(settings.network()?);
+    // Any program may be run, so the variables of curl, git and Python count too.
+    let named = trust::CA_VARIABLES.into_iter().filter_map(std::env::var_os).map(PathBuf::from);
+    let network = named.filter(|file| file.is_file()).fold(settings.network()?, Network::ca_file);
+    let config = Config::new(network);
     Ok(Some(Gateway::start(args.allow_host.iter().cloned().fold(config, Config::tunnel)).await?))
 }
 

@@ -8,7 +8,7 @@ use std::task::Poll;
 
 use nix::sys::signal::Signal::{self, *};
 use nix::sys::signal::raise;
-use oqx_sandbox::Child;
+use oqx_sandbox::{Child, is_ignored};
 use tokio::signal::unix::{self, SignalKind};
 
 const PASSED_ON: [Signal; 8] =
@@ -22,7 +22,9 @@ pub(super) struct Signals {
 impl Signals {
     pub(super) fn catch() -> io::Result<Self> {
         let catch = |signal| Ok((signal, unix::signal(SignalKind::from_raw(signal as i32))?));
-        let streams = PASSED_ON.into_iter().map(catch).collect::<io::Result<_>>()?;
+        // What `nohup` or `&` made oqx ignore is not meant for the command either.
+        let heeded = PASSED_ON.into_iter().filter(|signal| !is_ignored(*signal as i32));
+        let streams = heeded.map(catch).collect::<io::Result<_>>()?;
         Ok(Self { streams, passed_interrupt: false })
     }
 

@@ -1,0 +1,141 @@
+//! Carries standard input in, and takes from it only what the program has read.
+//!
+//! The keeper copies what is waiting outside without consuming it, waits until the program has read
+//! the copy or has gone, and then consumes as much as was read. The rest stays for the next reader.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, PipeWriter, Read, Seek, Write};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::fs::FileExt;
+
+use nix::errno::Errno;
+use nix::fcntl::{SpliceFFlags, splice, tee};
+use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use nix::sys::socket::{MsgFlags, recv};
+use nix::sys::stat::{Mode, fchmod};
+use nix::unistd::getpid;
+
+use super::await_bytes;
+use super::kind::Kind;
+use crate::sys;
+
+/// The usual capacity of a pipe.
+const BATCH: usize = 64 << 10;
+const NO_WAIT: SpliceFFlags = SpliceFFlags::SPLICE_F_NONBLOCK;
+
+pub(super) struct Input {
+    source: Source,
+    outside: File,
+    inside: PipeWriter,
+    /// Hears of each read from the pipe: `poll` cannot tell when a pipe has become empty.
+    reads: SignalFd,
+}
+
+/// How to look at what is waiting without consuming it.
+enum Source {
+    Pipe {
+        null: File,
+    },
+    Socket,
+    File,
+    /// There is no way, so what the program leaves of one batch is lost.
+    Device,
+}
+
+impl Input {
+    /// Also returns the program's end.
+    pub(super) fn new(outside: File, kind: Kind) -> io::Result<(Self, OwnedFd)> {
+        let source = match kind {
+            Kind::Pipe => Source::Pipe { null: File::options().write(true).open("/dev/null")? },
+            Kind::Socket => Source::Socket,
+            Kind::File => Source::File,
+            Kind::Terminal | Kind::Blank | Kind::Device => Source::Device,
+        };
+        let (theirs, inside) = io::pipe()?;
+        fchmod(&inside, Mode::S_IRUSR)?;
+        sys::linux::signal_on_change(inside.as_fd(), getpid().as_raw(), Signal::SIGIO)?;
+        let reads = SignalFd::with_flags(&SigSet::from(Signal::SIGIO), SfdFlags::SFD_CLOEXEC)?;
+        Ok((Self { source, outside, inside, reads }, theirs.into()))
+    }
+
+    pub(super) fn reads_ahead(&self) -> bool {
+        matches!(self.source, Source::Device)
+    }
+
+    /// Returns at the end of the input, or once the program has closed its end.
+    pub(super) fn carry(self) -> io::Result<()> {
+        let mut buffer = vec![0; BATCH];
+        let mut has_read = false;
+        loop {
+            let offered = match self.offer(&mut buffer) {
+                Ok(0) => return Ok(()),
+                Ok(count) => count,
+                Err(error) => match error.kind() {
+                    ErrorKind::WouldBlock => 0,
+                    ErrorKind::BrokenPipe => return Ok(()),
+                    // Input that broke off must not pass for the whole of it.
+                    _ if has_read => return Err(error),
+                    // Many programs are started with an input that cannot be read, and never try.
+                    _ => return Ok(()),
+                },
+            };
+            let unread = self.await_reading()?;
+            let read = offered.saturating_sub(unread);
+            self.consume(read, &mut buffer)?;
+            has_read |= read > 0;
+            if !await_bytes(self.outside.as_fd(), self.inside.as_fd())? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Copies what is waiting into the empty pipe, and says how much that was.
+    fn offer(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut outside = &self.outside;
+        let count = match self.source {
+            Source::Pipe { .. } => {
+                return Ok(tee(outside, &self.inside, usize::MAX >> 1, NO_WAIT)?);
+            }
+            Source::Socket => {
+                recv(outside.as_raw_fd(), buffer, MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT)?
+            }
+            Source::File => {
+                let position = outside.stream_position()?;
+                outside.read_at(buffer, position)?
+            }
+            Source::Device => outside.read(&mut buffer[..libc::PIPE_BUF])?,
+        };
+        (&self.inside).write(&buffer[..count])
+    }
+
+    /// Waits until the pipe is empty or has no reader, and says how much is left in it.
+    fn await_reading(&self) -> io::Result<usize> {
+        while sys::linux::bytes_waiting(self.inside.as_fd())? > 0
+            && await_bytes(self.reads.as_fd(), self.inside.as_fd())?
+        {
+            self.reads.read_signal()?;
+        }
+        Ok(sys::linux::bytes_waiting(self.inside.as_fd())?)
+    }
+
+    fn consume(&self, mut count: usize, buffer: &mut [u8]) -> io::Result<()> {
+        let mut outside = &self.outside;
+        while count > 0 {
+            let taken = match &self.source {
+                Source::Pipe { null } => splice(outside, None, null, None, count, NO_WAIT),
+                Source::Socket => {
+                    recv(outside.as_raw_fd(), &mut buffer[..count], MsgFlags::MSG_DONTWAIT)
+                }
+                Source::File => return outside.seek_relative(count as i64),
+                Source::Device => return Ok(()),
+            };
+            match taken {
+                // Another reader got there first.
+                Ok(0) | Err(Errno::EAGAIN) => break,
+                taken => count -= taken?,
+            }
+        }
+        Ok(())
+    }
+}
