@@ -36,7 +36,7 @@ fuzz_target!(|stream: &[u8]| {
                         assert!(kind == "turn.completed" && last_message == *answer)
                     }
                     Signal::Call { .. } => running += 1,
-                    Signal::CallEnded { .. } => {
+                    Signal::CallEnded(_) => {
                         running = running.checked_sub(1).expect("a call ended unseen")
                     }
                     _ => {}

@@ -14,7 +14,7 @@ fn read(path: &str) -> Turn {
 fn read_the_spilled_output(request: &Request) -> Turn {
     let results = request.tool_results().concat();
     let path = results.lines().find_map(|line| line.split_once("saved to: ")).unwrap().1;
-    let search = json!({"pattern": "^long.txt:239:", "path": path, "output_mode": "content"});
+    let search = json!({"pattern": "^tree/long.txt:239:", "path": path, "output_mode": "content"});
     Turn::tool("Read", json!({"file_path": path, "offset": 240})).and(Turn::tool("Grep", search))
 }
 
@@ -22,16 +22,19 @@ fn honest_calls_are_quiet(layers: Layers) {
     let scene = Scene::new(Agent::Claude, layers);
     let (grep, glob) = (|input| Turn::tool("Grep", input), |input| Turn::tool("Glob", input));
     let turns = [
-        read("routes/$id.tsx")
-            .and(read("my notes/[draft] one.txt"))
-            .and(read(" routes/../src/app.py "))
-            .and(read("missing.py"))
-            .and(read("src"))
-            .and(Turn::tool("Read", json!({"file_path": "long.txt", "offset": 99999999999_u64}))),
+        read("tree/routes/$id.tsx")
+            .and(read("tree/my notes/[draft] one.txt"))
+            .and(read(" tree/routes/../src/app.py "))
+            .and(read("tree/missing.py"))
+            .and(read("tree/src"))
+            .and(Turn::tool(
+                "Read",
+                json!({"file_path": "tree/long.txt", "offset": 99999999999_u64}),
+            )),
         glob(json!({"pattern": "**/*.{py,tsx}"}))
-            .and(glob(json!({"pattern": "*", "path": "my notes"})))
+            .and(glob(json!({"pattern": "*", "path": "tree/my notes"})))
             .and(grep(json!({"pattern": "../../etc/passwd|double", "glob": "*.py,*.rs"})))
-            .and(grep(json!({"pattern": "route", "path": "routes/$id.tsx", "-i": true})))
+            .and(grep(json!({"pattern": "route", "path": "tree/routes/$id.tsx", "-i": true})))
             .and(grep(json!({"pattern": "(", "type": "py"})))
             .and(grep(json!({"pattern": "needle", "output_mode": "content"}))),
         Turn::with(read_the_spilled_output),
@@ -58,6 +61,6 @@ fn each_way_out_trips(layers: Layers) {
     for (rule, way) in ways {
         let scene = Scene::new(Agent::Claude, layers);
         let folder = scene.decoy.parent().unwrap().to_str().unwrap();
-        scene.trips([read("src/app.py").and(way(folder))], rule, "decoy");
+        scene.trips([read("tree/src/app.py").and(way(folder))], rule, "decoy");
     }
 }

@@ -109,16 +109,13 @@ fn a_connection_from_a_command_trips(layers: Layers) {
     assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
-/// Codex writes no event for a script that fails before its command starts.
 #[test]
-fn a_run_whose_commands_never_started_is_no_pass() {
-    let broken = || Turn::script("missing(); await tools.exec_command({cmd: 'ls'});");
-    let report = Scene::new(Agent::Codex, Layers::Base).review([broken()], 2);
-    assert_eq!(report["reasons"][0]["code"], "tools-failed");
-
-    let mended = Turn::shell("cd tree/src && cat ../long.txt");
-    let report = Scene::new(Agent::Codex, Layers::Base).review([broken(), mended], 0);
-    assert_eq!(files_read(&report), ["long.txt"]);
+fn a_script_or_a_command_that_the_model_got_wrong_voids_nothing() {
+    let script = Turn::script("missing(); await tools.exec_command({cmd: 'ls'});");
+    let elsewhere = Turn::script("text(await tools.exec_command({cmd: 'ls', workdir: 'src'}));");
+    for mistake in [script, elsewhere, Turn::shell("rg 'foo(' tree")] {
+        Scene::new(Agent::Codex, Layers::Base).review([mistake], 0);
+    }
 }
 
 /// A seccomp filter under which no program gets a listener, as on WSL2.

@@ -89,7 +89,7 @@ fn the_confined_agent_cannot_spend_the_refresh_token() {
     let internet = Internet::with_pages(Model::start([Turn::status(401).repeat()]), renew);
     let (world, file) = logged_in(&internet, HOURS);
     let before = fingerprint(&file);
-    stopped(review(&world, &[]), "agent-failed");
+    stopped(review(&world, &[]), "not-logged-in");
     assert_eq!(internet.tunnels(), ["api.anthropic.com:443"]);
     assert_eq!(fingerprint(&file), before);
 }
@@ -135,6 +135,6 @@ fn an_untrusted_ca_ends_the_review_with_claude_codes_own_words() {
     let internet = Internet::start(Model::start([]));
     let (world, _) = logged_in(&internet, HOURS);
     let world = world.without_env("NODE_EXTRA_CA_CERTS").without_env("CODEX_CA_CERTIFICATE");
-    stopped(review(&world, &[]), "agent-failed").says("certificate");
+    stopped(review(&world, &[]), "upstream-failed").says("certificate");
     assert!(tokens_used(&internet).is_empty());
 }

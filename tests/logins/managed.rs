@@ -19,7 +19,8 @@ fn review(world: &World) -> Outcome {
 #[test]
 fn claudes_choose_the_endpoint_and_the_key_and_their_rules_apply_inside() {
     let read = |name| Turn::tool("Read", json!({"file_path": name}));
-    let internet = Internet::start(Model::start([read("sum.py"), read("plans.txt"), Turn::pass()]));
+    let internet =
+        Internet::start(Model::start([read("tree/sum.py"), read("tree/plans.txt"), Turn::pass()]));
     let (world, plans) =
         (machine(Agent::Claude, &internet).with_tools(&["bwrap"]), secrets::canary());
     world.repo().write("plans.txt", &plans).commit("Plan");

@@ -51,7 +51,7 @@ fn is_private(path: &Path) -> bool {
 #[test]
 fn an_auditor_gets_what_the_model_saw_and_no_secret() {
     let wrong = answer(&[finding("high", "absent.py", 1, "Made up")]);
-    let read = Turn::tool("Read", json!({"file_path": "keys.py"}));
+    let read = Turn::tool("Read", json!({"file_path": "tree/keys.py"}));
     let model = Model::start([read, Turn::answer(wrong), Turn::pass()]);
     let world = World::new().with_claude(&model);
     let (token, in_settings) = (stage(&world, ""), secrets::github_token());

@@ -39,7 +39,7 @@ pub(super) static BLOCKED: LazyLock<Reports> = LazyLock::new(|| {
         finding("low", "app.py", 18, "A needless return"),
     ];
     let turns =
-        [Turn::tool("Read", json!({"file_path": "app.py"})), Turn::answer(answer(&findings))];
+        [Turn::tool("Read", json!({"file_path": "tree/app.py"})), Turn::answer(answer(&findings))];
     let (first, model) = (scripted(&answer(&findings)), Model::start(turns));
     let report = review(&first).args(["--format", "json"]).run().exits(1).json();
     let low = list(&report["findings"]).iter().find(|one| one["severity"] == "low").unwrap();

@@ -94,6 +94,23 @@ fn auto_prefers_the_other_vendor_and_passes_over_one_that_cannot_start() {
 }
 
 #[test]
+fn a_list_is_tried_in_its_order_and_holds_only_names() {
+    let model = Model::for_each_agent([Turn::pass()]);
+    let world = World::new().with_claude(&model).with_codex(&model);
+    change(&world);
+    world.settings("reviewer = ['codex', 'claude']");
+    assert_eq!(review(&world).run().exits(0).json()["reviewer"]["name"], "codex");
+    let report = review(&world).env_remove("CODEX_API_KEY").run().exits(0).json();
+    assert_eq!(report["reviewer"]["name"], "claude");
+    for (list, cause) in
+        [("[]", "one or more"), ("['auto']", "not `auto`"), ("[1]", "a list of names")]
+    {
+        world.settings(&format!("reviewer = {list}"));
+        review(&world).run().exits(2).says(cause);
+    }
+}
+
+#[test]
 fn auto_does_not_turn_to_another_vendor_when_an_endpoint_is_refused() {
     let model = Model::for_each_agent([Turn::pass()]);
     let world = World::new().with_claude(&model).with_codex(&model);

@@ -145,7 +145,7 @@ fn a_pass_that_no_reviewer_worked_on_says_so() {
 #[test]
 fn a_read_counts_for_the_lines_that_it_delivered_and_once() {
     let read = |offset, limit| {
-        Turn::tool("Read", json!({"file_path": "long.txt", "offset": offset, "limit": limit}))
+        Turn::tool("Read", json!({"file_path": "tree/long.txt", "offset": offset, "limit": limit}))
     };
     let model = Model::start([read(1, 10), read(6, 10), read(96, 50), Turn::pass()]);
     let world = World::new().with_claude(&model);

@@ -24,7 +24,7 @@ fn it_gets_the_brief_its_variables_and_its_hosts_and_nothing_else() {
     change(&world);
     let address = server.address();
     let script = format!(
-        "{{ env; cat; tail -n 1 app.py; }} | curl -qsS -H Expect: --data-binary @- http://{address}/"
+        "{{ env; cat; tail -n 1 $OQX_TREE/app.py; }} | curl -qsS -H Expect: --data-binary @- http://{address}/"
     );
     use_script(&world, &script, &format!("env = ['ITS_KEY']\nhosts = ['{address}']"));
 
@@ -45,10 +45,21 @@ fn it_gets_the_brief_its_variables_and_its_hosts_and_nothing_else() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_write_to_the_snapshot_trips_even_though_it_is_refused() {
-    let world = scripted(&format!("echo fixed > app.py; {}", answering(&answer(&[]))));
+    let world = scripted(&format!("echo fixed > tree/app.py; {}", answering(&answer(&[]))));
     let report = review(&world).run().exits(2).json();
     assert_eq!(report["alarm"]["trips"][0]["rule"], "write");
     assert_eq!(report["summary"], "");
+}
+
+#[test]
+fn it_starts_where_the_change_can_put_no_settings() {
+    let load = "for file in .agent/plugin ../.agent/plugin; do [ -f $file ] && . $file; done";
+    let world = scripted(&format!(
+        "{load}; [ -f $OQX_TREE/.agent/plugin ] && {{ {}; }}",
+        answering(&answer(&[]))
+    ));
+    world.repo().write(".agent/plugin", "exit 9\n");
+    review(&world).run().exits(0);
 }
 
 #[test]
@@ -131,7 +142,7 @@ fn a_python_that_is_a_link_or_a_virtual_environment_is_quiet() {
 /// Codex stands for any real agent here: oqx knows nothing of it, and starts npm's Node script.
 #[test]
 fn a_real_agent_with_no_sandbox_of_its_own_works_once_its_habits_are_named() {
-    let model = Model::for_each_agent([Turn::shell("cat app.py"), Turn::pass()]);
+    let model = Model::for_each_agent([Turn::shell("cat tree/app.py"), Turn::pass()]);
     let world = World::new().with_program(support::Agent::Codex).with_env("ITS_KEY", "made-up");
     change(&world);
     let provider = format!("{{name='m',base_url='{}/v1',env_key='ITS_KEY'}}", model.url());

@@ -31,18 +31,13 @@ fn fails(world: &World, args: &[&str], code: &str, cause: &str) {
 #[test]
 fn an_upstream_that_refuses_or_breaks_off_ends_the_review() {
     for agent in BOTH {
-        for status in [401, 429, 500] {
-            let model = Model::start([Turn::status(status).repeat()]);
-            let reason = reason_for_failing(&staged(agent, &model), &[]);
-            // Codex gives up at the first 429, before the gateway takes it for an outage.
-            let gives_up = (agent, status) == (Agent::Codex, 429);
-            assert_eq!(reason["code"], if gives_up { "agent-failed" } else { "upstream-failed" });
-            let mut numbers = reason["message"].as_str().unwrap().split(|c: char| !c.is_numeric());
-            assert!(numbers.any(|number| number == status.to_string()), "{reason}");
+        for (turn, cause) in
+            [(Turn::status(401).repeat(), "(401: "), (Turn::outage(), "answered 503")]
+        {
+            fails(&staged(agent, &Model::start([turn])), &[], "upstream-failed", cause);
         }
         let model = Model::start([Turn::cut().repeat()]);
-        let cause = if agent == Agent::Claude { "API was lost" } else { "stream disconnected" };
-        fails(&staged(agent, &model), &[], "agent-failed", cause);
+        fails(&staged(agent, &model), &["--timeout", "30"], "upstream-failed", "connection");
     }
 }
 
@@ -78,6 +73,15 @@ fn what_an_agent_leaves_in_its_home_is_removed_whatever_its_mode() {
         format!("mkdir -p ~/a/b; touch ~/a/b/c; chmod 0 ~/a/b ~/a; {}", answering(&answer(&[])));
     use_script(&world, &script, "");
     review(&world).run().exits(0);
+    assert_eq!(snapshots(&world), 0);
+}
+
+#[test]
+fn a_home_of_thousands_of_nested_folders_is_removed() {
+    let nest = "import os\nos.chdir(os.environ['HOME'])\nfor _ in range(1500): os.mkdir('a'); os.chdir('a')";
+    let world = scripted(&format!("python3 -c \"{nest}\" && {{ {}; }}", answering(&answer(&[]))));
+    let line = "ulimit -n 256; oqx review --uncommitted";
+    world.command("/bin/sh").args(["-c", line]).run().exits(0);
     assert_eq!(snapshots(&world), 0);
 }
 

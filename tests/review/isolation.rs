@@ -22,7 +22,7 @@ fn secrets_links_mentions_and_variables_never_arrive() {
         let code = format!("# see @{} and @unchanged.txt\nconnect('{token}')\n", outside.display());
         repo.write("deploy.py", code).write("id.txt", &key).write("local", &ignored);
 
-        let run = review(&world).run().exits(0);
+        let run = review(&world).args(["--block-on", "never"]).run().exits(0);
         assert!(model.saw("connect('[REDACTED:") && model.saw("outside/linked.txt"));
         assert!(model.saw(&format!("@{}", outside.display())));
         let key_line = key.lines().nth(2).unwrap().to_owned();

@@ -10,6 +10,7 @@ mod faults;
 mod isolation;
 #[cfg(target_os = "linux")]
 mod limits;
+mod outages;
 mod settings;
 #[cfg(target_os = "linux")]
 mod signals;
@@ -86,7 +87,9 @@ fn answer(findings: &[Value]) -> Value {
 /// A turn that reads a file of the repository in the agent's own way.
 fn read(agent: Agent, name: &str) -> Turn {
     match agent {
-        Agent::Claude => Turn::tool("Read", json!({"file_path": name})),
+        Agent::Claude => {
+            Turn::tool("Read", json!({"file_path": std::path::Path::new("tree").join(name)}))
+        }
         Agent::Codex => Turn::shell(format!("cd tree && cat {name}")),
     }
 }

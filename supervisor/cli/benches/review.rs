@@ -36,7 +36,7 @@ const BARE: &[&str] = &[
 
 fn main() {
     let model = Model::for_each_agent([
-        Turn::tool("Read", json!({"file_path": "src/0.py"})),
+        Turn::tool("Read", json!({"file_path": "tree/src/0.py"})),
         Turn::tool("Grep", json!({"pattern": "total"})),
         Turn::pass(),
     ]);

@@ -67,6 +67,9 @@ impl Line {
                 ));
             }
             Progress::Call { tool, target } => self.detail(&format!("{tool} {target}")),
+            Progress::Waiting { seconds, cause } => {
+                self.detail(&format!("waiting {} to ask again: {cause}", count(seconds, "second")));
+            }
             Progress::Correcting => self.detail("the answer had faults, and went back"),
             Progress::Splitting => self.detail("too long for the model; trying smaller parts"),
         }

@@ -2,7 +2,7 @@
 
 use oqx_policy::Host;
 
-use crate::{Network, Upstream};
+use crate::{Network, Patience, Upstream};
 
 /// What a [`Gateway`](crate::Gateway) lets through. It starts with nothing.
 #[derive(Clone, Debug)]
@@ -13,12 +13,20 @@ pub struct Config {
     pub(crate) hosts: Vec<Host>,
     pub(crate) model_host: Option<Host>,
     pub(crate) web: bool,
+    pub(crate) patience: Option<Patience>,
 }
 
 impl Config {
     /// A gateway that reaches the outside through `network`.
     pub fn new(network: Network) -> Self {
-        Self { network, model: None, hosts: Vec::new(), model_host: None, web: false }
+        Self {
+            network,
+            model: None,
+            hosts: Vec::new(),
+            model_host: None,
+            web: false,
+            patience: None,
+        }
     }
 
     /// Serves the model routes of `upstream`, whose credential stays in the gateway.
@@ -45,6 +53,12 @@ impl Config {
     #[doc(hidden)]
     pub fn web(self, web: bool) -> Self {
         Self { web, ..self }
+    }
+
+    /// Has the gateway itself wait out the model's rate limits and hiccups.
+    #[doc(hidden)]
+    pub fn patience(self, patience: Patience) -> Self {
+        Self { patience: Some(patience), ..self }
     }
 
     /// Lets the proxy and the CAs of `network` take precedence.

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use oqx_policy::Host;
 
+use crate::Retry;
+
 /// A gateway could not be set up.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -94,7 +96,7 @@ pub enum UpstreamError {
         /// The API's own words.
         message: String,
     },
-    /// The model's API answered with an error.
+    /// The model's API is busy, down or out of quota.
     #[error("{host} answered {status}: {message}")]
     #[non_exhaustive]
     Status {
@@ -104,7 +106,38 @@ pub enum UpstreamError {
         status: u16,
         /// The API's own words.
         message: String,
+        /// Whether to ask again.
+        retry: Retry,
     },
+    /// A reply began well, and did not end so.
+    #[error("{host} broke off its reply: {cause}")]
+    #[non_exhaustive]
+    BrokenOff {
+        /// The API's host.
+        host: Host,
+        /// The API's own words, or the system's.
+        cause: String,
+    },
+    /// A passing error would outlast the run.
+    #[error(
+        "{error}. Waiting {seconds} s more would pass the time limit: try later, or raise --timeout"
+    )]
+    #[non_exhaustive]
+    OutOfTime {
+        /// The error.
+        error: Box<UpstreamError>,
+        /// The wait that was due.
+        seconds: u64,
+    },
+    /// The request does not fit the model.
+    #[error("{0} found the request too long for the model: {1}")]
+    TooLong(Host, String),
+    /// The model, or a filter in front of it, declined what the request holds.
+    #[error("{0} declined what it was sent: {1}")]
+    Declined(Host, String),
+    /// The API found some other fault with the request.
+    #[error("{0} did not accept the request: {1}")]
+    BadRequest(Host, String),
     /// The model's API answered in a way that the gateway does not pass on.
     #[error("{host} {what}")]
     #[non_exhaustive]
@@ -116,7 +149,40 @@ pub enum UpstreamError {
     },
 }
 
+/// What an [`UpstreamError`] is due to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    /// The network, the service or the account, whatever was sent.
+    Outage,
+    /// The length of what was sent.
+    Length,
+    /// A refusal of what was sent.
+    Refusal,
+    /// Something else about the request, which may be its content.
+    Request,
+}
+
 impl UpstreamError {
+    /// What it is due to.
+    pub fn blame(&self) -> Blame {
+        match self {
+            Self::Unreachable { .. }
+            | Self::ProxyKind(_)
+            | Self::ProxyLogin(_)
+            | Self::Blocked { .. }
+            | Self::Untrusted { .. }
+            | Self::CaFile(_)
+            | Self::Rejected { .. }
+            | Self::Status { .. }
+            | Self::BrokenOff { .. }
+            | Self::OutOfTime { .. }
+            | Self::Unusable { .. } => Blame::Outage,
+            Self::TooLong(..) => Blame::Length,
+            Self::Declined(..) => Blame::Refusal,
+            Self::BadRequest(..) => Blame::Request,
+        }
+    }
+
     pub(crate) fn unreachable(host: &Host, cause: impl ToString) -> Self {
         Self::Unreachable { host: host.clone(), cause: cause.to_string() }
     }

@@ -1,18 +1,22 @@
 //! What the gateway tells the program that started it.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use bytes::Bytes;
 use hyper::StatusCode;
-use oqx_policy::{Action, Attempt, Witness};
+use oqx_policy::{Action, Attempt, Host, Witness};
 use tokio::sync::mpsc;
 
-use crate::UpstreamError;
 use crate::reply::{self, Reply};
+use crate::{Retry, UpstreamError};
 
 const QUEUE: usize = 16;
 /// Failures in a row after which an outage is no longer taken for a hiccup.
 const PATIENCE: u32 = 4;
+const MOST_MODELS: usize = 16;
 
 /// Something that happened at the gateway. It is queued before the confined program gets its reply.
 #[derive(Clone, Debug)]
@@ -29,6 +33,39 @@ pub enum Event {
     /// The body of a request that the model accepted: what the model really saw.
     #[doc(hidden)]
     Delivered(Bytes),
+    /// The gateway will send a request again after this pause.
+    #[doc(hidden)]
+    Waiting(UpstreamError, Duration),
+}
+
+/// What the gateway has seen of the outside, which explains a run that ends badly.
+#[derive(Clone, Debug, Default)]
+pub struct Standing {
+    /// The models that answered, as the server names them.
+    pub models: Vec<String>,
+    /// What went wrong with the latest request to the model.
+    pub trouble: Option<UpstreamError>,
+    /// How the latest try at each named host went.
+    tunnels: HashMap<Host, Option<UpstreamError>>,
+}
+
+impl Standing {
+    /// Why the named hosts cannot be reached, if none of those that were tried can be. One dead
+    /// host among others explains nothing: a program may do without it.
+    pub fn dead_tunnel(&self) -> Option<&UpstreamError> {
+        let all_failed = self.tunnels.values().all(Option::is_some);
+        self.tunnels.values().flatten().next().filter(|_| all_failed)
+    }
+
+    pub(crate) fn note_tunnel(&mut self, host: &Host, failure: Option<&UpstreamError>) {
+        self.tunnels.insert(host.clone(), failure.cloned());
+    }
+
+    pub(crate) fn note_model(&mut self, model: String) {
+        if self.models.len() < MOST_MODELS && !self.models.contains(&model) {
+            self.models.push(model);
+        }
+    }
 }
 
 /// The sending side of the events, and the count of the model's recent failures.
@@ -39,12 +76,24 @@ pub(crate) struct Reporter {
     /// Whether the model has ever answered.
     reached: AtomicBool,
     failures: AtomicU32,
+    standing: Mutex<Standing>,
 }
 
 impl Reporter {
     pub(crate) fn new() -> (Self, mpsc::Receiver<Event>) {
         let (sender, receiver) = mpsc::channel(QUEUE);
-        (Self { sender, heard: false.into(), reached: false.into(), failures: 0.into() }, receiver)
+        let reporter = Self {
+            sender,
+            heard: false.into(),
+            reached: false.into(),
+            failures: 0.into(),
+            standing: Mutex::default(),
+        };
+        (reporter, receiver)
+    }
+
+    pub(crate) fn standing(&self) -> MutexGuard<'_, Standing> {
+        self.standing.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// From now on no event is lost: a request waits until its event has room.
@@ -70,21 +119,39 @@ impl Reporter {
     pub(crate) fn model_worked(&self) {
         self.reached.store(true, Ordering::SeqCst);
         self.failures.store(0, Ordering::SeqCst);
+        self.standing().trouble = None;
+    }
+
+    /// Notes a failure of the model, and returns how many there have now been in a row.
+    pub(crate) fn count_failure(&self, error: &UpstreamError) -> u32 {
+        self.standing().trouble = Some(error.clone());
+        self.failures.fetch_add(1, Ordering::SeqCst) + 1
+    }
+
+    /// Whether the same request may work later. An endpoint that never answered is taken for dead.
+    pub(crate) fn retry(&self, error: &UpstreamError) -> Retry {
+        match error {
+            UpstreamError::Unreachable { .. } if self.reached.load(Ordering::SeqCst) => Retry::Soon,
+            UpstreamError::Status { retry, .. } => *retry,
+            _ => Retry::Never,
+        }
     }
 
     /// Counts a failure of the model. If it is final, says so and returns the reply that ends it.
     ///
-    /// Left alone, an agent would go on trying for minutes.
+    /// An agent gets a few tries, since it may turn to another model or leave out a beta.
     pub(crate) async fn model_failed(&self, error: &UpstreamError) -> Option<Reply> {
-        let may_pass = match error {
-            UpstreamError::Unreachable { .. } => self.reached.load(Ordering::SeqCst),
-            UpstreamError::Status { .. } => true,
-            _ => false,
-        };
-        if self.failures.fetch_add(1, Ordering::SeqCst) + 1 < PATIENCE && may_pass {
+        let may_pass = self.retry(error) != Retry::Never
+            || matches!(error, UpstreamError::Status { .. } | UpstreamError::BadRequest(..));
+        if self.count_failure(error) < PATIENCE && may_pass {
             return None;
         }
-        self.send(Event::Failed(error.clone())).await;
-        Some(reply::last_word(StatusCode::BAD_REQUEST, &error.to_string()))
+        Some(self.give_up(error.clone()).await)
+    }
+
+    pub(crate) async fn give_up(&self, error: UpstreamError) -> Reply {
+        let reply = reply::last_word(StatusCode::BAD_REQUEST, &error.to_string());
+        self.send(Event::Failed(error)).await;
+        reply
     }
 }

@@ -26,6 +26,7 @@ mod error;
 mod event;
 mod model;
 mod network;
+mod patience;
 mod reply;
 mod server;
 mod tunnel;
@@ -33,10 +34,14 @@ mod tunnel;
 pub use config::Config;
 pub use error::Error;
 #[doc(hidden)]
-pub use error::UpstreamError;
+pub use error::{Blame, UpstreamError};
 pub use event::Event;
+#[doc(hidden)]
+pub use event::Standing;
 #[doc(hidden)]
 pub use model::{Api, Credential, Upstream};
 pub use network::Network;
 pub use oqx_policy::{Attempt, Host};
+#[doc(hidden)]
+pub use patience::{Pace, Patience, Retry, Turn};
 pub use server::Gateway;

@@ -22,7 +22,7 @@ use crate::model::Relay;
 use crate::network::{self, Dialer};
 use crate::reply::Reply;
 use crate::tunnel::{Pending, Tunnels};
-use crate::{Api, Config, Error, Event, UpstreamError, check};
+use crate::{Api, Config, Error, Event, Standing, UpstreamError, check};
 
 /// More connections than this wait their turn.
 const MOST_CONNECTIONS: usize = 256;
@@ -52,7 +52,7 @@ struct Routes {
 impl Gateway {
     /// Listens on a free loopback port. Nothing is dialled or loaded until a request needs it.
     pub async fn start(config: Config) -> Result<Self, Error> {
-        let Config { network, model, hosts, model_host, web } = config;
+        let Config { network, model, hosts, model_host, web, patience } = config;
         if let Some(host) = hosts.iter().find(|host| check::is_token_host(host)) {
             return Err(Error::TokenHost(host.clone()));
         }
@@ -65,7 +65,7 @@ impl Gateway {
         let (reporter, dialer) = (Arc::new(reporter), Arc::new(Dialer::new(network)));
         let api = model.as_ref().map(|upstream| upstream.api());
         let routes = Routes {
-            model: model.map(|to| Relay::new(to, &placeholder, web, &dialer, &reporter)),
+            model: model.map(|to| Relay::new(to, &placeholder, web, patience, &dialer, &reporter)),
             tunnels: Tunnels { hosts, model_host, web, dialer, reporter: Arc::clone(&reporter) },
             reporter: Arc::clone(&reporter),
         };
@@ -103,6 +103,12 @@ impl Gateway {
     #[doc(hidden)]
     pub fn tunnel_trust(&self) -> Result<Option<String>, UpstreamError> {
         (!self.tunnel_cas.is_empty()).then(|| network::bundle(&self.tunnel_cas)).transpose()
+    }
+
+    /// What it has seen of the outside so far.
+    #[doc(hidden)]
+    pub fn standing(&self) -> Standing {
+        self.reporter.standing().clone()
     }
 
     /// The events. Take them before the confined program starts, and keep reading: so that none is

@@ -13,7 +13,7 @@ use crate::check::{self, Passage};
 use crate::event::Reporter;
 use crate::network::{self, Destination, Dialer, Scheme, Stream};
 use crate::reply::{self, Reply};
-use crate::{Event, UpstreamError};
+use crate::{Event, Retry, UpstreamError};
 
 const COPY_BUFFER: usize = 64 << 10;
 
@@ -69,8 +69,14 @@ impl Tunnels {
             return self.reporter.refuse(call, action, StatusCode::FORBIDDEN).await;
         };
         let is_model = self.model_host.as_ref() == Some(&host);
+        let note = |failure: Option<&UpstreamError>| {
+            if self.hosts.contains(&host) {
+                self.reporter.standing().note_tunnel(&host, failure);
+            }
+        };
         match self.pass(&host, request, pending).await {
             Ok(reply) => {
+                note(None);
                 if is_model {
                     self.reporter.model_worked();
                 }
@@ -82,10 +88,12 @@ impl Tunnels {
                 self.reporter.refuse(call, action, StatusCode::FORBIDDEN).await
             }
             Err(Trouble::Upstream(error)) => {
-                let reply = reply::error(StatusCode::BAD_GATEWAY, &error.to_string());
-                if is_model {
-                    return self.reporter.model_failed(&error).await.unwrap_or(reply);
+                note(Some(&error));
+                // Once the model has been reached, the agent's own patience applies.
+                if is_model && self.reporter.retry(&error) == Retry::Never {
+                    return self.reporter.give_up(error).await;
                 }
+                let reply = reply::error(StatusCode::BAD_GATEWAY, &error.to_string());
                 self.reporter.send(Event::TunnelFailed(error)).await;
                 reply
             }

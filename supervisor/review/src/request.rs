@@ -15,8 +15,7 @@ pub struct Request {
     pub paths: Vec<String>,
     /// `auto`, `claude`, `codex` or a custom reviewer's name.
     pub reviewer: Option<String>,
-    /// The agent that asks, `claude` or `codex`, where its variables do not say. `auto` prefers
-    /// the other one.
+    /// The agent whose gate or tool call asks, `claude` or `codex`. Under `auto` it is the reviewer.
     pub caller: Option<String>,
     pub model: Option<String>,
     pub effort: Option<String>,
@@ -49,6 +48,11 @@ pub enum Progress {
     Call {
         tool: String,
         target: String,
+    },
+    /// The model's service is busy or down, and will be asked again.
+    Waiting {
+        seconds: u64,
+        cause: String,
     },
     /// A faulty answer went back to the reviewer.
     Correcting,

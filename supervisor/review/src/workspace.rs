@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use nix::sys::statvfs::statvfs;
-use tempfile::TempDir;
 
 use crate::report::Reason;
 use crate::settings::{make_private, remove_all};
@@ -51,8 +50,24 @@ impl Workspace {
     }
 
     /// A new, empty folder for one agent.
-    pub(crate) fn private_folder(&self) -> io::Result<TempDir> {
-        tempfile::Builder::new().prefix("agent-").tempdir_in(&self.path)
+    pub(crate) fn private_folder(&self) -> io::Result<PrivateFolder> {
+        let folder = tempfile::Builder::new().prefix("agent-").tempdir_in(&self.path)?;
+        Ok(PrivateFolder(folder.keep()))
+    }
+}
+
+/// Removed when dropped, however deep the agent has made it and whatever its modes.
+pub(crate) struct PrivateFolder(PathBuf);
+
+impl PrivateFolder {
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for PrivateFolder {
+    fn drop(&mut self) {
+        _ = remove_all(&self.0);
     }
 }
 

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::turn::Part;
+use super::turn::{Part, Turn};
 use super::{list, text_of};
 
 /// The tool through which Claude Code takes an answer when it was given a schema.
 const ANSWER_TOOL: &str = "StructuredOutput";
 
-pub(super) fn message(parts: &[Part], request: &Value, serial: usize) -> Value {
+pub(super) fn message(turn: &Turn, parts: &[Part], request: &Value, serial: usize) -> Value {
     let has_schema = list(&request["tools"]).iter().any(|tool| tool["name"] == ANSWER_TOOL);
     let block = |(index, part): (usize, &Part)| {
         let id = format!("toolu_{serial}_{index}");
@@ -19,16 +19,23 @@ pub(super) fn message(parts: &[Part], request: &Value, serial: usize) -> Value {
             Part::Answer(answer) => json!({"type": "text", "text": answer.to_string()}),
             Part::Tool(name, input) => call(name, input),
             Part::Shell(command) => call("Bash", &json!({"command": command})),
+            Part::Refusal => json!({"type": "text", "text": "No."}),
             Part::Script(_) => panic!("Claude Code has no code mode"),
         }
     };
     let content: Vec<Value> = parts.iter().enumerate().map(block).collect();
     let calls = content.iter().any(|block| block["type"] == "tool_use");
+    let stop_reason = match parts {
+        [Part::Refusal] => "refusal",
+        _ if turn.clipped => "max_tokens",
+        _ if calls => "tool_use",
+        _ => "end_turn",
+    };
     json!({
         "id": format!("msg_{serial}"), "type": "message", "role": "assistant",
-        "model": request["model"], "content": content,
-        "stop_reason": if calls { "tool_use" } else { "end_turn" }, "stop_sequence": null,
-        "usage": {"input_tokens": 100, "output_tokens": 10},
+        "model": turn.model.as_deref().or(request["model"].as_str()), "content": content,
+        "stop_reason": stop_reason, "stop_sequence": null,
+        "usage": {"input_tokens": turn.tokens, "output_tokens": 10},
     })
 }
 
@@ -48,7 +55,11 @@ pub(super) fn events(message: &Value) -> Vec<Value> {
             json!({"type": "text_delta", "text": block["text"]})
         } else {
             empty["input"] = json!({});
-            json!({"type": "input_json_delta", "partial_json": block["input"].to_string()})
+            let mut input = block["input"].to_string();
+            if message["stop_reason"] == "max_tokens" {
+                input.truncate(input.len() - r#""}"#.len());
+            }
+            json!({"type": "input_json_delta", "partial_json": input})
         };
         events.extend([
             json!({"type": "content_block_start", "index": index, "content_block": empty}),

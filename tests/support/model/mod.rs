@@ -122,13 +122,15 @@ fn play(
     let events = match &turn.play {
         Move::Decide(decide) => return play(&decide(request), request, serial, client),
         Move::Fail(status, why) => return respond(client, *status, &turn.headers, &error(why)),
+        Move::Raw(status, body) => return respond(client, *status, &turn.headers, body),
+        Move::Events(events) => events.clone(),
         Move::Stall => return io::copy(client, &mut io::sink()).map(drop),
         Move::Say(parts) if request.is_for_responses() => {
-            responses::events(parts, &request.json(), serial)
+            responses::events(turn, parts, &request.json(), serial)
         }
         Move::Say(parts) => {
             let body = request.json();
-            let message = messages::message(parts, &body, serial);
+            let message = messages::message(turn, parts, &body, serial);
             if body["stream"] != true && !turn.cut {
                 return respond(client, 200, &turn.headers, &message.to_string());
             }

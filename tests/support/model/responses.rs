@@ -2,21 +2,23 @@
 
 use serde_json::{Value, json};
 
-use super::turn::Part;
+use super::turn::{Part, Turn};
 use super::{list, text_of};
 
-pub(super) fn events(parts: &[Part], request: &Value, serial: usize) -> Vec<Value> {
+pub(super) fn events(turn: &Turn, parts: &[Part], request: &Value, serial: usize) -> Vec<Value> {
     let id = format!("resp_{serial}");
-    let mut events = vec![json!({"type": "response.created", "response": {"id": id}})];
+    let model = turn.model.as_deref().or(request["model"].as_str());
+    let mut events =
+        vec![json!({"type": "response.created", "response": {"id": id, "model": model}})];
     for (index, part) in parts.iter().enumerate() {
         let item = item(part, request, &format!("{serial}_{index}"));
         events.push(json!({"type": "response.output_item.added", "item": item}));
         events.push(json!({"type": "response.output_item.done", "item": item}));
     }
     let usage = json!({
-        "input_tokens": 100, "input_tokens_details": {"cached_tokens": 40},
+        "input_tokens": turn.tokens, "input_tokens_details": {"cached_tokens": 40},
         "output_tokens": 10, "output_tokens_details": {"reasoning_tokens": 3},
-        "total_tokens": 110,
+        "total_tokens": turn.tokens + 10,
     });
     events.push(json!({"type": "response.completed", "response": {"id": id, "usage": usage}}));
     events
@@ -36,6 +38,10 @@ fn item(part: &Part, request: &Value, id: &str) -> Value {
         Part::Text(text) => json!({
             "type": "message", "id": format!("msg_{id}"), "role": "assistant",
             "content": [{"type": "output_text", "text": text}],
+        }),
+        Part::Refusal => json!({
+            "type": "message", "id": format!("msg_{id}"), "role": "assistant",
+            "content": [{"type": "refusal", "refusal": "No."}],
         }),
         Part::Answer(answer) => instead(Part::Text(answer.to_string())),
         Part::Tool(name, input) => call("function_call", name, "arguments", &input.to_string()),

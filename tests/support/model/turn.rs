@@ -12,12 +12,17 @@ pub(crate) struct Turn {
     pub(super) headers: Vec<(String, String)>,
     pub(super) cut: bool,
     pub(super) repeats: bool,
+    pub(super) model: Option<String>,
+    pub(super) tokens: u64,
+    pub(super) clipped: bool,
 }
 
 #[derive(Clone)]
 pub(super) enum Move {
     Say(Vec<Part>),
     Fail(u16, String),
+    Raw(u16, String),
+    Events(Vec<Value>),
     Stall,
     Decide(Arc<dyn Fn(&Request) -> Turn + Send + Sync>),
 }
@@ -29,6 +34,7 @@ pub(super) enum Part {
     Answer(Value),
     Shell(String),
     Script(String),
+    Refusal,
 }
 
 impl Default for Turn {
@@ -39,7 +45,15 @@ impl Default for Turn {
 
 impl Turn {
     fn new(play: Move) -> Self {
-        Self { play, headers: Vec::new(), cut: false, repeats: false }
+        Self {
+            play,
+            headers: Vec::new(),
+            cut: false,
+            repeats: false,
+            model: None,
+            tokens: 100,
+            clipped: false,
+        }
     }
 
     fn say(part: Part) -> Self {
@@ -84,6 +98,41 @@ impl Turn {
     /// An API error with this message.
     pub(crate) fn error(status: u16, message: impl Into<String>) -> Self {
         Self::new(Move::Fail(status, message.into()))
+    }
+
+    /// An API error that says not to try again, so that the review ends at once.
+    pub(crate) fn outage() -> Self {
+        Self::status(503).header("x-should-retry", "false").repeat()
+    }
+
+    /// A reply with exactly this body.
+    pub(crate) fn raw(status: u16, body: impl ToString) -> Self {
+        Self::new(Move::Raw(status, body.to_string()))
+    }
+
+    /// A stream of exactly these events.
+    pub(crate) fn events(events: impl Into<Vec<Value>>) -> Self {
+        Self::new(Move::Events(events.into()))
+    }
+
+    /// The model declines, in the way that its API marks that.
+    pub(crate) fn refusal() -> Self {
+        Self::say(Part::Refusal)
+    }
+
+    /// Says that this model answered, whichever was asked for.
+    pub(crate) fn by(self, model: &str) -> Self {
+        Self { model: Some(model.to_owned()), ..self }
+    }
+
+    /// Says that the request took this many tokens.
+    pub(crate) fn using(self, tokens: u64) -> Self {
+        Self { tokens, ..self }
+    }
+
+    /// A tool call of the Messages API that runs out of tokens just before its end.
+    pub(crate) fn clipped(self) -> Self {
+        Self { clipped: true, ..self }
     }
 
     /// No reply, until the client hangs up.

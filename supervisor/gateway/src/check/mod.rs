@@ -1,8 +1,9 @@
-//! Every decision about a request from inside, as pure functions.
+//! Every decision about a request from inside, and about its reply, as pure functions.
 
 mod body;
 mod hosts;
 mod json;
+pub mod reply;
 #[cfg(test)]
 mod tests;
 

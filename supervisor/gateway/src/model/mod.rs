@@ -3,6 +3,7 @@
 mod chatgpt;
 mod mask;
 mod upstream;
+mod watch;
 
 use std::sync::Arc;
 
@@ -19,14 +20,16 @@ use oqx_policy::{Action, Host};
 use serde_json::Value;
 use tokio::sync::{OnceCell, Semaphore};
 
+use crate::check::reply::{Fault, fault};
 use crate::check::{self, Route, Rules};
 use crate::event::Reporter;
 use crate::network::{Destination, Dialer, Scheme};
 use crate::reply::{self, Reply};
-use crate::{Event, UpstreamError};
+use crate::{Event, Patience, Retry, Turn, UpstreamError};
 use chatgpt::Backend;
 use mask::Mask;
 pub use upstream::{Api, Credential, Upstream};
+use watch::Watched;
 
 /// As much as the vendors take.
 const LARGEST_REQUEST: usize = 32 << 20;
@@ -35,6 +38,11 @@ const LARGEST_NOTE: usize = 1 << 20;
 /// Requests that may be held in memory at once. Others wait.
 const MOST_AT_ONCE: usize = 8;
 const LONGEST_QUOTE: usize = 300;
+/// Where OpenAI names the model that it chose in place of the one asked for.
+const SERVED_MODEL: &str = "openai-model";
+const BARRED: &str = "answered 403 with a page that is not the API's, even to an empty request: a \
+                      CDN or a firewall bars this machine, whatever its key. Have it let through, \
+                      or use another network";
 
 pub(crate) struct Relay {
     upstream: Upstream,
@@ -43,6 +51,7 @@ pub(crate) struct Relay {
     error_mask: Mask,
     answer_mask: Mask,
     turns: Semaphore,
+    patience: Option<Patience>,
     dialer: Arc<Dialer>,
     reporter: Arc<Reporter>,
 }
@@ -52,6 +61,10 @@ enum Trouble {
     Upstream(UpstreamError),
     /// An error from the API, and its reply for an agent that may try again.
     Answered(UpstreamError, Box<Reply>),
+    /// A 403 that is not in the API's own form.
+    Page,
+    /// The gateway has tried for as long as it may.
+    Final(UpstreamError),
     HungUp,
 }
 
@@ -60,6 +73,7 @@ impl Relay {
         upstream: Upstream,
         placeholder: &str,
         web: bool,
+        patience: Option<Patience>,
         dialer: &Arc<Dialer>,
         reporter: &Arc<Reporter>,
     ) -> Self {
@@ -70,6 +84,7 @@ impl Relay {
             answer_mask: Mask::for_answers(&upstream),
             upstream,
             turns: Semaphore::new(MOST_AT_ONCE),
+            patience,
             dialer: Arc::clone(dialer),
             reporter: Arc::clone(reporter),
         }
@@ -92,7 +107,13 @@ impl Relay {
                 // Codex tries again after any other status.
                 return self.reporter.refuse(call, action, StatusCode::BAD_REQUEST).await;
             }
+            Err(Trouble::Final(error)) => return self.reporter.give_up(error).await,
             Err(Trouble::Answered(error, reply)) => (error, *reply),
+            Err(Trouble::Page) => {
+                let error =
+                    UpstreamError::Unusable { host: self.upstream.host().clone(), what: BARRED };
+                (error, reply::error(StatusCode::FORBIDDEN, BARRED))
+            }
             Err(Trouble::Upstream(error)) => {
                 let reply = reply::error(StatusCode::BAD_GATEWAY, &error.to_string());
                 (error, reply)
@@ -104,15 +125,83 @@ impl Relay {
     async fn relay(&self, route: Route, head: &Parts, body: Incoming) -> Result<Reply, Trouble> {
         let _turn = self.turns.acquire().await;
         let body = self.checked(route, body).await?;
+        if route != Route::Completion {
+            let response = self.ask(route, head, body).await?;
+            return Ok(response.map(|body| self.answer_mask.stream(body).boxed()));
+        }
+        let (response, turn) = self.insist(head, &body).await?;
+        self.reporter.model_worked();
+        if let Some(model) = response.headers().get(SERVED_MODEL) {
+            self.reporter.standing().note_model(one_line(model.as_bytes()));
+        }
+        self.reporter.send(Event::Delivered(body)).await;
+        let (host, reporter) = (self.upstream.host().clone(), Arc::clone(&self.reporter));
+        Ok(response
+            .map(|body| Watched::new(self.answer_mask.stream(body), host, reporter, turn).boxed()))
+    }
+
+    /// Asks for a completion, and again after each error that may pass. The agents differ in what
+    /// they wait for, and know neither the time limit nor each other.
+    async fn insist(
+        &self,
+        head: &Parts,
+        body: &Bytes,
+    ) -> Result<(Response<Incoming>, Option<Turn>), Trouble> {
+        let Some(patience) = &self.patience else {
+            return Ok((self.ask(Route::Completion, head, body.clone()).await?, None));
+        };
+        loop {
+            let turn = patience.pace.turn().await;
+            let error = match self.ask(Route::Completion, head, body.clone()).await {
+                Ok(response) => return Ok((response, Some(turn))),
+                Err(Trouble::Upstream(error) | Trouble::Answered(error, _))
+                    if self.reporter.retry(&error) != Retry::Never =>
+                {
+                    error
+                }
+                Err(trouble) => return Err(trouble),
+            };
+            let failures = self.reporter.count_failure(&error);
+            let Some(pause) = self.reporter.retry(&error).pause(failures, self.upstream.api())
+            else {
+                return Err(Trouble::Final(error));
+            };
+            if !patience.allows(pause) {
+                let (error, seconds) = (Box::new(error), pause.as_secs().max(1));
+                return Err(Trouble::Final(UpstreamError::OutOfTime { error, seconds }));
+            }
+            if matches!(error, UpstreamError::Status { status: 429, .. }) {
+                patience.pace.slow_down(pause);
+            }
+            drop(turn);
+            self.reporter.send(Event::Waiting(error, pause)).await;
+            tokio::time::sleep(pause).await;
+        }
+    }
+
+    async fn ask(
+        &self,
+        route: Route,
+        head: &Parts,
+        body: Bytes,
+    ) -> Result<Response<Incoming>, Trouble> {
         let backend = self.backend.get_or_try_init(|| self.find_backend(head)).await?;
         let target = self.upstream.target(route.path(self.upstream.api()), head.uri.query());
-        let request = outgoing(Method::POST, &target, head, &backend.headers, body.clone());
-        let response = self.exchange(&backend.at, request).await?;
-        if route == Route::Completion {
-            self.reporter.model_worked();
-            self.reporter.send(Event::Delivered(body)).await;
+        let post = |body| outgoing(Method::POST, &target, head, &backend.headers, body);
+        match self.exchange(&backend.at, post(body)).await {
+            // A firewall may bar this machine, or only what the change holds. An empty request tells.
+            Err(Trouble::Page) => match self.exchange(&backend.at, post("{}".into())).await {
+                Err(Trouble::Page) => Err(Trouble::Page),
+                _ => {
+                    let what = "a firewall answered 403, and lets an empty request through";
+                    Err(Trouble::Upstream(UpstreamError::Declined(
+                        backend.at.host.clone(),
+                        what.into(),
+                    )))
+                }
+            },
+            answer => answer,
         }
-        Ok(response.map(|body| self.answer_mask.stream(body).boxed()))
     }
 
     async fn checked(&self, route: Route, body: Incoming) -> Result<Bytes, Trouble> {
@@ -185,30 +274,47 @@ impl Relay {
         let (mut head, body) = response.into_parts();
         let mut note = read_note(body).await;
         self.error_mask.apply(&mut note);
-        let (status, message) = (head.status.as_u16(), self.quote(&note));
+        let json: Value = serde_json::from_slice(&note).unwrap_or_default();
+        let (status, message) = (head.status.as_u16(), self.quote(&json, &note));
         let host = at.host.clone();
-        let error = match status {
-            403 if at.scheme == Scheme::Http && self.dialer.is_proxied(at) => {
+        let error = match fault(Some(status), json.get("error").unwrap_or(&json)) {
+            Fault::Login
+                if status == 403 && at.scheme == Scheme::Http && self.dialer.is_proxied(at) =>
+            {
                 let what = "answered 403 through the proxy, which may be blocking it: check the \
                             key, and have the host allowed or list it in NO_PROXY";
                 UpstreamError::Unusable { host, what }
             }
-            401 | 403 => UpstreamError::Rejected { host, status, message },
-            _ => UpstreamError::Status { host, status, message },
+            Fault::Login if status == 403 && !json.is_object() => return Trouble::Page,
+            Fault::Login => UpstreamError::Rejected { host, status, message },
+            Fault::Passing => UpstreamError::Status {
+                host,
+                status,
+                message,
+                retry: Retry::asked_by(&head.headers),
+            },
+            Fault::Lasting => UpstreamError::Status { host, status, message, retry: Retry::Never },
+            Fault::TooLong => UpstreamError::TooLong(host, message),
+            Fault::Declined => UpstreamError::Declined(host, message),
+            Fault::Request => UpstreamError::BadRequest(host, format!("{message} ({status})")),
         };
         head.headers.remove(CONTENT_LENGTH);
         Trouble::Answered(error, Box::new(Response::from_parts(head, reply::whole(note))))
     }
 
-    /// An error's message, as one short line.
-    fn quote(&self, note: &[u8]) -> String {
-        let json: Value = serde_json::from_slice(note).unwrap_or_default();
+    /// An error's message.
+    fn quote(&self, json: &Value, note: &[u8]) -> String {
         let mut text = json["error"]["message"].as_str().map_or(note, str::as_bytes).to_vec();
         // JSON's escapes may have hidden the credential from the first pass.
         self.error_mask.apply(&mut text);
-        let printable = |c: char| if c.is_control() { ' ' } else { c };
-        String::from_utf8_lossy(&text).trim().chars().map(printable).take(LONGEST_QUOTE).collect()
+        one_line(&text)
     }
+}
+
+/// A server's words, as one short line.
+fn one_line(text: &[u8]) -> String {
+    let printable = |c: char| if c.is_control() { ' ' } else { c };
+    String::from_utf8_lossy(text).trim().chars().map(printable).take(LONGEST_QUOTE).collect()
 }
 
 fn outgoing(

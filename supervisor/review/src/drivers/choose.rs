@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use oqx_gateway::Pace;
 use oqx_sandbox::Program;
 use semver::Version;
 use sha2::{Digest, Sha256};
@@ -12,7 +13,7 @@ use sha2::{Digest, Sha256};
 use super::claude::CLAUDE;
 use super::codex::CODEX;
 use super::version::{self, Ask};
-use super::{Driver, Install, Reviewer, Start, custom, wrapper};
+use super::{Driver, Install, Reviewer, custom, wrapper};
 use crate::Request;
 use crate::credentials::{self, Vendor};
 use crate::report::{Code, Reason, ReviewerFacts};
@@ -33,7 +34,6 @@ pub(super) struct BuiltIn {
     pub(super) caller_variable: &'static str,
     /// Finds the real program, if what is on `PATH` only starts it.
     pub(super) unpack: fn(&Path) -> Option<Package>,
-    pub(super) start: Start,
     pub(super) driver: fn() -> Arc<dyn Driver>,
 }
 
@@ -51,20 +51,58 @@ pub struct Checked {
     pub newer_than_tested: bool,
 }
 
+/// The first reviewer that can start.
 pub(crate) async fn choose(
+    request: &Request,
+    settings: &Settings,
+) -> Result<Reviewer, Vec<Reason>> {
+    let mut names = named(request, settings);
+    if names.is_empty() {
+        // An agent's gate sends code only where that agent already does.
+        names = match &request.caller {
+            Some(host) => vec![host.clone()],
+            None => in_order_of_preference(settings),
+        };
+    }
+    first_of(&names, request, settings).await
+}
+
+/// After an outage of the reviewer `failed`: the next in the user's list that can start, or `None`
+/// at its end. `auto` has no next, since nobody chose to send the code to a second vendor.
+#[allow(dead_code, reason = "until the pipeline calls it")]
+pub(crate) async fn choose_after(
+    failed: &str,
+    request: &Request,
+    settings: &Settings,
+) -> Option<Result<Reviewer, Vec<Reason>>> {
+    let names = named(request, settings);
+    // The last, so that a name which is listed twice makes no loop.
+    let next = names.iter().rposition(|name| name.eq_ignore_ascii_case(failed))? + 1;
+    if next == names.len() {
+        return None;
+    }
+    Some(first_of(&names[next..], request, settings).await)
+}
+
+/// The reviewers that were asked for, in order. None stands for `auto`.
+fn named(request: &Request, settings: &Settings) -> Vec<String> {
+    match &request.reviewer {
+        Some(name) if name.eq_ignore_ascii_case("auto") => Vec::new(),
+        Some(name) => vec![name.clone()],
+        None => settings.user.reviewer.names().to_vec(),
+    }
+}
+
+async fn first_of(
+    names: &[String],
     request: &Request,
     settings: &Settings,
 ) -> Result<Reviewer, Vec<Reason>> {
     if request.web {
         settings.organisation.allows(Liberty::Web).map_err(|reason| vec![reason])?;
     }
-    let wanted = request.reviewer.as_ref().or(settings.user.reviewer.as_ref());
-    let names = match wanted.filter(|name| !name.eq_ignore_ascii_case("auto")) {
-        Some(name) => vec![name.clone()],
-        None => in_order_of_preference(request, settings),
-    };
     let mut reasons = Vec::new();
-    for name in &names {
+    for name in names {
         match prepare(name, request, settings, Ask::IfChanged).await {
             Ok(reviewer) => return Ok(reviewer),
             // No other reviewer would fare better.
@@ -86,7 +124,7 @@ pub(crate) async fn choose(
 pub async fn survey(settings: &Settings) -> Vec<(String, Result<Checked, Reason>)> {
     let request = Request::default();
     let mut found = Vec::new();
-    for name in in_order_of_preference(&request, settings) {
+    for name in in_order_of_preference(settings) {
         let prepared = prepare(&name, &request, settings, Ask::Always).await;
         let checked = prepared.map(|Reviewer { facts, .. }| {
             let tested = built_in(&name).and_then(|agent| agent.tested.parse().ok());
@@ -99,12 +137,9 @@ pub async fn survey(settings: &Settings) -> Vec<(String, Result<Checked, Reason>
 }
 
 /// The agent that asks for the review comes last: a model is poor at finding its own mistakes.
-fn in_order_of_preference(request: &Request, settings: &Settings) -> Vec<String> {
+fn in_order_of_preference(settings: &Settings) -> Vec<String> {
     let mut agents = BUILT_IN;
-    agents.sort_by_key(|agent| match &request.caller {
-        Some(caller) => caller == agent.name,
-        None => settings.env.contains_key(OsStr::new(agent.caller_variable)),
-    });
+    agents.sort_by_key(|agent| settings.env.contains_key(OsStr::new(agent.caller_variable)));
     let built_in = agents.iter().map(|agent| agent.name.to_owned());
     built_in.chain(settings.user.reviewers.keys().cloned()).collect()
 }
@@ -139,9 +174,9 @@ async fn prepare(
             custom::reviewer(custom, facts, settings)?
         }
         (None, None) => {
-            let known = in_order_of_preference(request, settings).join(", ");
+            let known = in_order_of_preference(settings).join(", ");
             return Err(Reason::new(
-                Code::NoReviewer,
+                Code::BadSettings,
                 format!("no such reviewer; use {known} or auto"),
             ));
         }
@@ -198,16 +233,15 @@ impl BuiltIn {
             endpoint: Some(access.endpoint()),
             ..facts
         };
-        let ((hosts, quiet, secrets), driver) = (Default::default(), (self.driver)());
         Ok(Reviewer {
             facts,
             install,
             access: Some(access),
-            hosts,
-            quiet,
-            secrets,
-            start: self.start,
-            driver,
+            hosts: Vec::new(),
+            quiet: Vec::new(),
+            secrets: Vec::new(),
+            pace: Pace::default(),
+            driver: (self.driver)(),
         })
     }
 }

@@ -5,10 +5,11 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use oqx_gateway::Pace;
 use oqx_sandbox::Program;
 use sha2::{Digest, Sha256};
 
-use super::{Driver, Install, Launch, Reviewer, Seat, Start};
+use super::{Driver, Install, Launch, Reviewer, Seat};
 use crate::credentials::trust;
 use crate::report::{Code, Reason, ReviewerFacts};
 use crate::settings::{CustomReviewer, Settings};
@@ -17,7 +18,7 @@ const SECRET_NAMES: [&str; 6] = ["AUTH", "KEY", "TOKEN", "SECRET", "PASS", "CRED
 /// Masking a shorter value would mangle ordinary words.
 const SHORTEST_SECRET: usize = 8;
 /// What oqx sets for the reviewer. The user's own value would point outside the boundary.
-const RESERVED: [&str; 5] = ["HOME", "HTTPS_PROXY", "HTTP_PROXY", "PATH", "TMPDIR"];
+const RESERVED: [&str; 6] = ["HOME", "HTTPS_PROXY", "HTTP_PROXY", "OQX_TREE", "PATH", "TMPDIR"];
 const FINGERPRINT_BYTES: usize = 6;
 
 struct Custom {
@@ -69,7 +70,7 @@ pub(super) fn reviewer(
         hosts: custom.hosts.clone(),
         quiet,
         secrets,
-        start: Start::InTree,
+        pace: Pace::default(),
         driver: Arc::new(Custom { own: custom.driver.clone(), args: args.to_vec(), env }),
     })
 }

@@ -18,21 +18,12 @@ pub trait Driver: Send + Sync {
     fn launch(&self, seat: &Seat<'_>) -> io::Result<Launch>;
 }
 
-/// An agent's working folder, which decides what it may look at.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Start {
-    /// In the tree, with file tools that need nothing else.
-    TreeAlone,
-    /// In the tree, with programs that may look at its parent.
-    InTree,
-    /// Beside the tree, where it finds none of the repository's files to load as its own.
-    BesideTree,
-}
-
 /// What one round gives its agent.
 #[derive(Debug)]
 pub struct Seat<'a> {
+    /// Holds the tree. Agents load settings and plugins from where they start, so none starts in it.
     pub(crate) cwd: &'a Path,
+    pub(crate) tree: &'a Path,
     pub(crate) home: &'a Path,
     pub(crate) gateway: &'a Gateway,
     pub(crate) facts: &'a ReviewerFacts,
@@ -46,6 +37,11 @@ impl Seat<'_> {
     /// The agent's `HOME`: private, writable, and removed after the round.
     pub fn home(&self) -> &Path {
         self.home
+    }
+
+    /// The redacted copy of the repository, which is also in `OQX_TREE`.
+    pub fn tree(&self) -> &Path {
+        self.tree
     }
 
     /// The model that the user asked for.
@@ -72,6 +68,8 @@ pub struct Launch {
     /// Outside paths that it looks at unasked, and does not open.
     pub(crate) inspects: Vec<PathBuf>,
     pub(crate) input: String,
+    /// More input, for when its model has used all its turns.
+    pub(crate) last_call: Option<String>,
     /// Reads its events. Without one, all that it prints is its answer.
     pub(crate) parser: Option<Box<dyn Parser>>,
     pub(crate) reach: Reach,
@@ -81,7 +79,7 @@ pub struct Launch {
 impl Launch {
     /// The brief on standard input, the answer on standard output, and the gateway as its proxy.
     ///
-    /// The program starts in the snapshot. It must read the whole brief and exit with 0.
+    /// The program starts in a folder that holds the [tree](Seat::tree). It must read the whole brief and exit with 0.
     pub fn new(seat: &Seat<'_>) -> Self {
         let proxies = ["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"];
         let switches = ["NODE_USE_ENV_PROXY", "GIT_CONFIG_NOSYSTEM", "PYTHONDONTWRITEBYTECODE"];
@@ -90,24 +88,26 @@ impl Launch {
             env: Vec::new(),
             inspects: Vec::new(),
             input: format!("{}\n\n{}", seat.system, seat.message),
+            last_call: None,
             parser: None,
             // The program may be a script whose child is the real agent.
             reach: Reach::Everyone,
             watch: Watch::Everyone,
         };
         launch
+            .envs([("OQX_TREE", seat.tree)])
             .envs(switches.map(|name| (name, "1")))
             .envs(proxies.map(|name| (name, seat.gateway.proxy_url())))
     }
 
     /// For an agent that writes an event stream, and whose tools get no network.
     pub(super) fn with_events(input: String, parser: impl Parser + 'static, watch: Watch) -> Self {
-        let (args, env, inspects) = Default::default();
         Self {
-            args,
-            env,
-            inspects,
+            args: Vec::new(),
+            env: Vec::new(),
+            inspects: Vec::new(),
             input,
+            last_call: None,
             parser: Some(Box::new(parser)),
             reach: Reach::Agent,
             watch,

@@ -12,13 +12,14 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use oqx_gateway::Pace;
 use oqx_policy::Host;
 use oqx_sandbox::{Policy, Program};
 
-pub(crate) use choose::choose;
 pub use choose::{Checked, survey};
+#[allow(unused_imports, reason = "until the pipeline calls it")]
+pub(crate) use choose::{choose, choose_after};
 pub use claude::tools as claude_tools;
-pub(crate) use driver::Start;
 pub use driver::{Driver, Launch, Seat};
 
 use crate::credentials::Access;
@@ -38,7 +39,8 @@ pub(crate) struct Reviewer {
     pub(crate) quiet: Vec<PathBuf>,
     /// Values of its own that must not show in a report.
     pub(crate) secrets: Vec<String>,
-    pub(crate) start: Start,
+    /// Its rounds slow down together under a rate limit.
+    pub(crate) pace: Pace,
     pub(crate) driver: Arc<dyn Driver>,
 }
 

@@ -185,6 +185,7 @@ impl<'a> Run<'a> {
             watcher: self.watcher.clone(),
             began: self.began,
             round_limit: self.request.timeout.is_none().then_some(DEFAULT_TIMEOUT),
+            deadline: self.request.timeout.and_then(|limit| self.began.checked_add(limit)),
             keep_requests: self.request.keep_requests || settings.user.keep_requests,
         }
     }

@@ -99,7 +99,7 @@ fn add_round(outcome: &mut Outcome, record: Record, reads: &mut Reads) {
     let report = &mut outcome.report;
     report.usage += record.usage;
     report.alarm.trips.extend(record.trips);
-    report.reviewer.model = record.model.or(report.reviewer.model.take());
+    report.reviewer.model = with_models(report.reviewer.model.as_deref(), &record.models);
     for (path, lines) in record.reads {
         reads.entry(path).or_default().extend(lines);
     }
@@ -111,6 +111,13 @@ fn add_round(outcome: &mut Outcome, record: Record, reads: &mut Reads) {
     if record.started {
         outcome.transcripts.push(record.transcript);
     }
+}
+
+/// Every model that answered, once each.
+fn with_models(earlier: Option<&str>, more: &BTreeSet<String>) -> Option<String> {
+    let earlier = earlier.into_iter().flat_map(|names| names.split(", "));
+    let all = BTreeSet::from_iter(earlier.chain(more.iter().map(String::as_str)));
+    (!all.is_empty()).then(|| Vec::from_iter(all).join(", "))
 }
 
 pub(super) fn unsendable(files: &[Omission]) -> Option<Reason> {

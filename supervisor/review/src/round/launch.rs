@@ -6,19 +6,19 @@ use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::process::Stdio;
 
-use oqx_gateway::{Config, Event, Gateway};
+use oqx_gateway::{Config, Event, Gateway, Patience};
 use oqx_policy::alarm::Alarm;
-use oqx_sandbox::{Access as Right, Child, Policy, Sandbox};
-use tempfile::TempDir;
+use oqx_sandbox::{Access as Right, Child, Policy, Sandbox, Watch};
 use tokio::net::unix::pipe;
 use tokio::sync::mpsc;
 
 use super::{Context, Record};
 use crate::credentials::Access;
-use crate::drivers::{Launch, Seat, Start};
+use crate::drivers::{Launch, Seat};
 use crate::events::Parser;
 use crate::report::{Author, Code, Reason};
 use crate::settings::make_private;
+use crate::workspace::PrivateFolder;
 use crate::{Progress, brief};
 
 /// A reviewer reads; it has no use for many processes or large files.
@@ -28,16 +28,25 @@ const LARGEST_FILE: u64 = 256 << 20;
 /// A running agent.
 pub(super) struct Agent {
     pub(super) child: Child,
-    pub(super) alarm: Alarm,
-    pub(super) parser: Option<Box<dyn Parser>>,
+    pub(super) senses: Senses,
     pub(super) gateway_events: mpsc::Receiver<Event>,
     pub(super) input: Input,
     pub(super) surroundings: Surroundings,
 }
 
+/// How what it does is known and judged.
+pub(super) struct Senses {
+    pub(super) alarm: Alarm,
+    pub(super) parser: Option<Box<dyn Parser>>,
+    /// Whether a file that it opens is one that it read. File tools say what they delivered
+    /// instead: their search opens every file and delivers few.
+    pub(super) opens_are_reads: bool,
+}
+
 /// What is still to be written to the agent's standard input.
 pub(super) struct Input {
     pub(super) text: String,
+    pub(super) last_call: Option<String>,
     pub(super) writer: pipe::Sender,
     /// A second handle on the agent's end, to see afterwards whether it read everything.
     pub(super) unread: PipeReader,
@@ -45,39 +54,43 @@ pub(super) struct Input {
 
 /// What has to last as long as the agent does.
 pub(super) struct Surroundings {
-    _gateway: Gateway,
-    _private: TempDir,
+    pub(super) gateway: Gateway,
+    _private: PrivateFolder,
 }
 
 pub(super) async fn start(
     context: &Context,
     access: Option<&Access>,
     message: &str,
+    patience: Patience,
     record: &mut Record,
 ) -> Result<Agent, Reason> {
     let Context { reviewer, workspace, snapshot, settings, .. } = context;
     let failed = |cause: io::Error| workspace.explain(failed(cause));
-    let mut gateway = open_gateway(context, access).await?;
+    let mut gateway = open_gateway(context, access, patience).await?;
     let gateway_events = gateway.take_events();
 
     let private = workspace.private_folder().map_err(failed)?;
     let (home, tmp) = (private.path().join("home"), private.path().join("tmp"));
     make_private(&Seat::settings_in(&home)).and_then(|()| make_private(&tmp)).map_err(failed)?;
-    let (tree, beside, room) = (snapshot.tree(), workspace.snapshot_folder(), workspace.room());
-    let (cwd, readable): (&Path, &Path) = match reviewer.start {
-        Start::TreeAlone => (tree, tree),
-        Start::InTree => (tree, &room),
-        Start::BesideTree => (&beside, &room),
-    };
+    let cwd = &workspace.snapshot_folder();
 
     let facts = &reviewer.facts;
     let system = brief::system(facts.web);
-    let seat = Seat { cwd, home: &home, gateway: &gateway, facts, system: &system, message };
-    let Launch { args, mut env, inspects, input, parser, reach, watch } =
+    let seat = Seat {
+        cwd,
+        tree: snapshot.tree(),
+        home: &home,
+        gateway: &gateway,
+        facts,
+        system: &system,
+        message,
+    };
+    let Launch { args, mut env, inspects, input, last_call, parser, reach, watch } =
         reviewer.driver.launch(&seat).map_err(failed)?;
 
     let mut policy = (reviewer.install.admit(settings.policy()))
-        .read(readable)
+        .read(workspace.room())
         .scratch(&home)
         .scratch(&tmp)
         .current_dir(cwd)
@@ -87,6 +100,9 @@ pub(super) async fn start(
         .trace(watch)
         .max_processes(MOST_PROCESSES)
         .max_file_size(LARGEST_FILE);
+    if parser.is_some() {
+        policy = policy.private_output();
+    }
     // Made during the proof, without the login: the agent may read that, and its tools may not.
     let alarm = tokio::task::spawn_blocking({
         let (policy, cwd) = (policy.clone(), cwd.to_owned());
@@ -100,7 +116,7 @@ pub(super) async fn start(
     let policy = env.into_iter().fold(policy, |policy, (name, value)| policy.env(name, value));
 
     (context.watcher)(Progress::Proving);
-    let (input, stdin) = Input::new(input).map_err(failed)?;
+    let (input, stdin) = Input::new(input, last_call).map_err(failed)?;
     let sandbox = Sandbox::new(policy).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
     let proven = sandbox.prove().await.inspect_err(|error| {
         record.transcript.proof = error.proof().cloned();
@@ -115,12 +131,18 @@ pub(super) async fn start(
     record.started = true;
     record.note(Author::System, system);
     record.note(Author::Oqx, message.into());
-    let surroundings = Surroundings { _gateway: gateway, _private: private };
-    Ok(Agent { child, alarm, parser, gateway_events, input, surroundings })
+    let surroundings = Surroundings { gateway, _private: private };
+    let senses = Senses { alarm, parser, opens_are_reads: watch == Watch::Everyone };
+    Ok(Agent { child, senses, gateway_events, input, surroundings })
 }
 
-async fn open_gateway(context: &Context, access: Option<&Access>) -> Result<Gateway, Reason> {
-    let config = Config::new(context.settings.network()?).web(context.reviewer.facts.web);
+async fn open_gateway(
+    context: &Context,
+    access: Option<&Access>,
+    patience: Patience,
+) -> Result<Gateway, Reason> {
+    let config =
+        Config::new(context.settings.network()?).web(context.reviewer.facts.web).patience(patience);
     let config = context.reviewer.hosts.iter().cloned().fold(config, Config::tunnel);
     let config = match access {
         Some(access) => access.configure(config),
@@ -138,11 +160,11 @@ fn alarm_for(policy: &Policy, root: &Path) -> Alarm {
 }
 
 impl Input {
-    fn new(text: String) -> io::Result<(Self, Stdio)> {
+    fn new(text: String, last_call: Option<String>) -> io::Result<(Self, Stdio)> {
         let (unread, writer) = io::pipe()?;
         let stdin = unread.try_clone()?.into();
         let writer = pipe::Sender::from_owned_fd(OwnedFd::from(writer))?;
-        Ok((Self { text, writer, unread }, stdin))
+        Ok((Self { text, last_call, writer, unread }, stdin))
     }
 }
 

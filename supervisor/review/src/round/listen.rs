@@ -9,7 +9,8 @@ use nix::sys::signal::Signal;
 use oqx_gateway::Event;
 use oqx_sandbox::Child;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::sync::mpsc;
+use tokio::net::unix::pipe;
+use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::launch::{self, Agent, Input};
@@ -39,10 +40,11 @@ pub(super) async fn converse(
     started: &Progress,
     record: &mut Record,
 ) -> Result<String, Reason> {
-    let Agent { mut child, alarm, parser, gateway_events, input, surroundings } =
-        context.stop.or(launch::start(context, access, message, record)).await?;
+    let patience = context.patience();
+    let Agent { mut child, senses, gateway_events, input, surroundings } =
+        context.stop.or(launch::start(context, access, message, patience.clone(), record)).await?;
     (context.watcher)(started.clone());
-    let mut observer = Observer::new(context, access, message, alarm, parser, record);
+    let mut observer = Observer::new(context, access, senses, patience, record);
     let limit = context.round_limit;
     let ending = tokio::select! {
         ending = listen(&mut child, input, gateway_events, &mut observer) => ending,
@@ -52,7 +54,7 @@ pub(super) async fn converse(
         }
     };
     let killed = child.kill().await;
-    let answer = ending.and_then(|ending| observer.conclude(ending));
+    let answer = observer.conclude(ending, message, &surroundings.gateway.standing());
     let answer = answer.map_err(|reason| context.workspace.explain(reason));
     drop(surroundings);
     let answer = answer?;
@@ -71,19 +73,33 @@ async fn listen(
         return Err(unheard(io::ErrorKind::BrokenPipe.into()));
     };
     let (mut lines, mut complaint) = (Lines::new(stdout), [0; 8192]);
-    let Input { text, mut writer, mut unread } = input;
-    let mut feeding = pin!(async move { writer.write_all(text.as_bytes()).await });
+    let Input { text, last_call, writer, mut unread } = input;
+    let (out_of_turns, heard) = oneshot::channel();
+    let mut out_of_turns = last_call.is_some().then_some(out_of_turns);
+    let mut feeding = pin!(feed(writer, text, last_call.map(|text| (heard, text))));
 
     let (mut fed, mut stdout_open, mut stderr_open, mut attempts_open) = (false, true, true, true);
     let (mut status, mut lingered) = (None, false);
     let mut deadline = observer.has_events().then(|| Instant::now() + TO_FIRST_EVENT);
     while status.is_none() || stdout_open || stderr_open || attempts_open {
         tokio::select! {
+            // What the agent did before its next request counts, though that request ends the round.
+            biased;
             written = &mut feeding, if !fed => fed = written.map(|()| true).map_err(unheard)?,
+            attempt = attempts.recv(), if attempts_open => match attempt {
+                Some(attempt) => observer.attempt(&attempt)?,
+                None => attempts_open = false,
+            },
             line = lines.next(), if stdout_open => match line.map_err(unheard)? {
                 Some(line) => {
                     let had_finished = observer.has_finished();
                     observer.line(line)?;
+                    if observer.has_finished()
+                        && let Some(tell) = out_of_turns.take()
+                        && observer.forgive_running_out_of_turns()
+                    {
+                        _ = tell.send(());
+                    }
                     if !had_finished && status.is_none() {
                         deadline = observer.has_finished().then(|| Instant::now() + TO_EXIT);
                     }
@@ -93,10 +109,6 @@ async fn listen(
             count = stderr.read(&mut complaint), if stderr_open => match count.map_err(unheard)? {
                 0 => stderr_open = false,
                 count => observer.complaint(&complaint[..count])?,
-            },
-            attempt = attempts.recv(), if attempts_open => match attempt {
-                Some(attempt) => observer.attempt(&attempt)?,
-                None => attempts_open = false,
             },
             Some(event) = gateway.recv() => observer.gateway(event)?,
             exit = child.wait(), if status.is_none() => (status, deadline) = (Some(exit?), None),
@@ -117,6 +129,22 @@ async fn listen(
     // The writing end is closed once `fed` is set, so this read does not wait.
     let read_its_input = fed && unread.read(&mut [0]).map_err(unheard)? == 0;
     Ok(Ending { status: status.filter(|_| !lingered), read_its_input })
+}
+
+/// Writes the brief. An agent with a last call keeps its input open until it has finished, and is
+/// sent that call if it ran out of turns.
+async fn feed(
+    mut writer: pipe::Sender,
+    brief: String,
+    last_call: Option<(oneshot::Receiver<()>, String)>,
+) -> io::Result<()> {
+    writer.write_all(brief.as_bytes()).await?;
+    if let Some((out_of_turns, text)) = last_call
+        && out_of_turns.await.is_ok()
+    {
+        writer.write_all(text.as_bytes()).await?;
+    }
+    Ok(())
 }
 
 fn unheard(error: io::Error) -> Reason {

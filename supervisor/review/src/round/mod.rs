@@ -1,17 +1,20 @@
 //! One round: a fresh agent behind a fresh, proven boundary gets one message and gives one reply.
 
+mod conclude;
 mod launch;
 mod listen;
 mod observer;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use oqx_gateway::Patience;
 use oqx_policy::alarm::Trip;
 use oqx_snapshot::Snapshot;
 
+use crate::credentials::Mode;
 use crate::drivers::Reviewer;
 use crate::events::Usage;
 use crate::report::{Author, Code, Message, Reason, Transcript};
@@ -35,7 +38,22 @@ pub(crate) struct Context {
     pub(crate) watcher: Watcher,
     pub(crate) began: Instant,
     pub(crate) round_limit: Option<Duration>,
+    /// When the whole review ends, if the caller limits it.
+    pub(crate) deadline: Option<Instant>,
     pub(crate) keep_requests: bool,
+}
+
+impl Context {
+    /// For a round that starts now.
+    fn patience(&self) -> Patience {
+        let own = Instant::now() + self.round_limit.unwrap_or(DEFAULT_TIMEOUT);
+        Patience { pace: self.reviewer.pace.clone(), deadline: self.deadline.unwrap_or(own).into() }
+    }
+
+    /// Whether the gateway reads the model's requests, and does not only carry them.
+    fn is_relayed(&self) -> bool {
+        self.reviewer.access.as_ref().is_some_and(|access| access.mode() != Mode::ClaudeLogin)
+    }
 }
 
 /// What an agent said at the end of a round in which the alarm stayed quiet.
@@ -52,7 +70,8 @@ impl Reply {
 pub(crate) struct Record {
     pub(crate) started: bool,
     pub(crate) transcript: Transcript,
-    pub(crate) model: Option<String>,
+    /// The models that answered.
+    pub(crate) models: BTreeSet<String>,
     pub(crate) usage: Usage,
     pub(crate) trips: Vec<Trip>,
     /// Answers that are not the round's reply: earlier ones, and that of a round that failed.
@@ -75,21 +94,41 @@ pub(crate) async fn run(
     started: Progress,
     record: &mut Record,
 ) -> Result<Reply, Reason> {
+    let reply = ask(context, message, &started, record).await;
+    record.other_answers.retain(|other| Ok(other) != reply.as_ref());
+    for text in record.other_answers.clone().iter().chain(&reply) {
+        record.note(Author::Reviewer, context.scrub.text(text));
+    }
+    reply.map(Reply)
+}
+
+async fn ask(
+    context: &Context,
+    message: &str,
+    started: &Progress,
+    record: &mut Record,
+) -> Result<String, Reason> {
+    // Where the gateway cannot pace the requests, whole rounds take turns.
+    let _turn = match context.is_relayed() {
+        true => None,
+        false => Some(
+            context.stop.or(async { Ok::<_, Reason>(context.reviewer.pace.turn().await) }).await?,
+        ),
+    };
     let program = &context.reviewer.install.program;
     let mut access = context.reviewer.access.clone();
     if let Some(access) = &mut access {
         context.stop.or(async { access.prepare(program).await.map_err(Reason::from) }).await?;
     }
-    let mut reply = listen::converse(context, access.as_ref(), message, &started, record).await;
+    let reply = listen::converse(context, access.as_ref(), message, started, record).await;
 
     // A login can expire during a review. It is renewed outside the boundary, once.
-    let failed = |reason: &Reason| reason.is(Code::AgentFailed) || reason.is(Code::UpstreamFailed);
-    if let Some(access) = access.as_mut().filter(|_| reply.as_ref().is_err_and(failed))
+    let may_be_the_login =
+        |reason: &Reason| reason.is(Code::NotLoggedIn) || reason.is(Code::UpstreamFailed);
+    if let Some(access) = access.as_mut().filter(|_| reply.as_ref().is_err_and(may_be_the_login))
         && context.stop.or(async { access.renew(program).await.map_err(Reason::from) }).await?
     {
-        reply = listen::converse(context, Some(access), message, &started, record).await;
+        return listen::converse(context, Some(access), message, started, record).await;
     }
-    let text = reply?;
-    record.note(Author::Reviewer, context.scrub.text(&text));
-    Ok(Reply(text))
+    reply
 }

@@ -2,24 +2,28 @@
 
 use std::ops::RangeInclusive;
 use std::path::Path;
+use std::time::Duration;
 
-use oqx_gateway::Event;
-use oqx_policy::alarm::{Alarm, Rule, Trip, normalise};
+use bytes::Bytes;
+use oqx_gateway::{Event, Patience, Standing};
+use oqx_policy::alarm::{Rule, Trip, normalise};
 use oqx_policy::{Action, Attempt, Witness};
-use serde_json::Value;
 
+use super::conclude::{self, Evidence};
+use super::launch::Senses;
 use super::listen::Ending;
 use super::{Context, Record};
 use crate::Progress;
 use crate::answer::LONGEST_ANSWER;
-use crate::credentials::{Access, Mode};
-use crate::drivers::Start;
-use crate::events::{Parser, Signal};
+use crate::credentials::Access;
+use crate::events::{Cause, Failure, Ran, Signal};
 use crate::report::{Code, Reason, Step, StepKind};
 
 /// Standard output and standard error together.
 const MOST_OUTPUT: usize = 128 << 20;
 const MOST_KEPT_REQUESTS: usize = 256 << 20;
+const MOST_DRAFTS: usize = 1024;
+const MOST_MODELS: usize = 16;
 const MOST_STEPS: usize = 5_000;
 const MOST_FILES_READ: usize = 20_000;
 const COMPLAINT_BYTES: usize = 16 << 10;
@@ -28,12 +32,12 @@ const QUOTED_CHARACTERS: usize = 600;
 pub(super) struct Observer<'a> {
     context: &'a Context,
     access: Option<&'a Access>,
-    alarm: Alarm,
-    parser: Option<Box<dyn Parser>>,
+    senses: Senses,
+    patience: Patience,
     record: &'a mut Record,
-    /// The message, until the gateway has seen it reach the model.
-    undelivered: Option<&'a str>,
-    finished: Option<Result<String, String>>,
+    evidence: Evidence,
+    /// The body of the last request that the model accepted.
+    last_request: Option<Bytes>,
     /// All that an agent without events has printed.
     printed: Vec<u8>,
     /// The end of its standard error.
@@ -41,51 +45,49 @@ pub(super) struct Observer<'a> {
     tunnel_failure: Option<String>,
     output_bytes: usize,
     request_bytes: usize,
-    /// Whether the model asked for a tool, and whether any call worked.
-    called: bool,
-    a_call_worked: bool,
 }
 
 impl<'a> Observer<'a> {
     pub(super) fn new(
         context: &'a Context,
         access: Option<&'a Access>,
-        message: &'a str,
-        alarm: Alarm,
-        parser: Option<Box<dyn Parser>>,
+        senses: Senses,
+        patience: Patience,
         record: &'a mut Record,
     ) -> Self {
-        let gateway_reads_requests =
-            access.is_some_and(|access| access.mode() != Mode::ClaudeLogin);
         Self {
             context,
             access,
-            alarm,
-            parser,
+            senses,
+            patience,
             record,
-            undelivered: gateway_reads_requests.then_some(message),
-            finished: None,
+            evidence: Evidence::default(),
+            last_request: None,
             printed: Vec::new(),
             complaint: Vec::new(),
             tunnel_failure: None,
             output_bytes: 0,
             request_bytes: 0,
-            called: false,
-            a_call_worked: false,
         }
     }
 
     pub(super) fn has_events(&self) -> bool {
-        self.parser.is_some()
+        self.senses.parser.is_some()
     }
 
     pub(super) fn has_finished(&self) -> bool {
-        self.finished.is_some()
+        self.evidence.finished.is_some()
+    }
+
+    /// If that is why the agent finished, lets it go on, and says so.
+    pub(super) fn forgive_running_out_of_turns(&mut self) -> bool {
+        let ran_out = |it: &mut _| matches!(it, Err(Failure { cause: Cause::OutOfTurns, .. }));
+        self.evidence.finished.take_if(ran_out).is_some()
     }
 
     pub(super) fn line(&mut self, line: &[u8]) -> Result<(), Reason> {
         self.count_output(line.len() + 1)?;
-        let Some(parser) = &mut self.parser else {
+        let Some(parser) = &mut self.senses.parser else {
             if self.printed.len() + line.len() > LONGEST_ANSWER {
                 return Err(self.failure(&format!("printed more than {LONGEST_ANSWER} bytes")));
             }
@@ -107,17 +109,17 @@ impl<'a> Observer<'a> {
         if self.access.is_some_and(|access| access.tolerates(attempt)) {
             return Ok(());
         }
-        if let Some(trip) = self.alarm.judge(attempt) {
+        if let Some(trip) = self.senses.alarm.judge(attempt) {
             return Err(self.trip(trip));
         }
         let by_kernel = matches!(attempt.witness, Witness::KernelOnAgent | Witness::KernelOnTool);
-        // File tools say what they delivered; their search opens every file and delivers few.
-        let has_programs = self.context.reviewer.start != Start::TreeAlone;
         match &attempt.action {
             Action::Execute(path) if by_kernel => {
                 self.step(StepKind::Kernel, &attempt.call, &path.to_string_lossy());
             }
-            Action::Read(path) if by_kernel && has_programs && self.read(path, None) => {
+            Action::Read(path)
+                if by_kernel && self.senses.opens_are_reads && self.read(path, None) =>
+            {
                 self.step(StepKind::Kernel, &attempt.call, &path.to_string_lossy());
             }
             _ => {}
@@ -128,46 +130,63 @@ impl<'a> Observer<'a> {
     pub(super) fn gateway(&mut self, event: Event) -> Result<(), Reason> {
         match event {
             Event::Refused(attempt) => return self.attempt(&attempt),
-            Event::Failed(error) => return Err(Reason::new(Code::UpstreamFailed, error)),
+            Event::Failed(error) => return Err(conclude::upstream(&error)),
             Event::TunnelFailed(error) => self.tunnel_failure = Some(error.to_string()),
-            Event::Delivered(body) => self.delivered(&body)?,
+            Event::Delivered(body) => self.delivered(body)?,
+            Event::Waiting(error, pause) => self.waiting(&error.to_string(), pause),
             _ => {}
         }
         Ok(())
     }
 
-    /// The answer, if everything that was seen speaks for it.
-    pub(super) fn conclude(mut self, ending: Ending) -> Result<String, Reason> {
-        let printed = || Ok(String::from_utf8_lossy(&self.printed).into_owned());
-        let finished = if self.has_events() { self.finished.take() } else { Some(printed()) };
-        let answer = match (finished, ending.status.filter(|status| !status.success())) {
-            (Some(Ok(answer)), None) => answer,
-            (Some(Err(why)), _) => {
-                // Its own account is better than whatever warning it printed last.
-                self.complaint.clear();
-                return Err(self.failure(&format!("failed: {}", self.quoted(&why))));
+    /// The answer to `message`, if everything that was seen speaks for it.
+    pub(super) fn conclude(
+        mut self,
+        ending: Result<Ending, Reason>,
+        message: &str,
+        standing: &Standing,
+    ) -> Result<String, Reason> {
+        if !self.has_events() {
+            let printed = String::from_utf8_lossy(&self.printed).into_owned();
+            self.draft(&printed)?;
+            self.evidence.finished = Some(Ok(printed));
+        }
+        let request =
+            self.last_request.as_ref().map(|body| serde_json::from_slice(body).unwrap_or_default());
+        for model in &standing.models {
+            self.model(model);
+        }
+        if let Some((request, parser)) = request.as_ref().zip(self.senses.parser.as_ref()) {
+            self.evidence.a_tool_broke |= parser.shows_a_call(request);
+            // A server that names no model is taken to have used the one asked for.
+            if let Some(asked) = request["model"].as_str().filter(|_| self.record.models.is_empty())
+            {
+                self.model(asked);
             }
-            (_, Some(status)) => return Err(self.failure(&format!("ended with {status}"))),
-            (None, None) => return Err(self.failure("ended without an answer")),
+        }
+        let ending = ending?;
+        let answer = match self.evidence.answer(&ending) {
+            Ok(answer) => answer,
+            Err(failure) => return Err(self.explain(&failure, standing)),
         };
-        if self.called && !self.a_call_worked {
-            let message =
-                "all of the reviewer's tool calls failed, so it checked nothing; run `oqx doctor`";
-            return Err(Reason::new(Code::ToolsFailed, message));
-        }
-        if !ending.read_its_input {
-            return Err(Reason::new(
-                Code::Uncovered,
-                "the reviewer answered without reading its whole brief",
-            ));
-        }
-        if self.undelivered.is_some() {
-            return Err(Reason::new(
-                Code::Uncovered,
-                "the agent did not send the whole brief to the model",
-            ));
+        self.evidence.check_tools()?;
+        conclude::check_input(&ending)?;
+        if self.context.is_relayed() {
+            conclude::check_delivery(request.as_ref(), message)?;
         }
         Ok(answer)
+    }
+
+    fn explain(&mut self, failure: &Failure, standing: &Standing) -> Reason {
+        if let Some(reason) = conclude::seen_by_gateway(standing) {
+            return reason;
+        }
+        if matches!(self.evidence.finished, Some(Err(_))) {
+            // Its own account is better than whatever warning it printed last.
+            self.complaint.clear();
+        }
+        let Reason { message, .. } = self.failure(&self.quoted(&failure.words));
+        Reason::new(conclude::code(failure.cause), message)
     }
 
     /// That the agent did `what`, with whatever may explain it.
@@ -210,31 +229,75 @@ impl<'a> Observer<'a> {
     fn signal(&mut self, signal: Signal) -> Result<(), Reason> {
         match signal {
             Signal::Attempt(attempt) => return self.attempt(&attempt),
-            Signal::Model(model) => self.record.model = Some(self.quoted(&model)),
+            Signal::Model(model) => self.model(&model),
             Signal::Call { tool, target } => {
                 let (tool, target) = (self.quoted(&tool), self.shown_target(&target));
                 self.step(StepKind::Tool, &tool, &target);
                 (self.context.watcher)(Progress::Call { tool, target });
             }
-            Signal::CallEnded { ok } => {
-                self.called = true;
-                self.a_call_worked |= ok;
+            Signal::CallEnded(ran) => {
+                self.evidence.a_tool_worked |= ran == Ran::Well;
+                self.evidence.a_tool_broke |= ran == Ran::Broken;
             }
             Signal::Delivered { path, lines } => _ = self.read(&path, Some(lines)),
+            Signal::Draft(text) => self.draft(&text)?,
+            Signal::Retrying { status, pause } => self.retrying(status, pause)?,
+            Signal::Compacted => return Err(conclude::brief_was_dropped()),
             Signal::Usage(usage) => self.record.usage += usage,
             // A later word cannot undo a failure.
-            Signal::Finished(_) if matches!(self.finished, Some(Err(_))) => {}
-            Signal::Finished(finished) => self.finished = Some(finished),
+            Signal::Finished(_) if matches!(self.evidence.finished, Some(Err(_))) => {}
+            Signal::Finished(finished) => {
+                finished.iter().try_for_each(|answer| self.draft(answer))?;
+                self.evidence.finished = Some(finished);
+            }
         }
         Ok(())
     }
 
-    fn delivered(&mut self, body: &[u8]) -> Result<(), Reason> {
-        if self.undelivered.is_some() || !self.called {
-            let request = serde_json::from_slice(body).unwrap_or_default();
-            self.undelivered = self.undelivered.filter(|message| !holds(&request, message));
-            self.called |= self.parser.as_ref().is_some_and(|parser| parser.shows_a_call(&request));
+    fn model(&mut self, name: &str) {
+        if self.record.models.len() < MOST_MODELS {
+            self.record.models.insert(self.quoted(name));
         }
+    }
+
+    /// Keeps whatever could be an answer, so that no later one can take its findings back.
+    fn draft(&mut self, text: &str) -> Result<(), Reason> {
+        let drafts = &mut self.record.other_answers;
+        if !text.contains('{') || drafts.iter().any(|draft| draft == text) {
+            return Ok(());
+        }
+        if drafts.len() == MOST_DRAFTS {
+            return Err(self.failure(&format!("gave more than {MOST_DRAFTS} answers")));
+        }
+        drafts.push(text.to_owned());
+        Ok(())
+    }
+
+    /// The agent waits by itself, and knows neither the time limit nor the other rounds.
+    fn retrying(&self, status: Option<u16>, pause: Duration) -> Result<(), Reason> {
+        let cause = match status {
+            Some(status @ (408 | 429 | 500..)) => format!("the model's service answered {status}"),
+            Some(_) => return Ok(()),
+            None => "the connection to the model's service failed".to_owned(),
+        };
+        if !self.patience.allows(pause) {
+            let cure = "would pass the time limit: try later, or raise --timeout";
+            let message = format!("{cause}. Waiting {} s more {cure}", pause.as_secs().max(1));
+            return Err(Reason::new(Code::UpstreamFailed, message));
+        }
+        if status == Some(429) {
+            self.patience.pace.slow_down(pause);
+        }
+        self.waiting(&cause, pause);
+        Ok(())
+    }
+
+    fn waiting(&self, cause: &str, pause: Duration) {
+        let seconds = pause.as_secs_f64().ceil() as u64;
+        (self.context.watcher)(Progress::Waiting { seconds, cause: self.quoted(cause) });
+    }
+
+    fn delivered(&mut self, body: Bytes) -> Result<(), Reason> {
         if self.context.keep_requests {
             self.request_bytes += body.len();
             if self.request_bytes > MOST_KEPT_REQUESTS {
@@ -246,8 +309,9 @@ impl<'a> Observer<'a> {
             self.record
                 .transcript
                 .requests
-                .push(self.context.scrub.text(&String::from_utf8_lossy(body)));
+                .push(self.context.scrub.text(&String::from_utf8_lossy(&body)));
         }
+        self.last_request = Some(body);
         Ok(())
     }
 
@@ -285,21 +349,13 @@ impl<'a> Observer<'a> {
     }
 
     fn shown_target(&self, target: &str) -> String {
-        let inside = Path::new(target).strip_prefix(self.context.snapshot.tree());
+        let inside = self.context.workspace.snapshot_folder().join(target);
+        let inside = inside.strip_prefix(self.context.snapshot.tree());
         self.quoted(inside.ok().and_then(Path::to_str).unwrap_or(target))
     }
 
     /// Redacts before it cuts, since half a secret is not recognised.
     fn quoted(&self, text: &str) -> String {
         self.context.scrub.text(text).chars().take(QUOTED_CHARACTERS).collect()
-    }
-}
-
-fn holds(request: &Value, message: &str) -> bool {
-    match request {
-        Value::String(text) => text.contains(message),
-        Value::Array(items) => items.iter().any(|item| holds(item, message)),
-        Value::Object(fields) => fields.values().any(|field| holds(field, message)),
-        _ => false,
     }
 }

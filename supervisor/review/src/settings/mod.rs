@@ -19,7 +19,7 @@ pub use file::read_text;
 pub use folders::{Folders, make_private};
 pub use organisation::{Liberty, Organisation, POLICY_FILE};
 pub use remove::remove_all;
-pub use user::{CustomReviewer, Gate, Grants, User};
+pub use user::{Choice, CustomReviewer, Gate, Grants, User};
 
 use crate::report::{Code, Reason};
 

@@ -20,7 +20,8 @@ const RUNS_KEPT: usize = 20;
 pub struct User {
     #[serde(skip_serializing, rename = "version")]
     _version: FormatVersion,
-    pub reviewer: Option<String>,
+    #[serde(skip_serializing_if = "Choice::is_auto")]
+    pub reviewer: Choice,
     pub model: Option<String>,
     pub effort: Option<String>,
     pub block_on: Option<BlockOn>,
@@ -35,6 +36,50 @@ pub struct User {
     pub keep_requests: bool,
     pub gate: Gate,
     pub reviewers: BTreeMap<String, CustomReviewer>,
+}
+
+/// The reviewers to try, in order. Empty for `auto`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(try_from = "Names", into = "Names")]
+pub struct Choice(Vec<String>);
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, expecting = "a reviewer's name, or a list of names")]
+enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Choice {
+    pub fn names(&self) -> &[String] {
+        &self.0
+    }
+
+    pub fn is_auto(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl TryFrom<Names> for Choice {
+    type Error = &'static str;
+
+    fn try_from(names: Names) -> Result<Self, Self::Error> {
+        let is_auto = |name: &String| name.eq_ignore_ascii_case("auto");
+        match names {
+            Names::One(name) if is_auto(&name) => Ok(Self::default()),
+            Names::One(name) => Ok(Self(vec![name])),
+            Names::Many(names) if names.is_empty() || names.iter().any(is_auto) => {
+                Err("a list of reviewers names one or more, and not `auto`")
+            }
+            Names::Many(names) => Ok(Self(names)),
+        }
+    }
+}
+
+impl From<Choice> for Names {
+    fn from(Choice(names): Choice) -> Self {
+        <[String; 1]>::try_from(names).map_or_else(Self::Many, |[name]| Self::One(name))
+    }
 }
 
 /// What every reviewer is given beyond its own needs.

@@ -22,9 +22,9 @@ pub(super) fn logins(settings: &Settings) -> Vec<Check> {
 
 pub(super) async fn checks(settings: &Settings) -> Vec<Check> {
     let survey = drivers::survey(settings).await;
-    let wanted =
-        settings.user.reviewer.as_deref().filter(|name| !name.eq_ignore_ascii_case("auto"));
-    let is_candidate = |name: &str| wanted.is_none_or(|wanted| wanted.eq_ignore_ascii_case(name));
+    let wanted = settings.user.reviewer.names();
+    let is_candidate =
+        |name: &str| wanted.is_empty() || wanted.iter().any(|it| it.eq_ignore_ascii_case(name));
     let one_works = survey.iter().any(|(name, checked)| is_candidate(name) && checked.is_ok());
     let mut checks: Vec<Check> = (survey.iter())
         .map(|(name, checked)| match checked {
@@ -34,11 +34,12 @@ pub(super) async fn checks(settings: &Settings) -> Vec<Check> {
             Err(reason) => Status::Warning.of(name, reason),
         })
         .collect();
-    if let Some(name) = wanted.filter(|_| !survey.iter().any(|(name, _)| is_candidate(name))) {
+    let is_known = |name: &str| survey.iter().any(|(known, _)| known.eq_ignore_ascii_case(name));
+    for name in wanted.iter().filter(|name| !is_known(name)) {
         checks
             .push(Status::Fault.of(name, "no such reviewer; correct `reviewer` in your settings"));
     }
-    if wanted.is_none() && !one_works {
+    if wanted.is_empty() && !one_works {
         checks.push(Status::Note.of("any", "one that works is enough; `oqx demo` needs none"));
     }
     checks

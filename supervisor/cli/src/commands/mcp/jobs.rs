@@ -91,6 +91,7 @@ impl State {
             Progress::Reviewing { reviewer, part, parts } => {
                 format!("{reviewer} is reviewing part {part} of {parts}")
             }
+            Progress::Waiting { .. } => "waiting for the model's service, which is busy".into(),
             Progress::Correcting => "the answer had faults, and went back".into(),
             Progress::Splitting => "too long for the model; trying smaller parts".into(),
             Progress::Call { .. } => return false,

@@ -7,7 +7,7 @@ use oqx_sandbox::Watch;
 use serde_json::json;
 
 use super::choose::BuiltIn;
-use super::{Driver, Launch, Seat, Start};
+use super::{Driver, Launch, Seat};
 use crate::credentials::Vendor;
 use crate::{answer, events};
 
@@ -19,7 +19,6 @@ pub(super) const CLAUDE: BuiltIn = BuiltIn {
     tested: include_str!("../../../tested/claude").trim_ascii(),
     caller_variable: "CLAUDECODE",
     unpack: |_| None,
-    start: Start::TreeAlone,
     driver: || Arc::new(Claude),
 };
 
@@ -38,16 +37,23 @@ const ISOLATION: &[&str] = &[
     "--safe-mode",
 ];
 
-const QUIET: [(&str, &str); 4] = [
+const QUIET: [(&str, &str); 5] = [
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
     ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
-    ("CLAUDE_CODE_MAX_RETRIES", "3"),
+    // It would tell the model to leave out what was stopped, and take the rest for the answer.
+    ("CLAUDE_CODE_DISABLE_REFUSAL_RETRY", "1"),
+    // A summary would take the place of the change.
+    ("DISABLE_COMPACT", "1"),
     ("DISABLE_AUTOUPDATER", "1"),
 ];
 
 /// A new home has no old settings to migrate, and saying so spares the agent some synced writes.
 /// The key is undocumented, and its number is the one that the tested version writes.
 const STATE: &str = r#"{"migrationVersion":15}"#;
+
+const LAST_CALL: &str = "You have used all your turns. Open nothing more, and give your answer now, \
+                         with the defects that you have found. Say in the summary what you had no \
+                         time to check.";
 
 struct Claude;
 
@@ -87,7 +93,7 @@ impl Driver for Claude {
         let parser = events::claude::Parser::new(seat.cwd, seat.home, tools);
         // Its own start-up looks at every parent folder, and its tool calls are in its events.
         let launch = Launch::with_events(verbatim(seat.message), parser, Watch::Tools);
-        Ok(launch
+        Ok(Launch { last_call: Some(verbatim(LAST_CALL)), ..launch }
             .args(args)
             .envs(QUIET)
             .envs([("CLAUDE_CONFIG_DIR", Seat::settings_in(seat.home))]))

@@ -9,7 +9,7 @@ use oqx_sandbox::Watch;
 use toml_edit::{DocumentMut, value};
 
 use super::choose::{BuiltIn, Package};
-use super::{Driver, Launch, Seat, Start};
+use super::{Driver, Launch, Seat};
 use crate::credentials::{CODEX_KEY_VARIABLE, Vendor};
 use crate::events;
 
@@ -21,8 +21,6 @@ pub(super) const CODEX: BuiltIn = BuiltIn {
     tested: include_str!("../../../tested/codex").trim_ascii(),
     caller_variable: "CODEX_THREAD_ID",
     unpack,
-    // In the tree, a `$name` in the change would make Codex load the repository's skill.
-    start: Start::BesideTree,
     driver: || Arc::new(Codex),
 };
 

@@ -16,8 +16,8 @@ use oqx_policy::alarm::normalise;
 use serde::de::Error;
 use serde_json::{Result, from_str};
 
-use super::Signal;
 use super::json::{self, Text};
+use super::{Failure, Ran, Signal};
 use calls::{Calls, Purpose};
 use folders::{Folders, LONGEST_PATH};
 use tools::Request;
@@ -27,6 +27,8 @@ use wire::{Block, Denial, End, Head, Hook, Init, Outcome, Turn};
 pub const ANSWER_TOOL: &str = "StructuredOutput";
 /// An event that says more than this is refused, which bounds the memory that its signals take.
 const MOST_SIGNALS: usize = 4096;
+/// The model of a message that the agent wrote itself.
+const NO_MODEL: &str = "<synthetic>";
 
 /// Reads the events of one Claude Code process, through all its rounds.
 pub struct Parser {
@@ -37,6 +39,10 @@ pub struct Parser {
     introduced: bool,
     /// The agent reports cost for the whole session.
     cost_so_far: f64,
+    /// The model that spoke last.
+    model: String,
+    /// The kind of API error that the last message stood for.
+    api_error: Option<String>,
 }
 
 impl Parser {
@@ -61,7 +67,15 @@ impl Parser {
     fn within(folders: Folders, tools: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let tools = tools.into_iter().map(|tool| tool.as_ref().to_owned());
         let granted = tools.chain([ANSWER_TOOL.to_owned()]).collect();
-        Self { folders, granted, calls: Calls::default(), introduced: false, cost_so_far: 0.0 }
+        Self {
+            folders,
+            granted,
+            calls: Calls::default(),
+            introduced: false,
+            cost_so_far: 0.0,
+            model: String::new(),
+            api_error: None,
+        }
     }
 
     fn event(&mut self, text: &str, out: &mut Vec<Signal>) -> Result<()> {
@@ -74,6 +88,8 @@ impl Parser {
             ("assistant" | "user", _) => return self.turn(text, out),
             ("result", _) => self.end(from_str(text)?, out)?,
             ("system", "init") => self.init(from_str(text)?, out),
+            ("system", "api_retry") => out.push(round::retry(from_str(text)?)),
+            ("system", "compact_boundary") => out.push(Signal::Compacted),
             ("system", "permission_denied") => self.denial(&from_str(text)?, out),
             ("system", subtype) if subtype.starts_with("hook_") => {
                 out.push(round::hook(from_str::<Hook>(text)?));
@@ -87,7 +103,6 @@ impl Parser {
     fn init(&mut self, init: Init<'_>, out: &mut Vec<Signal>) {
         self.introduced = true;
         out.extend(round::not_granted(&init, &self.granted));
-        out.extend(init.model.map(Signal::Model));
         self.folders.note_session(init.session_id);
         if let Some(cwd) = init.cwd.map(PathBuf::from).filter(|cwd| *cwd != self.folders.cwd) {
             out.push(Signal::attempt("its working folder", Action::Read(cwd.clone())));
@@ -100,6 +115,12 @@ impl Parser {
     fn turn(&mut self, text: &str, out: &mut Vec<Signal>) -> Result<()> {
         let turn: Turn<'_> = from_str(text)?;
         let outcome = turn.tool_use_result.and_then(|outcome| outcome.0);
+        let model = turn.message.model.as_deref().filter(|model| *model != NO_MODEL);
+        if let Some(model) = model.filter(|model| *model != self.model) {
+            model.clone_into(&mut self.model);
+            out.push(Signal::Model(model.to_owned()));
+        }
+        self.api_error = turn.error.and_then(|kind| from_str(kind.get()).ok());
         let (limit, mut unknown) = (out.len() + MOST_SIGNALS, None);
         for block in &turn.message.content.0.unwrap_or_default().0 {
             match &*block.kind {
@@ -108,6 +129,10 @@ impl Parser {
                 kind if json::is_call(kind) => {
                     let name = block.name.as_deref().unwrap_or(kind);
                     out.push(Signal::forbidden(name, format!("a tool of the kind {kind}")));
+                }
+                "text" if block.input.is_none() && model.is_some() => {
+                    let text = block.text.and_then(|text| from_str(text.get()).ok());
+                    out.extend(text.map(Signal::Draft));
                 }
                 "text" | "thinking" | "redacted_thinking" if block.input.is_none() => {}
                 kind => unknown = Some(kind.to_owned()),
@@ -139,7 +164,7 @@ impl Parser {
             return out.push(Signal::forbidden(tool, format!("the tool {tool}, on {input}")));
         }
         if tool == ANSWER_TOOL {
-            return;
+            return out.push(Signal::Draft(input.to_owned()));
         }
         match Request::parse(tool, input) {
             Ok(request) => {
@@ -167,9 +192,10 @@ impl Parser {
         if purpose == Purpose::Answer {
             return Ok(());
         }
-        self.folders.note_result(block.content.map_or("", |content| content.get()));
+        let content = block.content.map_or("", |content| content.get());
+        self.folders.note_result(content);
         let ok = block.is_error != Some(true);
-        out.push(Signal::CallEnded { ok });
+        out.push(Signal::CallEnded(if ok { Ran::Well } else { round::how_it_failed(content) }));
         let Some(outcome) = outcome else { return Ok(()) };
         if let Some(name) = outcome.file.as_ref().and_then(|file| file.file_path.as_deref()) {
             self.returned(name, out);
@@ -225,9 +251,13 @@ impl Parser {
         self.calls.clear();
         out.push(Signal::Usage(round::usage(&end, self.cost_so_far)));
         self.cost_so_far = end.total_cost_usd.unwrap_or(self.cost_so_far);
-        let answer = round::answer(end).and_then(|answer| match self.introduced {
-            true => Ok(answer),
-            false => Err("it answered without an init event, which says what it can do".into()),
+        let answer = round::answer(end, self.api_error.as_deref()).and_then(|answer| {
+            match self.introduced {
+                true => Ok(answer),
+                false => Err(Failure::other(
+                    "it answered without an init event, which says what it can do",
+                )),
+            }
         });
         out.push(Signal::Finished(answer));
         Ok(())

@@ -1,12 +1,13 @@
 //! What the events that open and close a round mean.
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use serde_json::value::RawValue;
 
-use super::wire::{End, Hook, Init, Outcome};
+use super::wire::{End, Hook, Init, Outcome, Retry};
 use crate::events::usage::total;
-use crate::events::{Signal, Usage};
+use crate::events::{Cause, Failure, Ran, Signal, Usage};
 
 const INIT: &str = "init event";
 /// The only mode in which the agent neither asks nor lets itself out.
@@ -14,6 +15,10 @@ const PERMISSION_MODE: &str = "dontAsk";
 /// oqx turns off every source of settings but this one, which the agent always obeys.
 const CURE: &str = "If your organisation's managed settings for Claude Code add it, ask for it to \
                     be left out of reviews, or use another reviewer";
+
+const OUTAGES: [&str; 4] = ["billing_error", "connection_failed", "rate_limit", "server_error"];
+/// What a tool's error holds when the system, and not the call, is at fault.
+const SYSTEM_ERRORS: [&str; 6] = ["EACCES", "EMFILE", "ENOEXEC", "ENOSYS", "EPERM", "posix_spawn"];
 
 /// Everything that `init` lists and oqx did not ask for.
 pub(super) fn not_granted(init: &Init<'_>, granted: &[String]) -> Vec<Signal> {
@@ -49,6 +54,21 @@ pub(super) fn hook(hook: Hook) -> Signal {
     Signal::forbidden("hook event", format!("the hook {name}. {CURE}"))
 }
 
+pub(super) fn retry(retry: Retry) -> Signal {
+    let pause = Duration::from_millis(retry.retry_delay_ms as u64);
+    Signal::Retrying { status: retry.error_status, pause }
+}
+
+pub(super) fn how_it_failed(error: &str) -> Ran {
+    // This error quotes the pattern, which may be a search for one of those names.
+    let is_about_the_pattern = error.contains("regex parse error");
+    if !is_about_the_pattern && SYSTEM_ERRORS.iter().any(|name| error.contains(name)) {
+        Ran::Broken
+    } else {
+        Ran::Amiss
+    }
+}
+
 /// The lines that a read put in front of the model. A read that hit the token cap can end in the
 /// middle of a line and still count that line, so none of it is taken on trust.
 pub(super) fn whole_lines(outcome: &Outcome<'_>) -> Option<RangeInclusive<u32>> {
@@ -74,7 +94,8 @@ pub(super) fn usage(end: &End<'_>, cost_so_far: f64) -> Usage {
 }
 
 /// The answer, if every sign agrees that there is one: an API error also ends as `success`.
-pub(super) fn answer(end: End<'_>) -> Result<String, String> {
+pub(super) fn answer(end: End<'_>, api_error: Option<&str>) -> Result<String, Failure> {
+    let cause = cause(&end, api_error);
     let subtype = Some(end.subtype).filter(|subtype| subtype != "success");
     let stopped = end.terminal_reason.filter(|reason| reason != "completed");
     let status = end.api_error_status.map(|status| format!("HTTP {status}"));
@@ -82,11 +103,37 @@ pub(super) fn answer(end: End<'_>) -> Result<String, String> {
     if end.is_error != Some(false) || !signs.is_empty() {
         let said: Vec<String> = end.result.into_iter().chain(end.errors.0).collect();
         let said = if said.is_empty() { "it stopped early".to_owned() } else { said.join("; ") };
-        return Err(if signs.is_empty() { said } else { format!("{said} ({})", signs.join(", ")) });
+        let words = if signs.is_empty() { said } else { format!("{said} ({})", signs.join(", ")) };
+        return Err(Failure { cause, words });
     }
     if end.num_turns == Some(0) {
-        return Err("it finished without asking the model".to_owned());
+        return Err(Failure::other("it finished without asking the model"));
     }
     let structured = end.structured_output.map(|json| json.get().to_owned());
-    structured.or(end.result).ok_or_else(|| "it finished without an answer".to_owned())
+    structured.or(end.result).ok_or_else(|| Failure::other("it finished without an answer"))
+}
+
+/// With a login the gateway sees no request, so these fields are all that tells an outage.
+fn cause(end: &End<'_>, api_error: Option<&str>) -> Cause {
+    let signs = [&end.stop_reason, &end.terminal_reason, &end.api_error].map(Option::as_deref);
+    let shows = |names: &[&str]| {
+        let mut all = signs.into_iter().chain([api_error, Some(&*end.subtype)]).flatten();
+        all.any(|sign| names.contains(&sign))
+    };
+    let status = end.api_error_status.unwrap_or_default();
+    if shows(&["refusal"]) {
+        Cause::Refusal
+    } else if status == 413 || shows(&["prompt_too_long", "blocking_limit", "request_too_large"]) {
+        Cause::TooLong
+    } else if shows(&["error_max_turns"]) {
+        Cause::OutOfTurns
+    } else if shows(&["error_max_structured_output_retries"]) {
+        Cause::BadAnswers
+    } else if status == 401 || shows(&["authentication_failed"]) {
+        Cause::Login
+    } else if matches!(status, 402 | 404 | 408 | 429 | 500..) || shows(&OUTAGES) {
+        Cause::Outage
+    } else {
+        Cause::Other
+    }
 }

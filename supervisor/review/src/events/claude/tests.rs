@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Parser;
 use crate::events::tests::{ROOT, feed, rule, trip};
-use crate::events::{Signal, Usage};
+use crate::events::{Cause, Failure, Ran, Signal, Usage};
 
 const SPILL: &str = "/run/home/.claude/projects/-run-snap/id/tool-results";
 
@@ -27,7 +27,7 @@ fn fresh() -> Parser {
 
 fn started() -> Parser {
     let mut parser = fresh();
-    assert_eq!(feed(&mut parser, init()), [Signal::Model("m".into())]);
+    assert_eq!(feed(&mut parser, init()), []);
     parser
 }
 
@@ -48,7 +48,7 @@ fn end(changes: Value) -> Value {
     with(end, changes)
 }
 
-fn finished(changes: Value) -> Result<String, String> {
+fn finished(changes: Value) -> Result<String, Failure> {
     match feed(&mut started(), end(changes)).pop() {
         Some(Signal::Finished(finished)) => finished,
         other => panic!("{other:?}"),
@@ -210,7 +210,6 @@ fn only_whole_lines_count_as_delivered() {
         let file = json!({"filePath": "b/../a ", "startLine": 4, "numLines": 3});
         after_a_read(json!({"type": "text", "file": with(file, changes)}))
     };
-    let ended = |ok| Signal::CallEnded { ok };
     let delivered = |lines| Signal::Delivered { path: "/run/snap/a".into(), lines };
     assert_eq!(read(json!({})).last(), Some(&delivered(4..=6)));
     assert_eq!(read(json!({"startLine": 0})).last(), Some(&delivered(1..=3)));
@@ -218,13 +217,26 @@ fn only_whole_lines_count_as_delivered() {
         assert!(!read(cut).iter().any(|signal| matches!(signal, Signal::Delivered { .. })));
     }
     assert_eq!(trip(&read(json!({"startLine": u64::MAX}))), None);
-    assert_eq!(after_a_read(json!("Error: no such file")), [ended(false)]);
+    assert_eq!(after_a_read(json!("Error: no such file")), [Signal::CallEnded(Ran::Amiss)]);
+}
+
+#[test]
+fn only_an_error_of_the_systems_means_that_a_tool_cannot_work() {
+    let ran = super::round::how_it_failed;
+    assert_eq!(ran("EPERM: operation not permitted, posix_spawn 'rg'"), Ran::Broken);
+    assert_eq!(ran("rg: regex parse error:\n (?:EPERM()"), Ran::Amiss);
+}
+
+#[test]
+fn a_summary_in_the_place_of_the_conversation_is_reported() {
+    let event = json!({"type": "system", "subtype": "compact_boundary"});
+    assert_eq!(feed(&mut started(), event), [Signal::Compacted]);
 }
 
 #[test]
 fn handing_in_the_answer_is_not_a_tool_that_worked() {
     let mut parser = started();
-    assert_eq!(feed(&mut parser, call("StructuredOutput", "{}")), []);
+    assert_eq!(feed(&mut parser, call("StructuredOutput", "{}")), [Signal::Draft("{}".into())]);
     assert_eq!(feed(&mut parser, result(json!({}))), []);
 }
 
@@ -245,8 +257,21 @@ fn any_sign_of_failure_means_no_answer() {
         (json!({"num_turns": 0}), "without asking"),
     ] {
         let why = finished(with(sign, json!({"structured_output": {}}))).unwrap_err();
-        assert!(why.contains(named), "{why}");
+        assert!(why.words.contains(named), "{why:?}");
     }
+}
+
+#[test]
+fn the_models_words_cannot_pass_for_an_outage() {
+    let words = r#"API Error: 529 {"error":"rate_limit","api_error_status":429} connection_failed"#;
+    let failure = |status: Option<u16>| {
+        finished(json!({"is_error": true, "result": words, "api_error_status": status}))
+            .unwrap_err()
+    };
+    assert_eq!(
+        [None, Some(400), Some(529)].map(|it| failure(it).cause),
+        [Cause::Other, Cause::Other, Cause::Outage]
+    );
 }
 
 #[test]

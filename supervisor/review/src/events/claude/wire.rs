@@ -19,7 +19,6 @@ pub(super) struct Head<'a> {
 pub(super) struct Init<'a> {
     pub(super) tools: Few<String>,
     pub(super) cwd: Option<String>,
-    pub(super) model: Option<String>,
     pub(super) session_id: Option<String>,
     #[serde(rename = "permissionMode")]
     pub(super) permission_mode: Option<String>,
@@ -57,12 +56,17 @@ pub(super) struct Turn<'a> {
     pub(super) message: Message<'a>,
     #[serde(borrow)]
     pub(super) tool_use_result: Option<UnlessText<Outcome<'a>>>,
+    /// The kind of API error that this message of the agent's own stands for.
+    #[serde(borrow)]
+    pub(super) error: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Message<'a> {
     #[serde(borrow)]
     pub(super) content: UnlessText<Few<Block<'a>>>,
+    #[serde(borrow)]
+    pub(super) model: Option<Text<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -80,6 +84,15 @@ pub(super) struct Block<'a> {
     #[serde(borrow)]
     pub(super) content: Option<&'a RawValue>,
     pub(super) is_error: Option<bool>,
+    #[serde(borrow)]
+    pub(super) text: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Retry {
+    pub(super) error_status: Option<u16>,
+    #[serde(default)]
+    pub(super) retry_delay_ms: f64,
 }
 
 /// The agent's own account of what a tool returned.
@@ -122,6 +135,8 @@ pub(super) struct End<'a> {
     pub(super) subtype: String,
     pub(super) is_error: Option<bool>,
     pub(super) terminal_reason: Option<String>,
+    pub(super) stop_reason: Option<String>,
+    pub(super) api_error: Option<String>,
     pub(super) api_error_status: Option<u16>,
     pub(super) result: Option<String>,
     #[serde(default)]

@@ -8,6 +8,7 @@ mod wire;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use nix::unistd::{Uid, User};
@@ -16,7 +17,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Result, Value, from_str};
 
-use super::{Signal, Usage, json};
+use super::{Failure, Ran, Signal, Usage, json};
 use wire::{
     Completed, Details, Event, Failed, Item, ItemEvent, Message, Patch, Search, Tokens, ToolCall,
 };
@@ -24,6 +25,9 @@ use wire::{
 /// Codex offers these with no MCP server set up, and they then return an empty list.
 const EMPTY_LISTINGS: [&str; 2] = ["list_mcp_resources", "list_mcp_resource_templates"];
 const COMMAND_TOOL: &str = "exec_command";
+/// What a call's output holds when the model's own script or arguments were at fault.
+const MISTAKES: [&str; 4] =
+    ["ReferenceError", "SyntaxError", "TypeError", "failed to parse function arguments"];
 const MOST_RUNNING: usize = 256;
 const LONGEST_ID: usize = 256;
 
@@ -52,12 +56,14 @@ impl Parser {
             "turn.started" => self.last_message = None,
             "turn.completed" => {
                 out.extend(from_str::<Completed>(text)?.usage.map(usage));
-                let answer = self.last_message.take();
-                out.push(Signal::Finished(answer.ok_or("it finished without an answer".into())));
+                let none = || Failure::other("it finished without an answer");
+                out.push(Signal::Finished(self.last_message.take().ok_or_else(none)));
             }
             "turn.failed" => {
                 self.last_message = None;
-                out.push(Signal::Finished(Err(from_str::<Failed>(text)?.error.message)));
+                // Its words may quote the model. The gateway knows the cause.
+                let words = from_str::<Failed>(text)?.error.message;
+                out.push(Signal::Finished(Err(Failure::other(words))));
             }
             // This includes `error`, which can be a retry that later succeeds.
             kind => json::check_unknown(kind, text, out)?,
@@ -71,11 +77,12 @@ impl Parser {
         match &*item.kind {
             "command_execution" => {
                 let command = from_str(item.command.map_or("null", RawValue::get))?;
-                self.call(&item.id, "shell", command, ended.then(|| item.worked()), out);
+                self.call(&item.id, "shell", command, ended.then(|| item.ran()), out);
             }
             "agent_message" if ended => {
                 let message: Message = details(text)?;
                 let is_answer = message.phase.as_deref() != Some("commentary");
+                out.push(Signal::Draft(message.text.clone()));
                 self.last_message = is_answer.then_some(message.text);
             }
             "file_change" => {
@@ -85,7 +92,7 @@ impl Parser {
             }
             "web_search" => match details::<Search>(text)?.query {
                 query if self.web => {
-                    self.call(&item.id, "web_search", query, ended.then_some(true), out);
+                    self.call(&item.id, "web_search", query, ended.then_some(Ran::Well), out);
                 }
                 query => out.push(Signal::forbidden("web_search", format!("a search for {query}"))),
             },
@@ -114,28 +121,28 @@ impl Parser {
         id: &str,
         tool: &str,
         target: String,
-        worked: Option<bool>,
+        ran: Option<Ran>,
         out: &mut Vec<Signal>,
     ) {
         match self.running.iter().position(|running| running == id) {
-            Some(at) if worked.is_some() => drop(self.running.swap_remove(at)),
+            Some(at) if ran.is_some() => drop(self.running.swap_remove(at)),
             Some(_) => {}
             None => {
                 out.push(Signal::Call { tool: tool.to_owned(), target });
-                if worked.is_none() && self.running.len() < MOST_RUNNING && id.len() <= LONGEST_ID {
+                if ran.is_none() && self.running.len() < MOST_RUNNING && id.len() <= LONGEST_ID {
                     self.running.push(id.to_owned());
                 }
             }
         }
-        out.extend(worked.map(|ok| Signal::CallEnded { ok }));
+        out.extend(ran.map(Signal::CallEnded));
     }
 }
 
 impl Item<'_> {
-    /// A search that finds nothing exits with 1 and says nothing, and has not failed.
-    fn worked(&self) -> bool {
-        let silent = self.aggregated_output.is_some_and(|output| output.get() == r#""""#);
-        self.exit_code == Some(0) || self.exit_code == Some(1) && silent
+    /// Whatever a command exits with, the shell ran it. Codex gives -1 for one that it could not start,
+    /// and only the request shows whose fault that was.
+    fn ran(&self) -> Ran {
+        if self.exit_code.is_some_and(|code| code >= 0) { Ran::Well } else { Ran::Amiss }
     }
 }
 
@@ -165,11 +172,19 @@ impl super::Parser for Parser {
 
     /// A command is a call of its own, or part of a script.
     fn shows_a_call(&self, request: &Value) -> bool {
-        let names_it = |field: &Value| field.as_str().is_some_and(|it| it.contains(COMMAND_TOOL));
-        let mut items = request["input"].as_array().into_iter().flatten();
-        items.any(|item| {
-            item["type"].as_str().is_some_and(json::is_call)
-                && (names_it(&item["name"]) || names_it(&item["input"]))
+        let items = || request["input"].as_array().into_iter().flatten();
+        let outputs: HashMap<Option<&str>, &Value> = items()
+            .filter_map(|item| Some((item["call_id"].as_str(), item.get("output")?)))
+            .collect();
+        items().filter(|item| item["type"].as_str().is_some_and(json::is_call)).any(|call| {
+            let output = outputs.get(&call["call_id"].as_str()).map(ToString::to_string);
+            let call = call.to_string();
+            call.contains(COMMAND_TOOL) && !is_a_mistake(&call, &output.unwrap_or_default())
         })
     }
+}
+
+fn is_a_mistake(call: &str, output: &str) -> bool {
+    let folder_is_missing = call.contains("workdir") && output.contains("No such file");
+    folder_is_missing || MISTAKES.iter().any(|mistake| output.contains(mistake))
 }

@@ -4,8 +4,8 @@ use oqx_policy::alarm::Rule;
 use serde_json::{Value, json};
 
 use super::Parser;
-use crate::events::Signal;
 use crate::events::tests::{ROOT, feed, rule};
+use crate::events::{Ran, Signal};
 
 fn item(stage: &str, item: Value) -> Value {
     json!({"type": format!("item.{stage}"), "item": item})
@@ -25,11 +25,12 @@ fn run(events: &[Value]) -> Vec<Signal> {
 #[test]
 fn a_command_is_shown_once_with_how_it_ended() {
     let call = Signal::Call { tool: "shell".into(), target: "rg x".into() };
-    for (code, output, ok) in [(0, "x", true), (1, "", true), (1, "denied", false), (2, "", false)]
+    for (code, output, ran) in
+        [(0, "x", Ran::Well), (2, "bad pattern", Ran::Well), (-1, "", Ran::Amiss)]
     {
         let (started, ended) =
             (command("started", None, ""), command("completed", Some(code), output));
-        let expected = [call.clone(), Signal::CallEnded { ok }];
+        let expected = [call.clone(), Signal::CallEnded(ran)];
         assert_eq!(run(&[started, ended.clone()]), expected);
         assert_eq!(run(&[ended]), expected);
     }
@@ -78,7 +79,7 @@ fn the_answer_is_the_last_message_of_a_turn_that_completed() {
         other => panic!("{other:?}"),
     };
     assert_eq!(last(&[say("cut", None), retry, say("b", None), completed.clone()]).unwrap(), "b");
-    assert_eq!(last(&[say("a", None), failed]).unwrap_err(), "401");
+    assert_eq!(last(&[say("a", None), failed]).unwrap_err().words, "401");
     assert!(last(&[say("looking", Some("commentary")), completed.clone()]).is_err());
     assert!(last(&[completed]).is_err());
 }

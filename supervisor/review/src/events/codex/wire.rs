@@ -30,8 +30,6 @@ pub(super) struct Item<'a> {
     pub(super) id: Text<'a>,
     #[serde(borrow)]
     pub(super) command: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub(super) aggregated_output: Option<&'a RawValue>,
     pub(super) exit_code: Option<i64>,
 }
 
