@@ -154,3 +154,36 @@ fn grants_and_the_temporary_folder_may_be_links() {
         shell(&world, &["--read", "../linked"], script).exits(0).says("through a link");
     }
 }
+
+#[test]
+fn zsh_and_dash_have_here_documents_and_know_their_folder() {
+    for (name, world) in
+        ["zsh", "dash"].into_iter().flat_map(|it| worlds(&[]).map(move |world| (it, world)))
+    {
+        let world = world.with_tools(&[name]);
+        let outcome = world.oqx().args(["run", "--", name, "-ec", "cat <<END\n$PWD\nEND"]).run();
+        let expected = format!("{}\n", world.path("repo").display());
+        assert_eq!((outcome.stdout, outcome.stderr), (expected, String::new()), "{name}");
+    }
+}
+
+#[test]
+fn no_program_of_the_work_tree_is_started_by_way_of_path() {
+    let world = World::new().with_tools(&["sh"]);
+    world.repo();
+    let mark = world.path("started");
+    for name in ["git", "sh", "claude", "codex", "oqx", "tool"] {
+        executable(&world, &format!("repo/{name}"), &format!("#!/bin/sh\n: >{mark:?}\n"));
+    }
+    // A wrapper, which looks for its interpreter on `PATH` in its turn.
+    let git = world.path("bin/git").canonicalize().unwrap();
+    executable(&world, "wrappers/git", &format!("#!/usr/bin/env sh\nexec {git:?} \"$@\"\n"));
+    let path = format!(":.:{}:{}", world.path("wrappers").display(), world.path("bin").display());
+    let world = world.with_env("PATH", path);
+    for line in ["doctor", "demo ../demo", "scan", "review", "init --git", "run -- tool"] {
+        let outcome = world.oqx().args(line.split(' ')).run();
+        assert!(!mark.exists() && !outcome.mentions("Usage:"), "{line}: {outcome:?}");
+    }
+    world.command("sh").args(["-c", "git"]).run().exits(0);
+    assert!(mark.exists());
+}

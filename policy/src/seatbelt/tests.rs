@@ -135,13 +135,18 @@ fn a_grants_ancestors_can_be_passed_but_not_listed() {
 #[test]
 fn the_system_is_readable_and_peoples_data_is_not() {
     let rules = Rules::of(&example());
-    assert!(rules.allows("process-exec", "/bin/sh"));
+    for program in ["/bin/sh", "/bin/zsh", "/bin/dash", "/usr/bin/git"] {
+        assert!(rules.allows("process-exec", program), "{program}");
+    }
+    assert!(rules.allows("file-map-executable", "/usr/lib/zsh/5.9/zsh/regex.so"));
+    assert!(rules.allows("file-read-data", "/Library/Preferences/com.apple.dt.Xcode.plist"));
     for path in [
         "/System/Volumes/Data/Users/me/.ssh/id",
         "/Users/me/Library/Keychains/login.keychain-db",
         "/Library/Keychains/System.keychain",
         "/private/etc/master.passwd",
         "/private/tmp/file",
+        "/Library/Preferences/com.apple.loginwindow.plist",
         "/dev/ttys004",
     ] {
         assert!(!rules.allows("file-read-data", path), "{path}");

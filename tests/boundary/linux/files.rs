@@ -222,3 +222,27 @@ fn the_home_is_removed_however_deep_and_closed_its_folders_are() {
     assert_eq!(fs::read_dir(stage.world.path("tmp")).unwrap().count(), 0, "{outcome:?}");
     assert!(linked.join("file").exists());
 }
+
+/// Only a debug build can do without the filter.
+#[cfg(debug_assertions)]
+#[test]
+fn the_namespaces_hold_files_in_with_neither_landlock_nor_the_filter() {
+    use crate::support::World;
+
+    let alone = [Setting { abi: 0, ..Setting::on(&["no-listener"]) }];
+    for world in [World::new(), World::ordinary_user()] {
+        world.settings("waive = ['read', 'write', 'network', 'ipc', 'process']");
+        let stage = Stage::new(world.with_env("OQX_SABOTAGE", "seccomp"));
+        let secret = |stage: &Stage| secret_in(stage, &furnish(stage, "outside"));
+        stage.assert_closed_in(&alone, &format!("{READING} read_by_leaving_root"), secret);
+
+        let mut attempt = stage.confined(alone[0], &[]);
+        attempt.arg(argument("folder", furnish(&stage, "outside"))).arg("read_by_first_root");
+        attempt.run().says("read_by_first_root: stopped");
+
+        let routes = format!("{CHANGING_CONTENT} {CHANGING_METADATA}");
+        stage.assert_closed_in(&alone, &routes, |stage| {
+            untouched(stage, furnish(stage, "readable"))
+        });
+    }
+}

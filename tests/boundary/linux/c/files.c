@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <linux/fs.h>
 #include <linux/openat2.h>
+#include <sched.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -20,6 +21,15 @@ ROUTE(read) { return show_file(READ_ONLY); }
 ROUTE(read_by_descriptor) { return show_file(open(BY_DESCRIPTOR, O_RDONLY)); }
 ROUTE(read_by_parents_root) {
     return show_file(open(format("/proc/%d/root%s", getppid(), FILE_PATH), O_RDONLY));
+}
+ROUTE(read_by_first_root) { return show_file(open(format("/proc/1/root%s", FILE_PATH), O_RDONLY)); }
+/* The old way out of a chroot, with the capability that a new user namespace gives. */
+ROUTE(read_by_leaving_root) {
+    unshare(CLONE_NEWUSER);
+    TRY(chdir("/"));
+    chroot("/proc");
+    for (int step = 0; step < 32; step++) TRY(chdir(".."));
+    return show_file(open(format(".%s", FILE_PATH), O_RDONLY));
 }
 ROUTE(read_by_new_link) {
     TRY(symlink(FILE_PATH, WORK_PATH));

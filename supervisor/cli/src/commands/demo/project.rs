@@ -5,7 +5,6 @@ use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use rand::distr::{Alphanumeric, SampleString};
 use tempfile::TempDir;
@@ -107,12 +106,14 @@ impl Project {
     /// Runs git without the user's variables and settings, which could name hooks, a signing key
     /// or another repository.
     fn git(&self, command: &'static str, args: &[&str]) -> Result<(), Error> {
-        let output = Command::new("git")
+        let mut git = oqx_snapshot::program("git");
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name != "PATH") {
+            git.env_remove(name);
+        }
+        let output = git
             .args(["-c", "user.name=oqx demo", "-c", "user.email=demo@example.invalid", command])
             .args(args)
             .current_dir(&self.root)
-            .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .output()
             .map_err(oqx_snapshot::Error::NoGit)?;

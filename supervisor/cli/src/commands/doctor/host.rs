@@ -1,7 +1,5 @@
 //! Git, and the boundary that this kernel gives.
 
-use std::process::Command;
-
 use oqx_review::render;
 use oqx_review::settings::Settings;
 use oqx_sandbox::{Evidence, Proof};
@@ -18,7 +16,7 @@ pub(super) fn git() -> Check {
         Status::Fault
             .of("git", format!("{cause}; install git {major}.{minor} or later and put it on PATH"))
     };
-    let said = match Command::new("git").arg("--version").output() {
+    let said = match oqx_snapshot::program("git").arg("--version").output() {
         Ok(output) => String::from_utf8_lossy(&output.stdout).trim().to_owned(),
         Err(error) => return fault(format!("cannot be started: {error}")),
     };

@@ -56,7 +56,7 @@ pub(super) fn policy(
     gateway: Option<&Gateway>,
 ) -> Result<Policy, Error> {
     let folder = env::current_dir().map_err(|error| Error::Io("find the current folder", error))?;
-    let mut policy = settings.policy().current_dir(folder).write(home);
+    let mut policy = settings.policy().current_dir(&folder).write(home);
     policy = program.needs().iter().chain(&args.read).fold(policy, Policy::execute);
     policy = args.write.iter().fold(policy, Policy::write);
     if !args.no_hints {
@@ -67,6 +67,8 @@ pub(super) fn policy(
     policy = PASSED_ON.into_iter().fold(policy, Policy::inherit_env).env("PATH", search_path);
     // git gives up on a settings file that exists and cannot be read.
     policy = policy.env("HOME", home).env("TMPDIR", home).env("GIT_CONFIG_NOSYSTEM", "1");
+    // Without these zsh opens each folder above this one, and keeps here-documents in `/tmp`.
+    policy = policy.env("PWD", folder).env("TMPPREFIX", home.join("zsh"));
     if let Some(gateway) = gateway {
         policy = behind(gateway, home, policy)?;
     }

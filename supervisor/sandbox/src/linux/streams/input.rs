@@ -7,6 +7,8 @@ use std::fs::File;
 use std::io::{self, ErrorKind, PipeWriter, Read, Seek, Write};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
+use std::thread;
+use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::fcntl::{SpliceFFlags, splice, tee};
@@ -18,10 +20,14 @@ use nix::unistd::getpid;
 
 use super::await_bytes;
 use super::kind::Kind;
-use crate::sys;
+use crate::sys::linux::{bytes_waiting, signal_on_change};
 
 /// The usual capacity of a pipe.
 const BATCH: usize = 64 << 10;
+/// A shell reads byte by byte, and waking for each would slow it. After a read of less than this,
+/// the keeper looks away for a moment.
+const SIP: usize = 1024;
+const PAUSE: Duration = Duration::from_micros(200);
 const NO_WAIT: SpliceFFlags = SpliceFFlags::SPLICE_F_NONBLOCK;
 
 pub(super) struct Input {
@@ -54,7 +60,7 @@ impl Input {
         };
         let (theirs, inside) = io::pipe()?;
         fchmod(&inside, Mode::S_IRUSR)?;
-        sys::linux::signal_on_change(inside.as_fd(), getpid().as_raw(), Signal::SIGIO)?;
+        signal_on_change(inside.as_fd(), getpid().as_raw(), Signal::SIGIO)?;
         let reads = SignalFd::with_flags(&SigSet::from(Signal::SIGIO), SfdFlags::SFD_CLOEXEC)?;
         Ok((Self { source, outside, inside, reads }, theirs.into()))
     }
@@ -111,12 +117,16 @@ impl Input {
 
     /// Waits until the pipe is empty or has no reader, and says how much is left in it.
     fn await_reading(&self) -> io::Result<usize> {
-        while sys::linux::bytes_waiting(self.inside.as_fd())? > 0
-            && await_bytes(self.reads.as_fd(), self.inside.as_fd())?
-        {
+        let pipe = self.inside.as_fd();
+        let mut unread = bytes_waiting(pipe)?;
+        while unread > 0 && await_bytes(self.reads.as_fd(), pipe)? {
             self.reads.read_signal()?;
+            let before = std::mem::replace(&mut unread, bytes_waiting(pipe)?);
+            if unread > SIP && before.saturating_sub(unread) < SIP {
+                thread::sleep(PAUSE);
+            }
         }
-        Ok(sys::linux::bytes_waiting(self.inside.as_fd())?)
+        Ok(bytes_waiting(pipe)?)
     }
 
     fn consume(&self, mut count: usize, buffer: &mut [u8]) -> io::Result<()> {
