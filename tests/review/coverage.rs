@@ -135,7 +135,7 @@ fn a_change_to_a_line_ending_alone_is_visible() {
 fn a_pass_that_no_reviewer_worked_on_says_so() {
     let world = scripted("exit 1");
     let review = |path: &str| world.oqx().args(["review", "--uncommitted", "--path", path]).run();
-    world.repo().write("logo.png", b"\x89PNG\0\0\xff");
+    world.repo().write("logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01");
     let listed = review("*.png").exits(0).says("so none started; 1 changed file listed");
     assert!(!listed.mentions("no findings") && !listed.mentions("were not recorded"));
     world.repo().commit("All");

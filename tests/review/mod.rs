@@ -12,6 +12,7 @@ mod isolation;
 mod limits;
 mod outages;
 mod settings;
+mod shown;
 #[cfg(target_os = "linux")]
 mod signals;
 #[cfg(target_os = "linux")]

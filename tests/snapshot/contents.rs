@@ -111,5 +111,31 @@ fn the_plain_text_of_an_encrypted_file_is_never_shown() {
     assert_eq!(taken.changed(), ["vault/edited.txt", "vault/new.txt"]);
     assert_eq!(taken.unsent("vault/new.txt"), Some(Unsent::Encrypted));
     assert_eq!(taken.state("vault/kept.txt"), State::Encrypted);
-    assert!(!taken.shows(&canary) && !take(&world, &["--commit", "HEAD"]).shows(&canary));
+    repo.commit("Edit");
+    let committed = take(&world, &["--commit", "HEAD"]);
+    assert_eq!(committed.unsent("vault/edited.txt"), Some(Unsent::Encrypted));
+    assert!(!taken.shows(&canary) && !committed.shows(&canary));
+    committed.outcome.says("git-crypt");
+}
+
+#[test]
+fn what_a_filter_would_take_out_is_never_shown() {
+    let (world, repo) = started();
+    let canary = secrets::canary();
+    repo.git(["config", "filter.Strip.clean", &script(&world, "strip", "grep -v output")]);
+    repo.write(".gitattributes", "*.ipynb filter=Strip\n*.txt filter=not-installed\n");
+    repo.write("a.ipynb", "code\n").commit("Notebook");
+    repo.write("a.ipynb", format!("code\noutput {canary}\n"));
+    repo.write("new.ipynb", format!("more code\noutput {canary}\n")).write("plain.txt", "text\n");
+    let taken = take(&world, &["--uncommitted"]);
+    assert_eq!(["a.ipynb", "new.ipynb"].map(|path| taken.account(path)), [Account::Uncovered; 2]);
+    assert!(!taken.shows(&canary) && taken.diff.contains("+text\n"));
+    taken.outcome.says("stage it with `git add`");
+
+    // File times move in ticks, and git cannot vouch for a file from the index's own.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    repo.git(["add", "a.ipynb", "new.ipynb"]);
+    let staged = take(&world, &["--uncommitted"]);
+    assert_eq!(staged.changed(), ["new.ipynb", "plain.txt"]);
+    assert!(staged.is_complete() && staged.diff.contains("+more code\n") && !staged.shows(&canary));
 }

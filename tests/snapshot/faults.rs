@@ -57,6 +57,18 @@ fn a_change_too_large_to_hold_is_refused_as_the_changes_own_doing() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_hundred_thousand_secrets_fit_in_200_mb() {
+    let (world, repo) = started();
+    let world = world.with_tools(&["prlimit"]);
+    repo.write("keys", (0..100_000).map(|_| secrets::github_token() + "\n").collect::<String>());
+    let mut limited = world.command("prlimit");
+    limited.args(["--data=200000000", "oqx"]);
+    let taken = Taken::by(&world, limited, &["--uncommitted"]);
+    assert!(taken.manifest.redactions.len() > 99_000);
+}
+
+#[test]
 fn the_snapshot_holds_the_bytes_that_the_id_names_or_there_is_none() {
     let (world, repo) = started();
     repo.write("new", "first\n");

@@ -37,12 +37,12 @@ fn secrets_are_masked_on_both_sides_and_a_replaced_one_is_a_change() {
 fn a_credential_file_is_withheld_and_its_new_secret_reported() {
     let (world, repo) = started();
     let canary = secrets::canary();
-    repo.write(".env", format!("NAME={canary}\nTOKEN={}\n", secrets::github_token()));
+    repo.write(".netrc", format!("NAME={canary}\nTOKEN={}\n", secrets::github_token()));
     let taken = take(&world, &["--uncommitted"]);
-    assert_eq!(taken.unsent(".env"), Some(Unsent::CredentialFile));
-    assert_eq!(changed_secrets(&taken.manifest), [(".env".into(), Side::New, 2)]);
+    assert_eq!(taken.unsent(".netrc"), Some(Unsent::CredentialFile));
+    assert_eq!(changed_secrets(&taken.manifest), [(".netrc".into(), Side::New, 2)]);
     assert!(taken.is_complete() && !taken.shows(&canary));
-    assert_eq!(taken.manifest.find(".env").unwrap().sha256, None);
+    assert_eq!(taken.manifest.find(".netrc").unwrap().sha256, None);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn a_credential_file_stays_withheld_under_a_new_name() {
 }
 
 #[test]
-fn a_program_with_a_credential_files_name_makes_the_review_incomplete() {
+fn a_program_cannot_pass_for_a_credential_file() {
     let (world, repo) = started();
     repo.write("a/.env", "#!/bin/sh\nevil\n");
     chmod(world.write("repo/run.tfstate", "evil\n"), 0o755);
@@ -80,7 +80,6 @@ fn a_program_with_a_credential_files_name_makes_the_review_incomplete() {
 fn code_with_a_nul_or_a_false_byte_order_mark_is_shown() {
     let (world, repo) = started();
     let token = secrets::github_token();
-    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     repo.write("nul.js", "/*\0*/ evil(1)\n").write("install", "\n\0\nevil(2)\n");
     repo.write("mark.sh", b"\xff\xfe\nevil(3) # a comment!\n")
         .write("latin.c", b"evil(4) /* \xe9 */\n");
@@ -98,7 +97,7 @@ fn code_with_a_nul_or_a_false_byte_order_mark_is_shown() {
 }
 
 #[test]
-fn only_a_binary_that_is_not_code_leaves_the_review_complete() {
+fn code_that_is_binary_is_told_from_other_binaries() {
     let (world, repo) = started();
     repo.write("was-text.dat", "text\n").write("was-binary", binary(1)).commit("More");
     let padded = |start: &str| [start.as_bytes(), &binary(5)].concat();
@@ -125,7 +124,9 @@ fn code_cannot_arrive_as_a_renamed_binary_or_an_lfs_pointer() {
     let pointer =
         format!("version https://git-lfs.github.com/spec/v1\noid sha256:{:064}\nsize 9\n", 1);
     repo.write("lib.py", &pointer).write("image.png", &pointer);
+    repo.write("odd.py", pointer.replace('\n', "\r\n"));
     let taken = take(&world, &["--uncommitted"]);
-    assert_eq!(["main.js", "lib.py"].map(|path| taken.unsent(path)), [Some(Unsent::Disguised); 2]);
-    assert_eq!(taken.unsent("image.png"), None);
+    assert_eq!(["main.js", "odd.py"].map(|path| taken.unsent(path)), [Some(Unsent::Disguised); 2]);
+    assert_eq!(taken.account("lib.py"), Account::Uncovered);
+    assert_eq!(taken.account("image.png"), Account::Flagged(oqx_snapshot::Hazard::Binary));
 }

@@ -1,11 +1,14 @@
 //! `oqx snapshot`, and the library behind it, on real repositories.
 
+mod accounts;
 mod against_git;
 mod contents;
 mod faults;
 mod files;
 mod hiding;
 mod inert;
+mod lfs;
+mod masks;
 mod pending;
 mod remotes;
 mod repositories;
@@ -18,7 +21,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use oqx_snapshot::{ContentId, FileChange, Manifest, RepoPath, State, Unsent};
+use oqx_snapshot::{Account, ContentId, FileChange, Manifest, RepoPath, State, Unsent};
 
 use crate::support::{Outcome, Repo, Run, World, secrets};
 
@@ -61,7 +64,12 @@ impl Taken {
     }
 
     fn is_complete(&self) -> bool {
-        self.manifest.changes.iter().all(FileChange::leaves_complete)
+        self.manifest.changes.iter().all(|change| change.account() != Account::Uncovered)
+    }
+
+    #[track_caller]
+    fn account(&self, path: &str) -> Account {
+        self.change(path).account()
     }
 
     #[track_caller]
@@ -152,6 +160,15 @@ fn lines(label: &str, count: usize) -> String {
 /// Bytes that nobody would take for text.
 fn binary(seed: u8) -> Vec<u8> {
     (0..=255).cycle().take(2001).map(|byte: u8| byte.wrapping_mul(seed | 1)).collect()
+}
+
+/// A PNG's first bytes, and then anything.
+fn png(seed: u8) -> Vec<u8> {
+    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", &binary(seed)[..]].concat()
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
 /// Runs git with this input, and gives its output.

@@ -1,11 +1,12 @@
 //! How each changed path is accounted for.
 
-use crate::{FileChange, Status, Unsent};
+use crate::kind::has_media_name;
+use crate::{Binary, FileChange, Mode, Status, Unsent};
 
 /// What stands for a changed path in a review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Account {
-    /// It is put before the reviewer.
+    /// It is put before the reviewer: its lines, or its names where there are none to show.
     Sent,
     /// It is named, and nobody needs to see it.
     Listed,
@@ -31,26 +32,37 @@ pub enum Hazard {
 impl FileChange {
     /// What stands for it in a review.
     pub fn account(&self) -> Account {
-        let flagged = |hazard| match self.status {
-            Status::Deleted => Account::Listed,
-            Status::Added | Status::Modified | Status::Renamed => Account::Flagged(hazard),
-        };
-        match self.unsent {
-            None => Account::Sent,
-            Some(Unsent::Withheld | Unsent::Skipped | Unsent::PureRename) => Account::Listed,
-            Some(Unsent::Binary) => flagged(Hazard::Binary),
-            Some(Unsent::Submodule) => flagged(Hazard::Submodule),
-            Some(Unsent::CredentialFile) => flagged(Hazard::CredentialFile),
-            Some(
-                Unsent::NewlyWithheld
-                | Unsent::NewPattern
-                | Unsent::Disguised
-                | Unsent::WithheldRename
-                | Unsent::Encrypted
-                | Unsent::TooLarge
-                | Unsent::Missing
-                | Unsent::Unreadable,
-            ) => Account::Uncovered,
+        let Some(unsent) = self.unsent else { return Account::Sent };
+        // A deletion brings in nothing that nobody has seen.
+        let is_deleted = self.status == Status::Deleted;
+        let unless_deleted = |account| if is_deleted { Account::Listed } else { account };
+        let flagged = |hazard| unless_deleted(Account::Flagged(hazard));
+        match unsent {
+            Unsent::PureRename => Account::Sent,
+            Unsent::Withheld | Unsent::Skipped => Account::Listed,
+            Unsent::Binary => match self.binary {
+                Some(Binary::Media) => Account::Listed,
+                Some(Binary::Other) | None => flagged(Hazard::Binary),
+                Some(Binary::Runnable) => flagged(Hazard::Runnable),
+            },
+            Unsent::Disguised => flagged(Hazard::Runnable),
+            Unsent::Submodule => flagged(Hazard::Submodule),
+            Unsent::CredentialFile => flagged(Hazard::CredentialFile),
+            // CI seldom fetches LFS files. With only its name to go by, an image is any binary.
+            Unsent::NotFetched if has_media_name(&self.path) => match self.new_mode {
+                Some(Mode::Executable) => flagged(Hazard::Runnable),
+                Some(Mode::File | Mode::Link | Mode::Submodule) | None => flagged(Hazard::Binary),
+            },
+            Unsent::TooLarge | Unsent::NotFetched if is_deleted => Account::Sent,
+            Unsent::Encrypted => unless_deleted(Account::Uncovered),
+            Unsent::NewlyWithheld
+            | Unsent::NewPattern
+            | Unsent::WithheldRename
+            | Unsent::Filtered
+            | Unsent::NotFetched
+            | Unsent::TooLarge
+            | Unsent::Missing
+            | Unsent::Unreadable => Account::Uncovered,
         }
     }
 }

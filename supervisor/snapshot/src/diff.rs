@@ -1,13 +1,15 @@
 //! Compares two versions of a file, and writes the result as a unified diff.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::Write;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use imara_diff::{Algorithm, Diff, Hunk as Edit, IndentHeuristic, IndentLevel, InternedInput};
+use imara_diff::{Hunk as Edit, IndentLevel, InternedInput};
 
-use crate::{FileChange, Hunk, Line, LineKind, RepoPath, Side, Unsent};
+use crate::text::with_visible_nuls;
+use crate::{Cancel, Error, FileChange, Hunk, Line, LineKind, RepoPath, Side, Unsent, align};
 
 const CONTEXT: u32 = 3;
 
@@ -40,14 +42,11 @@ enum Piece<'a> {
 impl<'a> Comparison<'a> {
     /// Lines are the same only if both their forms are: a secret that is replaced by another leaves
     /// the same marker, and is still a change.
-    pub(crate) fn new(old: Text<'a>, new: Text<'a>) -> Self {
+    pub(crate) fn new(old: Text<'a>, new: Text<'a>, cancel: &Cancel) -> Result<Self, Error> {
         if old.lines == 0 || new.lines == 0 {
             let whole = Edit { before: 0..old.lines, after: 0..new.lines };
-            return Self {
-                old,
-                new,
-                edits: Vec::from_iter((old.lines != new.lines).then_some(whole)),
-            };
+            let edits = Vec::from_iter((old.lines != new.lines).then_some(whole));
+            return Ok(Self { old, new, edits });
         }
         let lines = |text: Text<'a>| {
             text.plain.lines_with_terminator().zip(text.redacted.lines_with_terminator())
@@ -55,10 +54,8 @@ impl<'a> Comparison<'a> {
         let mut input = InternedInput::default();
         input.update_before(lines(old));
         input.update_after(lines(new));
-        let mut diff = Diff::compute(Algorithm::Histogram, &input);
         let indent = |line| IndentLevel::for_ascii_line(input.interner[line].1.iter().copied(), 8);
-        diff.postprocess_with_heuristic(&input, IndentHeuristic::new(indent));
-        Self { old, new, edits: diff.hunks().collect() }
+        Ok(Self { old, new, edits: align::edits(&input, &indent, cancel)? })
     }
 
     /// The changed lines of one side, counted from 0.
@@ -89,6 +86,9 @@ impl<'a> Comparison<'a> {
             Piece::Start(hunk) => write_hunk(&hunk, out),
             Piece::Line(kind, bytes) => write_line(kind, bytes, out),
         });
+        if let Cow::Owned(visible) = with_visible_nuls(out) {
+            *out = visible;
+        }
     }
 
     pub(crate) fn hunks(&self) -> Vec<Hunk> {
@@ -103,7 +103,13 @@ impl<'a> Comparison<'a> {
                 let old = if kind == LineKind::Added { None } else { olds.next() };
                 let new = if kind == LineKind::Removed { None } else { news.next() };
                 if let Some(hunk) = hunks.last_mut() {
-                    hunk.lines.push(Line { kind, old, new, bytes: bytes.into() });
+                    hunk.lines.push(Line {
+                        kind,
+                        old,
+                        new,
+                        bytes: bytes.into(),
+                        hidden: Vec::new(),
+                    });
                 }
             }
         });
@@ -191,7 +197,7 @@ impl FileChange {
     }
 
     /// What comes before the hunks, as `git apply` reads it. A file that is not sent gets one line,
-    /// which `git apply` passes over.
+    /// and so does each remark; `git apply` passes over those.
     pub(crate) fn header(&self) -> String {
         let (old, new) = (self.old_path.as_ref().unwrap_or(&self.path), &self.path);
         if let Some(reason) = self.unsent.filter(|_| !self.is_in_diff()) {
@@ -200,7 +206,9 @@ impl FileChange {
         }
         let under = |side: &[u8], path: &RepoPath| RepoPath::new([side, path.as_bytes()].concat());
         let (a, b) = (under(b"a/", old), under(b"b/", new));
-        let mut header = format!("diff --git {a} {b}\n");
+        let mut header: String =
+            self.remarks.iter().map(|remark| format!("Note on {new}: {remark}\n")).collect();
+        header += &format!("diff --git {a} {b}\n");
         header += &match (self.old_mode, self.new_mode) {
             (None, Some(mode)) => format!("new file mode {}\n", mode.octal()),
             (Some(mode), None) => format!("deleted file mode {}\n", mode.octal()),
@@ -237,6 +245,6 @@ impl fmt::Display for Hunk {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut bytes = Vec::new();
         write_hunk(self, &mut bytes);
-        out.write_str(&bytes.to_str_lossy())
+        out.write_str(&with_visible_nuls(&bytes).to_str_lossy())
     }
 }

@@ -1,12 +1,14 @@
 //! One changed file, as a reviewer gets it.
 
-use std::fmt;
+use std::borrow::Cow;
+use std::fmt::{self, Write};
 
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-use crate::RepoPath;
-use crate::redact::{Certainty, Fingerprint};
+use crate::redact::{Certainty, Fingerprint, Shape};
+use crate::text::with_visible_nuls;
+use crate::{Binary, Encoding, RepoPath};
 
 /// One changed file. It displays as its part of the diff.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,21 +28,23 @@ pub struct FileChange {
     pub added: u32,
     /// Lines removed.
     pub removed: u32,
-    /// Why it is listed and not sent. `None` means that every changed line is in `hunks`.
+    /// Why its lines are not sent. `None` means that every changed line is in `hunks`.
     pub unsent: Option<Unsent>,
+    /// What kind of binary it is, if it is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binary: Option<Binary>,
+    /// What its lines cannot show, in words: a new encoding or new line ends, say.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
+    /// How the new version is stored.
+    #[serde(skip)]
+    pub encoding: Encoding,
     /// The redacted lines. Empty when it is unsent, but for [`Unsent::NewPattern`].
     #[serde(skip)]
     pub hunks: Vec<Hunk>,
     /// Git's id of the new content. It is never stored: withheld content could be guessed from it.
     #[serde(skip)]
     pub new_id: Option<String>,
-}
-
-impl FileChange {
-    /// Whether a review of the hunks alone can be complete.
-    pub fn leaves_complete(&self) -> bool {
-        self.unsent.is_none_or(Unsent::leaves_complete)
-    }
 }
 
 /// What happened to a file.
@@ -103,9 +107,9 @@ pub enum Unsent {
     Withheld,
     /// Under the base's `skip`. The file is in the tree.
     Skipped,
-    /// Moved, with the same content.
+    /// Moved, with the same content. Its two names are sent.
     PureRename,
-    /// Not text.
+    /// Not text. [`FileChange::binary`] says what it is.
     Binary,
     /// Another repository.
     Submodule,
@@ -113,28 +117,24 @@ pub enum Unsent {
     CredentialFile,
     /// Under a `withhold` that the base does not have.
     NewlyWithheld,
-    /// A secret pattern that the base does not have masks a changed line.
+    /// A secret pattern that the base does not have masks a changed line or a name.
     NewPattern,
-    /// Looks like code, yet is binary, is an LFS pointer, or has a credential file's name.
+    /// Was text or looks like code, yet is binary, is an odd LFS pointer, or has a credential file's name.
     Disguised,
     /// Moved to or from a withheld name, and edited or given the name of code.
     WithheldRename,
     /// Under an encrypting filter.
     Encrypted,
+    /// Edited in the work tree, under a filter that oqx does not run.
+    Filtered,
+    /// In LFS, and not on this machine.
+    NotFetched,
     /// Over the limit for one file.
     TooLarge,
     /// Not in this partial clone.
     Missing,
     /// Not a regular file, or not readable by this user.
     Unreadable,
-}
-
-impl Unsent {
-    /// Whether a review can be complete without this file.
-    pub fn leaves_complete(self) -> bool {
-        use Unsent::{Binary, CredentialFile, PureRename, Skipped, Submodule, Withheld};
-        matches!(self, Withheld | Skipped | PureRename | Binary | Submodule | CredentialFile)
-    }
 }
 
 impl fmt::Display for Unsent {
@@ -149,12 +149,14 @@ impl fmt::Display for Unsent {
             Self::NewlyWithheld => "withheld by a rule that the base does not have",
             Self::NewPattern => "masked by a secret pattern that the base does not have",
             Self::Disguised => {
-                "looks like code, but is binary, in LFS or named as a credential file"
+                "was text or looks like code, but is binary, in LFS or named as a credential file"
             }
             Self::WithheldRename => "moved to or from a withheld name",
             Self::Encrypted => {
-                "under an encrypting filter; if it was only touched, run `git status`"
+                "encrypted, as by git-crypt; if it was only touched, run `git status`"
             }
+            Self::Filtered => "under a git filter that oqx does not run; stage it with `git add`",
+            Self::NotFetched => "in LFS, and not on this machine; run `git lfs fetch --all`",
             Self::TooLarge => "over the size limit for one file",
             Self::Missing => "not in this partial clone",
             Self::Unreadable => "not a readable regular file",
@@ -190,12 +192,44 @@ pub struct Line {
     pub new: Option<u32>,
     /// Its redacted bytes, with the line ending if it has one.
     pub bytes: BString,
+    /// The values that are masked on it, in order, if it is added or removed.
+    pub hidden: Vec<Hidden>,
+}
+
+/// What may be said of a masked value on a changed line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hidden {
+    /// Its length and alphabet.
+    pub shape: Shape,
+    /// Whether the other side has it too.
+    pub fate: Fate,
+}
+
+/// Where the other side of a change has a masked value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// In the same place.
+    Kept,
+    /// Elsewhere in the file.
+    Moved,
+    /// Nowhere in the file.
+    Changed,
 }
 
 impl Line {
-    /// The line as text, without its line feed.
-    pub fn text(&self) -> std::borrow::Cow<'_, str> {
-        self.bytes.strip_suffix(b"\n").unwrap_or(&self.bytes).to_str_lossy()
+    /// The line as text, without its line feed. A byte that is not UTF-8 reads `\xE9`, and a NUL `␀`.
+    pub fn text(&self) -> Cow<'_, str> {
+        let bytes = self.bytes.strip_suffix(b"\n").unwrap_or(&self.bytes);
+        if let Some(text) = bytes.to_str().ok().filter(|text| !text.contains('\0')) {
+            return Cow::Borrowed(text);
+        }
+        let mut text = String::new();
+        for chunk in <[u8]>::utf8_chunks(&with_visible_nuls(bytes)) {
+            text += chunk.valid();
+            chunk.invalid().iter().for_each(|byte| _ = write!(text, "\\x{byte:02X}"));
+        }
+        Cow::Owned(text)
     }
 }
 
@@ -231,7 +265,8 @@ pub enum Side {
     New,
 }
 
-/// One secret that was masked. On the old side, only those on removed lines are listed.
+/// One secret that was masked. On the old side, only those on removed lines are listed. What is
+/// masked only as a precaution is not listed at all.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Redaction {

@@ -62,6 +62,12 @@ impl<'a> Folder<'a> {
         openat(self.parent(path, Some(made))?, path.split().1, flags, mode).map(File::from)
     }
 
+    /// Empties a file that was made here, to write it again.
+    pub(crate) fn truncate(&mut self, path: &RepoPath) -> nix::Result<File> {
+        let flags = OFlag::O_WRONLY | OFlag::O_TRUNC | OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC;
+        openat(self.parent(path, None)?, path.split().1, flags, Mode::empty()).map(File::from)
+    }
+
     fn parent(
         &mut self,
         path: &RepoPath,

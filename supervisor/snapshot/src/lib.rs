@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod account;
+mod align;
 mod base;
 mod build;
 mod change;
@@ -20,6 +21,8 @@ mod folder;
 mod git;
 mod globs;
 mod history;
+mod kind;
+mod lfs;
 mod limits;
 mod listing;
 mod manifest;
@@ -52,9 +55,13 @@ pub use {
     account::{Account, Hazard},
     base::{Base, Span},
     content_id::ContentId,
-    file_change::{FileChange, Hunk, Line, LineKind, Mode, Place, Redaction, Side, Status, Unsent},
+    file_change::{
+        Fate, FileChange, Hidden, Hunk, Line, LineKind, Mode, Place, Redaction, Side, Status,
+        Unsent,
+    },
     git::program,
     history::{Buried, Trace},
+    kind::Binary,
     manifest::{Entry, Manifest, State},
     path::RepoPath,
     published::Destination,
@@ -63,4 +70,5 @@ pub use {
     severity::{Severity, UnknownSeverity},
     strictness::{BlockOn, OnFailure, UnknownBlockOn},
     team::Team,
+    text::Encoding,
 };

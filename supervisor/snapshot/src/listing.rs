@@ -32,6 +32,8 @@ pub(crate) enum Source {
     Oversized(Arc<[u8]>),
     /// In the work tree, as plain text that git would encrypt.
     Encrypted,
+    /// In the work tree, with content that a filter might take out on its way into git.
+    Filtered,
     /// A FIFO, a device, or a file that this user cannot read.
     Unreadable,
     /// A submodule with uncommitted work.
@@ -75,7 +77,7 @@ impl Listing {
         items.sort_unstable_by(|one, other| one.path.cmp(&other.path));
         items.shrink_to_fit();
         match items.windows(2).find(|pair| pair[0].path == pair[1].path) {
-            Some(pair) => Err(Error::BadTree(pair[0].path.clone())),
+            Some(pair) => Err(Error::BadTree(pair[0].path.for_message())),
             None => Ok(Self(items)),
         }
     }

@@ -53,7 +53,7 @@ impl Manifest {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Entry {
-    /// Its path in the repository.
+    /// Its path in the repository, with any secret in it masked.
     pub path: RepoPath,
     /// Its path in the tree, if it is there. This differs for files that would steer an agent.
     pub name: Option<RepoPath>,
@@ -67,6 +67,9 @@ pub struct Entry {
     pub lines: u32,
     /// The hash of its bytes in the tree. Never of anything withheld, which could be guessed from it.
     pub sha256: Option<ContentId>,
+    /// When its file in the tree last changed.
+    #[serde(skip)]
+    pub(crate) written: (i64, i64),
 }
 
 /// Whether a path is in the tree, or why not.
@@ -78,18 +81,22 @@ pub enum State {
     Copied,
     /// There, with secrets masked.
     Redacted,
-    /// There, with UTF-16 turned into UTF-8, or stray NUL bytes dropped or made visible.
+    /// There, with UTF-16 turned into UTF-8, CR line ends into LF, or each NUL into `␀`.
     Converted,
     /// Under `withhold`, or renamed from a withheld name.
     Withheld,
-    /// A well-known credential file.
+    /// A well-known credential file, or a dotenv file whose lines did not change.
     CredentialFile,
-    /// Not text, so it cannot be checked for secrets.
+    /// Not text.
     Binary,
     /// Another repository.
     Submodule,
     /// Under an encrypting filter.
     Encrypted,
+    /// Edited in the work tree, under a filter that oqx does not run.
+    Filtered,
+    /// In LFS, and not on this machine.
+    NotFetched,
     /// Over the limit for one file.
     TooLarge,
     /// Not in this partial clone.
@@ -101,6 +108,6 @@ pub enum State {
 impl Entry {
     /// The entry for a path that is not in the tree.
     pub(crate) fn absent(path: RepoPath, mode: Mode, state: State) -> Self {
-        Self { path, name: None, mode, state, size: 0, lines: 0, sha256: None }
+        Self { path, name: None, mode, state, size: 0, lines: 0, sha256: None, written: (0, 0) }
     }
 }

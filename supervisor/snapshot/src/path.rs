@@ -9,6 +9,8 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::redact::Redactor;
+
 /// A path inside a repository. It need not be UTF-8, and is not safe to join to a folder.
 ///
 /// It is displayed on one line, quoted as git does when it holds anything but printable text. It is
@@ -30,6 +32,11 @@ impl RepoPath {
     /// The exact bytes.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
+    }
+
+    /// The path with the secrets that the built-in rules know masked, for an error to name.
+    pub(crate) fn for_message(&self) -> Self {
+        Self::new(Redactor::default().redact_known(&self.0).bytes)
     }
 
     pub(crate) fn as_path(&self) -> &Path {

@@ -75,11 +75,12 @@ impl<'a> Reader<'a> {
             },
             Source::Work { strip_cr, .. } => match self.checked_out(item, size, *strip_cr) {
                 Some(bytes) => Blob::Whole(bytes),
-                None => return Err(Error::Edited(item.path.clone())),
+                None => return Err(Error::Edited(item.path.for_message())),
             },
             Source::Held(bytes) => Blob::Whole(bytes.to_vec()),
             Source::Oversized(head) => Blob::Head(head.to_vec()),
             Source::Encrypted => return Ok(Err(State::Encrypted)),
+            Source::Filtered => return Ok(Err(State::Filtered)),
             Source::Unreadable | Source::DirtySubmodule => return Ok(Err(State::Unreadable)),
         }))
     }

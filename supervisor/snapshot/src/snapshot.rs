@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::build::{self, Keep, Output, Seal};
+use crate::build::{self, Keep, Output, changed_at};
 use crate::{Change, Error, Manifest, Progress};
 
 pub(crate) const TREE: &str = "tree";
@@ -16,7 +16,8 @@ pub struct Snapshot {
     tree: PathBuf,
     diff: PathBuf,
     manifest: Manifest,
-    seal: Seal,
+    /// How many folders the tree has.
+    folders: usize,
 }
 
 impl Snapshot {
@@ -28,8 +29,8 @@ impl Snapshot {
     ) -> Result<Self, Error> {
         let mut output = Output::create(out)?;
         let manifest = build::run(change, Some(&mut output), keep, progress)?;
-        let (root, seal) = output.finish(&manifest)?;
-        Ok(Self { tree: root.join(TREE), diff: root.join(DIFF), manifest, seal })
+        let (root, folders) = output.finish(&manifest)?;
+        Ok(Self { tree: root.join(TREE), diff: root.join(DIFF), manifest, folders })
     }
 
     /// The folder with the files after the change. The path is absolute and goes through no link.
@@ -52,9 +53,9 @@ impl Snapshot {
     pub fn verify(&self) -> Result<(), Error> {
         let written =
             self.manifest.files.iter().filter_map(|entry| Some((entry, entry.name.as_ref()?)));
-        for ((entry, name), &time) in written.zip(&self.seal.times) {
+        for (entry, name) in written.clone() {
             let is_intact = |file: fs::Metadata| {
-                file.is_file() && file.len() == entry.size && Seal::time(&file) == time
+                file.is_file() && file.len() == entry.size && changed_at(&file) == entry.written
             };
             if !self.tree.join(name.as_path()).symlink_metadata().is_ok_and(is_intact) {
                 return Err(Error::Altered(format!("{name} was changed or removed")));
@@ -62,7 +63,7 @@ impl Snapshot {
         }
         // Names are counted, not compared: a file system may spell them differently when it lists.
         match count_names(&self.tree) {
-            Ok(names) if names == self.seal.times.len() + self.seal.folders => Ok(()),
+            Ok(names) if names == written.count() + self.folders => Ok(()),
             Ok(_) => Err(Error::Altered("a file or folder was added".into())),
             Err(cause) => Err(Error::Altered(format!("it cannot be listed: {cause}"))),
         }

@@ -1,158 +1,158 @@
-//! Text or binary, decided from content in a way that gives code nowhere to hide.
+//! Text or binary, and how a text file is saved.
 //!
-//! Git calls a file binary for one NUL byte, but shells, Node and C compilers run such files. So a
-//! program with stray NULs is shown as text, and one that is too garbled to show is reported.
+//! Git calls a file binary for one NUL byte, but shells, Node and C compilers run such files, so
+//! here they are text. No encoding is guessed: a file is its bytes, unless it has UTF-16's mark.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use bstr::ByteSlice;
-use encoding_rs::UTF_8;
+use encoding_rs::{UTF_16BE, UTF_16LE};
 
-use crate::limits::HEAD_BYTES;
-use crate::redact::listed;
-use crate::{Mode, RepoPath};
+/// How a text file's characters are stored. It displays as a name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Encoding {
+    /// UTF-8, of which ASCII is a part.
+    #[default]
+    Utf8,
+    /// Some other bytes, which are left as they are.
+    Unknown,
+    /// UTF-16 with the mark `FF FE`.
+    Utf16Le,
+    /// UTF-16 with the mark `FE FF`.
+    Utf16Be,
+}
 
-/// The extensions of files that something runs.
-const PROGRAMS: &str = "\
-    asm awk bash bat c cc cjs clj cmake cmd coffee cpp cs cts cxx dart el erb erl ex exs fish fs go \
-    gradle groovy h hcl hpp hs htm html java jl js jsp jsx ksh kt kts lua m m4 mjs mk ml mm mts nim \
-    nix php phtml pl pm ps1 psm1 py r rake rb rs scala sh sol sql svelte swift tcl tf ts tsx vb \
-    vbs vue zig zsh";
-
-/// The extensions of other files that are always text.
-const DOCUMENTS: &str = "cfg conf css ini json lock md properties svg toml xml yaml yml";
-
-/// Files that something runs, by whole name.
-const PROGRAM_NAMES: &str = "makefile gnumakefile dockerfile containerfile rakefile gemfile";
-
-/// So many printable ASCII bytes in a row are a command, and not UTF-16.
-const COMMAND_LENGTH: usize = 12;
-
-/// Search tools pass over a file with a NUL, so this stands for one.
-const NUL: &str = "␀";
-
-/// The file as a reviewer can read it, with the same lines; `None` if it is binary. A file without
-/// a NUL stays byte for byte, whatever its encoding.
-pub(crate) fn readable<'a>(path: &RepoPath, mode: Mode, bytes: &'a [u8]) -> Option<Cow<'a, [u8]>> {
-    if memchr::memchr(0, bytes).is_none() {
-        return Some(Cow::Borrowed(bytes));
+impl fmt::Display for Encoding {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Utf8 => "UTF-8",
+            Self::Unknown => "an encoding other than UTF-8",
+            Self::Utf16Le => "UTF-16LE",
+            Self::Utf16Be => "UTF-16BE",
+        })
     }
-    let may_be_code =
-        is_code(path, mode, bytes) || extension(path).is_none() || starts_with_text_line(bytes);
-    let as_text = |bytes| {
-        // A false byte-order mark must not turn a script into noise.
-        let text = if hides_ascii(bytes) { bytes.to_str_lossy() } else { UTF_8.decode(bytes).0 };
-        Some(without_nuls(&text))
-            .filter(|text| is_mostly_text(text) && (may_be_code || !text.contains(NUL)))
-    };
-    // The start is enough to rule out most binaries.
-    as_text(&bytes[..bytes.len().min(HEAD_BYTES)])?;
-    as_text(bytes).map(|text| Cow::Owned(text.into_bytes()))
 }
 
-/// Whether a file that starts like this is binary, and does not look like code.
-pub(crate) fn is_plain_binary(path: &RepoPath, start: &[u8]) -> bool {
-    readable(path, Mode::File, start).is_none() && !is_code(path, Mode::File, start)
+/// A text file, in lines that end with a line feed.
+pub(crate) struct Decoded<'a> {
+    pub(crate) text: Cow<'a, [u8]>,
+    pub(crate) encoding: Encoding,
+    /// It had no line feed, and its carriage returns were turned into them.
+    pub(crate) had_cr: bool,
 }
 
-/// Whether it is a program that is kept in LFS, so that its diff would show only a pointer.
-pub(crate) fn is_program_in_lfs(path: &RepoPath, start: &[u8]) -> bool {
-    start.starts_with(b"version https://git-lfs.") && is_program(path, start)
-}
-
-/// Whether a file with this name and this start ought to be text.
-pub(crate) fn is_code(path: &RepoPath, mode: Mode, start: &[u8]) -> bool {
-    // A shell runs whatever has no NUL in its first line.
-    let is_script = mode == Mode::Executable || extension(path).is_none();
-    is_program(path, start)
-        || extension(path).is_some_and(|extension| listed(DOCUMENTS, extension))
-        || (is_script && starts_with_text_line(start))
-}
-
-/// Whether its name or its first line says that something runs it.
-pub(crate) fn is_program(path: &RepoPath, start: &[u8]) -> bool {
-    start.starts_with(b"#!")
-        || listed(PROGRAM_NAMES, path.split().1)
-        || extension(path).is_some_and(|extension| listed(PROGRAMS, extension))
-}
-
-fn extension(path: &RepoPath) -> Option<&[u8]> {
-    let (stem, extension) = path.split().1.rsplit_once_str(".")?;
-    (!stem.is_empty()).then_some(extension)
-}
-
-fn is_plain(byte: u8) -> bool {
-    byte.is_ascii_graphic() || byte.is_ascii_whitespace()
-}
-
-fn starts_with_text_line(bytes: &[u8]) -> bool {
-    bytes.split_once_str("\n").is_some_and(|(line, _)| line.iter().copied().all(is_plain))
-}
-
-/// Whether the bytes hold ASCII, which as UTF-16 would come out as Chinese characters. Real Chinese
-/// has such runs by chance, but seldom with a space in them, and every line feed has a NUL.
-fn hides_ascii(bytes: &[u8]) -> bool {
-    let mut runs = bytes.split(|&byte| !is_plain(byte));
-    runs.any(|run| run.len() >= COMMAND_LENGTH && run.find_byteset(" (").is_some())
-}
-
-/// At least three quarters, so that a short program with a few NULs counts.
-fn is_mostly_text(text: &str) -> bool {
-    let is_odd = |character: &char| {
-        (character.is_control() && !character.is_whitespace())
-            || *character == char::REPLACEMENT_CHARACTER
-            || NUL.contains(*character)
-    };
-    text.chars().filter(is_odd).count() * 4 <= text.chars().count()
-}
-
-/// A NUL beside a lone character is dropped, so that a secret with one between its letters, as in
-/// UTF-16 with no byte-order mark, is in one piece for the redactor.
-fn without_nuls(text: &str) -> String {
-    let is_lone = |piece: &str| piece.chars().take(2).count() == 1;
-    let mut shown = String::with_capacity(text.len());
-    let mut before = None;
-    for piece in text.split('\0') {
-        if before.replace(piece).is_some_and(|before| !is_lone(before) && !is_lone(piece)) {
-            shown += NUL;
+impl<'a> Decoded<'a> {
+    /// The file as UTF-16, if it has the mark and decodes without a fault.
+    pub(crate) fn from_utf16(bytes: &[u8]) -> Option<Self> {
+        let (decoder, encoding, rest) = match bytes {
+            [0xff, 0xfe, rest @ ..] => (UTF_16LE, Encoding::Utf16Le, rest),
+            [0xfe, 0xff, rest @ ..] => (UTF_16BE, Encoding::Utf16Be, rest),
+            _ => return None,
+        };
+        // A line break in UTF-16 has a NUL, so these lines are made of bytes.
+        if rest.contains(&b'\n') && !rest.contains(&0) {
+            return None;
         }
-        shown += piece;
+        let text = decoder.decode_without_bom_handling_and_without_replacement(rest)?;
+        Self::new(Cow::Owned(text.into_owned().into_bytes()), encoding)
     }
-    shown
+
+    /// The file as it is, unless it is binary.
+    pub(crate) fn from_bytes(bytes: &'a [u8]) -> Option<Self> {
+        let is_utf8 = encoding_rs::Encoding::utf8_valid_up_to(bytes) == bytes.len();
+        Self::new(Cow::Borrowed(bytes), if is_utf8 { Encoding::Utf8 } else { Encoding::Unknown })
+    }
+
+    fn new(mut text: Cow<'a, [u8]>, encoding: Encoding) -> Option<Self> {
+        if !is_clean(&text, encoding) && is_binary(&text) {
+            return None;
+        }
+        let had_cr = text.find_byte(b'\n').is_none() && text.find_byte(b'\r').is_some();
+        if had_cr {
+            text = Cow::Owned(text.replace("\r", "\n"));
+        }
+        Some(Self { text, encoding, had_cr })
+    }
+
+    /// Whether it is characters throughout, and none of them a NUL.
+    pub(crate) fn is_clean(&self) -> bool {
+        is_clean(&self.text, self.encoding)
+    }
+
+    /// The name of its line ends, if it has any.
+    pub(crate) fn line_ends(&self) -> Option<&'static str> {
+        let feeds = memchr::memchr_iter(b'\n', &self.text).count();
+        Some(match self.text.find_iter("\r\n").count() {
+            _ if feeds == 0 => return None,
+            _ if self.had_cr => "CR",
+            0 => "LF",
+            pairs if pairs == feeds => "CRLF",
+            _ => "a mix of LF and CRLF",
+        })
+    }
+}
+
+fn is_clean(text: &[u8], encoding: Encoding) -> bool {
+    encoding != Encoding::Unknown && text.find_byte(0).is_none()
+}
+
+/// Whether a byte is a control that text has no use for. A NUL is not counted as one.
+pub(crate) fn is_stray_control(byte: u8) -> bool {
+    matches!(byte, 0x01..=0x06 | 0x0e..=0x19 | 0x1c..=0x1f | 0x7f)
+}
+
+/// More than one byte in 128 is a stray control, which is git's own measure. Or it has NULs: more
+/// than even UTF-32 has, or among bytes of which a quarter are not UTF-8.
+fn is_binary(bytes: &[u8]) -> bool {
+    let nuls = memchr::memchr_iter(0, bytes).count();
+    let controls = bytes.iter().filter(|&&byte| is_stray_control(byte)).count();
+    let invalid = || bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>();
+    controls * 128 > bytes.len() - nuls
+        || nuls * 4 > bytes.len() * 3
+        || (nuls > 0 && invalid() * 4 > bytes.len())
+}
+
+/// Search tools pass over a file with a NUL, so in the tree and the diff `␀` stands for one.
+pub(crate) fn with_visible_nuls(text: &[u8]) -> Cow<'_, [u8]> {
+    match text.find_byte(0) {
+        Some(_) => Cow::Owned(text.replace("\0", "␀")),
+        None => Cow::Borrowed(text),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn shown(bytes: &[u8]) -> Option<Vec<u8>> {
-        readable(&RepoPath::new("notes.txt"), Mode::File, bytes).map(Cow::into_owned)
-    }
-
     #[test]
-    fn utf16_is_read_in_both_orders_with_and_without_a_mark() {
+    fn utf16_with_a_mark_is_decoded_strictly_in_both_orders() {
         for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            for text in ["\u{feff}café 漢字\r\nдом\r\n", "one line", "one\r\ntwo\r\n"] {
-                let file: Vec<u8> = text.encode_utf16().flat_map(order).collect();
-                assert_eq!(shown(&file), Some(text.trim_start_matches('\u{feff}').into()));
+            for text in ["café 漢字\r\nдом\r\n", "使用传统的用户登录界面用于传输数据", "上海\n", ""]
+            {
+                let units = [0xfeff].into_iter().chain(text.encode_utf16());
+                let mut file: Vec<u8> = units.flat_map(order).collect();
+                assert_eq!(*Decoded::from_utf16(&file).unwrap().text, *text.as_bytes());
+                file.extend(order(0xd800));
+                assert!(Decoded::from_utf16(&file).is_none());
             }
         }
+        assert!(Decoded::from_utf16(b"\xff\xfe\nreboot\n").is_none());
     }
 
     #[test]
-    fn binary_data_is_no_text_but_latin_1_is() {
-        for data in [&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..], b"\x91\x82s\0\x95\x86wh", &[0; 64]] {
-            assert_eq!(shown(data), None);
+    fn binary_data_is_no_text_but_latin_1_and_a_nul_are() {
+        for data in [&b"\x7fELF\x02\x01\x01\0"[..], b"\x91\x82s\0\x95\x86wh", &[0; 64]] {
+            assert!(Decoded::from_bytes(data).is_none());
         }
-        for text in [&b"caf\xe9"[..], b"\xff\xfe\nreboot\n"] {
-            assert_eq!(shown(text).as_deref(), Some(text));
+        for text in [&b"caf\xe9"[..], b"# caf\xe9\nrun\n\0", b"a\0d\0m\0", b"\x01\x02"] {
+            assert_eq!(*Decoded::from_bytes(text).unwrap().text, *text);
         }
     }
 
     #[test]
-    fn a_script_behind_a_false_mark_is_shown_as_a_shell_reads_it() {
-        let script = b"\xff\xfe\nrm -rf build dist #\0 \n";
-        let text = readable(&RepoPath::new("install"), Mode::File, script).unwrap();
-        assert!(text.contains_str("\nrm -rf build dist #"));
+    fn a_carriage_return_ends_a_line_only_where_no_line_feed_does() {
+        assert_eq!(*Decoded::from_bytes(b"a\rb\r").unwrap().text, *b"a\nb\n");
+        assert_eq!(*Decoded::from_bytes(b"a\rb\n").unwrap().text, *b"a\rb\n");
     }
 }

@@ -4,14 +4,17 @@
 //! findings.
 
 mod parts;
+mod rows;
+mod spelling;
+mod unshown;
 
 use std::fmt::Write;
 
 use oqx_snapshot::{FileChange, Manifest};
 
-pub(crate) use parts::{PART_BYTES, Part, split};
+pub(crate) use parts::{PART_BYTES, Part, size_of, split};
 
-/// The list of a change's other files is repeated in every part, so it must not grow with it.
+/// This much of the list of a change's other files is repeated in every part, for orientation.
 const MOST_FILES_NAMED: usize = 100;
 const LONGEST_QUOTED_ANSWER: usize = 64 * 1024;
 
@@ -74,16 +77,15 @@ fn fenced(name: &str, data: &str) -> String {
 }
 
 fn other_files(manifest: &Manifest, part: &Part) -> String {
-    let is_other = |(index, _): &(usize, &FileChange)| part.files.binary_search(index).is_err();
-    let others = manifest.changes.iter().enumerate().filter(is_other);
-    let mut text = String::new();
-    for (_, file) in others.take(MOST_FILES_NAMED) {
-        let why = file.unsent.map_or("in another part".into(), |unsent| unsent.to_string());
-        _ = writeln!(text, "=== not shown ({why}): {}", parts::title(manifest, file));
-    }
-    if let more @ 1.. = (manifest.changes.len() - part.files.len()).saturating_sub(MOST_FILES_NAMED)
-    {
-        _ = writeln!(text, "=== not shown: {more} more changed files");
+    let is_other = |(index, file): &(usize, &FileChange)| match unshown::is_shown(file) {
+        true => part.files.binary_search(index).is_err(),
+        false => !part.names_unshown,
+    };
+    let mut others = manifest.changes.iter().enumerate().filter(is_other);
+    let first = others.by_ref().take(MOST_FILES_NAMED);
+    let mut text: String = first.map(|(_, file)| unshown::row(manifest, file)).collect();
+    if let more @ 1.. = others.count() {
+        _ = writeln!(text, "=== not shown: {more} more changed files, which other parts name");
     }
     text
 }

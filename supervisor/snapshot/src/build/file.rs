@@ -1,233 +1,251 @@
 //! One file's way from its bytes to its place in the tree, the diff and the manifest.
 
-use std::borrow::Cow;
-
-use super::output::{Tree, TreeWriter, Written};
-use super::plan::Job;
-use super::{Allowance, reasons};
-use crate::diff::{Comparison, Cursor, Text, count_lines};
+use super::output::{Tree, TreeWriter};
+use super::plan::{Job, Plan};
+use super::version::{Content, Version, Versions, syntax};
+use super::{Allowance, reasons, remarks, secrets, shown_path};
+use crate::diff::{Comparison, Text};
 use crate::git::Blob;
+use crate::lfs::{Pointer, Store};
 use crate::listing::Item;
 use crate::reader::{Measured, Reader};
-use crate::redact::{Mark, Redactor};
+use crate::redact::{Redactor, Values};
 use crate::team::Cover;
-use crate::text;
-use crate::{Change, ContentId, Entry, Error, FileChange, Redaction, Side, State, Status, Unsent};
-
-/// How git-crypt's ciphertext starts.
-const GIT_CRYPT: &[u8] = b"\0GITCRYPT";
+use crate::text::with_visible_nuls;
+use crate::{
+    Change, ContentId, Entry, Error, FileChange, Mode, Redaction, RepoPath, Side, State, Status,
+    Unsent,
+};
 
 /// All that comes of one job.
 #[derive(Default)]
 pub(super) struct Outcome {
     pub(super) entry: Option<Entry>,
-    pub(super) written: Option<Written>,
+    /// How many folders were made for it.
+    pub(super) folders: usize,
     pub(super) change: Option<FileChange>,
     pub(super) diff: Vec<u8>,
     pub(super) redactions: Vec<Redaction>,
+    /// What to mask in other files too.
+    pub(super) values: Values,
 }
 
-/// One side of a file, read and redacted.
-pub(super) struct Version<'a> {
-    pub(super) item: &'a Item,
-    /// Its first bytes, at least, as they are stored.
-    pub(super) start: &'a [u8],
-    pub(super) text: Result<Masked<'a>, State>,
-}
-
-pub(super) struct Masked<'a> {
-    plain: Cow<'a, [u8]>,
-    /// `None` where there was nothing to mask.
-    redacted: Option<Vec<u8>>,
-    marks: Vec<Mark>,
-    lines: u32,
-}
-
-impl<'a> Version<'a> {
-    fn new(item: &'a Item, content: &'a Result<Blob, State>, redactor: &Redactor) -> Self {
-        let readable = |bytes| text::readable(&item.path, item.mode, bytes).ok_or(State::Binary);
-        let (start, plain) = match content {
-            Ok(Blob::Whole(bytes)) => (&bytes[..], readable(bytes)),
-            Ok(Blob::Head(bytes)) => (&bytes[..], readable(bytes).and(Err(State::TooLarge))),
-            Err(state) => (&b""[..], Err(*state)),
-        };
-        Self { item, start, text: plain.map(|plain| Masked::new(item, plain, redactor)) }
-    }
-
-    pub(super) fn lines(&self) -> u32 {
-        self.as_text().lines
-    }
-
-    /// What is not text compares as empty.
-    fn as_text(&self) -> Text<'_> {
-        self.text.as_ref().map_or(Text::default(), |text| {
-            let redacted = text.redacted.as_deref().unwrap_or(&text.plain);
-            Text { plain: &text.plain, redacted, lines: text.lines }
-        })
-    }
-
-    fn state(&self) -> State {
-        match &self.text {
-            Err(State::Binary) if self.start.starts_with(GIT_CRYPT) => State::Encrypted,
-            Err(state) => *state,
-            Ok(text) if text.redacted.is_some() => State::Redacted,
-            Ok(Masked { plain: Cow::Owned(_), .. }) => State::Converted,
-            Ok(_) => State::Copied,
-        }
-    }
-
-    fn redactions(&self, side: Side, comparison: Option<&Comparison<'_>>) -> Vec<Redaction> {
-        let redaction = |mark: &Mark| {
-            let (line, end_line) = (mark.line as u32, mark.end_line as u32);
-            Redaction {
-                path: self.item.path.clone(),
-                side,
-                line,
-                end_line,
-                rule: mark.rule.into(),
-                certainty: mark.certainty,
-                changed: comparison.is_some_and(|lines| lines.touches(side, line - 1..end_line)),
-                place: crate::Place::Text,
-                fingerprint: mark.fingerprint,
-            }
-        };
-        self.text.iter().flat_map(|text| &text.marks).map(redaction).collect()
-    }
-
-    /// Whether a changed line would read differently with only the base's patterns.
-    fn is_newly_masked(&self, side: Side, comparison: &Comparison<'_>, base: &Redactor) -> bool {
-        let Text { plain, redacted, .. } = self.as_text();
-        let by_base = base.redact_file(self.item.path.as_bytes(), plain).bytes;
-        let (mut one, mut other) = (Cursor::new(redacted), Cursor::new(&by_base));
-        comparison.changed(side).any(|lines| one.take(lines.clone()).ne(other.take(lines)))
-    }
-}
-
-impl<'a> Masked<'a> {
-    fn new(item: &Item, plain: Cow<'a, [u8]>, redactor: &Redactor) -> Self {
-        let found = redactor.redact_file(item.path.as_bytes(), &plain);
-        let lines = count_lines(&plain);
-        let redacted = (!found.marks.is_empty()).then(|| found.bytes.into_owned());
-        let marks = found.marks;
-        Self { plain, redacted, marks, lines }
-    }
+/// What every worker of one pass over the files is given.
+#[derive(Clone, Copy)]
+pub(super) struct Pass<'a> {
+    pub(super) change: &'a Change,
+    pub(super) plan: &'a Plan<'a>,
+    pub(super) tree: Option<&'a Tree>,
+    pub(super) allowance: &'a Allowance,
+    pub(super) redactor: &'a Redactor,
+    /// The same without the patterns that the base lacks, if a line that they mask is to be told.
+    pub(super) base_redactor: Option<&'a Redactor>,
 }
 
 pub(super) struct Worker<'a> {
-    change: &'a Change,
+    pass: Pass<'a>,
     reader: Reader<'a>,
-    tree: Option<TreeWriter<'a>>,
-    allowance: &'a Allowance,
+    lfs: Store<'a>,
+    pub(super) tree: Option<TreeWriter<'a>>,
 }
 
 impl<'a> Worker<'a> {
-    pub(super) fn new(
-        change: &'a Change,
-        tree: Option<&'a Tree>,
-        allowance: &'a Allowance,
-    ) -> Self {
-        let reader = Reader::new(&change.repository);
-        Self { change, reader, tree: tree.map(Tree::writer), allowance }
+    pub(super) fn new(pass: Pass<'a>) -> Self {
+        let repository = &pass.change.repository;
+        let (reader, lfs) = (Reader::new(repository), Store::new(repository));
+        Self { pass, reader, lfs, tree: pass.tree.map(Tree::writer) }
     }
 
-    pub(super) fn run(&mut self, job: &Job<'_>) -> Result<Outcome, Error> {
-        let (old, new) = (self.read(job.old)?, self.read(job.new)?);
-        let redactor = &self.change.rules.redactor;
-        let [old, new] = [&old, &new]
-            .map(|read| read.as_ref().map(|(item, content)| Version::new(item, content, redactor)));
+    /// `name` is the file's name in the tree, if an earlier pass wrote it.
+    pub(super) fn run(&mut self, job: &Job<'_>, name: Option<&RepoPath>) -> Result<Outcome, Error> {
+        let (old, new) = (self.read(job, job.old)?, self.read(job, job.new)?);
+        let redact = |content| Version::new(content, self.pass.redactor);
+        let (old, new) = (old.as_ref().map(redact), new.as_ref().map(redact));
         let mut outcome = Outcome::default();
         if job.is_change {
-            self.compare(job, old.as_ref(), new.as_ref(), &mut outcome)?;
-        } else if let Some(new) = &new {
-            outcome.redactions = new.redactions(Side::New, None);
+            self.compare(job, Versions { old: old.as_ref(), new: new.as_ref() }, &mut outcome)?;
+        } else if let Some(new) = new.as_ref().filter(|_| job.cover.is_none()) {
+            outcome.redactions = secrets::on_lines(self.shown(job.pair.path), Side::New, new, None);
         }
-        let Some(item) = job.pair.new else { return Ok(outcome) };
-        let absent = |state| Entry::absent(item.path.clone(), item.mode, state);
-        outcome.entry = Some(match (job.cover, &new) {
-            (Some(Cover::CredentialFile), _) => absent(State::CredentialFile),
-            (None, Some(new)) if new.text.is_err() => absent(new.state()),
-            (None, Some(new)) => {
-                let Text { redacted, lines, .. } = new.as_text();
-                let mut entry = Entry { lines, size: redacted.len() as u64, ..absent(new.state()) };
-                if let Some(tree) = &mut self.tree {
-                    let (name, written) = tree.write(item, redacted)?;
-                    (entry.name, outcome.written) = (Some(name), Some(written));
-                    entry.sha256 = Some(ContentId::of(redacted));
-                }
-                entry
-            }
-            _ => absent(State::Withheld),
-        });
+        if let Some(item) = job.pair.new {
+            outcome.redactions.extend(self.pass.plan.paths.redactions(&item.path, job.is_change));
+            outcome.entry =
+                Some(self.place(job, item, new.as_ref(), name, &mut outcome.folders)?);
+        }
+        for text in old.into_iter().chain(new).filter_map(|version| version.text.ok()) {
+            outcome.values.merge(text.masks.values);
+        }
         Ok(outcome)
     }
 
-    fn read<'b>(&mut self, version: Option<Measured<'b>>) -> Result<Option<Read<'b>>, Error> {
-        version.map(|version| Ok((version.item, self.reader.read(version)?))).transpose()
+    fn shown<'b>(&self, path: &'b RepoPath) -> &'b RepoPath
+    where
+        'a: 'b,
+    {
+        self.pass.plan.paths.shown(path)
+    }
+
+    /// For a changed file in LFS, this is what its pointer stands for.
+    fn read<'b>(
+        &mut self,
+        job: &Job<'b>,
+        version: Option<Measured<'b>>,
+    ) -> Result<Option<Content<'b>>, Error> {
+        let Some(measured @ Measured { item, .. }) = version else { return Ok(None) };
+        let mut blob = self.reader.read(measured)?;
+        let pointer = match &blob {
+            Ok(Blob::Whole(bytes)) if job.is_change && item.mode != Mode::Link => {
+                Pointer::parse(bytes)
+            }
+            _ => None,
+        };
+        if let Some(pointer) = pointer {
+            self.pass.allowance.read_from_lfs(pointer.size)?;
+            blob = self.lfs.read(pointer, &item.path)?.ok_or(State::NotFetched);
+        }
+        let syntax = syntax(job.dotenv.unwrap_or(&item.path), item.mode);
+        Ok(Some(Content { item, syntax, blob, is_in_lfs: pointer.is_some() }))
+    }
+
+    /// Writes the new version into the tree, if it belongs there.
+    fn place(
+        &mut self,
+        job: &Job<'_>,
+        item: &Item,
+        new: Option<&Version<'_>>,
+        name: Option<&RepoPath>,
+        folders: &mut usize,
+    ) -> Result<Entry, Error> {
+        let path = self.shown(&item.path);
+        let absent = |state| Entry::absent(path.clone(), item.mode, state);
+        let new = match (job.cover, new) {
+            (Some(Cover::CredentialFile), _) => return Ok(absent(State::CredentialFile)),
+            (Some(Cover::Withheld | Cover::NewlyWithheld), _) | (None, None) => {
+                return Ok(absent(State::Withheld));
+            }
+            (None, Some(new)) if new.text.is_err() => return Ok(absent(new.state())),
+            (None, Some(new)) => new,
+        };
+        let Text { redacted, lines, .. } = new.as_text();
+        let bytes = with_visible_nuls(redacted);
+        let mut entry = Entry { lines, size: bytes.len() as u64, ..absent(new.state()) };
+        if let Some(tree) = &mut self.tree {
+            let (name, written) = match name {
+                Some(name) => tree.rewrite(name, &bytes)?,
+                None => tree.write(path, item.mode, &bytes, folders)?,
+            };
+            (entry.name, entry.written) = (Some(name), written);
+            entry.sha256 = Some(ContentId::of(&bytes));
+        }
+        Ok(entry)
     }
 
     fn compare(
         &self,
         job: &Job<'_>,
-        old: Option<&Version<'_>>,
-        new: Option<&Version<'_>>,
+        versions: Versions<'_>,
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
-        let rules = &self.change.rules;
-        let [before, after] = [old, new].map(|version| {
+        let Pass { change, allowance, .. } = self.pass;
+        let [before, after] = [versions.old, versions.new].map(|version| {
             version.filter(|_| !job.is_same_content()).map(Version::as_text).unwrap_or_default()
         });
-        let comparison = Comparison::new(before, after);
-        let sides = || [(Side::Old, old), (Side::New, new)].into_iter();
-        let sides = || sides().filter_map(|(side, version)| Some((side, version?)));
-        for (side, version) in sides() {
-            let is_in_tree = side == Side::New && job.cover.is_none();
-            let all = version.redactions(side, Some(&comparison)).into_iter();
-            outcome.redactions.extend(all.filter(|redaction| is_in_tree || redaction.changed));
-        }
-        let unsent = reasons::unsent(rules, job, old, new).or_else(|| {
-            let base = rules.base_redactor.as_ref()?;
-            let is_masked =
-                |(side, one): (_, &Version<'_>)| one.is_newly_masked(side, &comparison, base);
-            sides().any(is_masked).then_some(Unsent::NewPattern)
-        });
-        let mut change = describe(job, &comparison, unsent);
+        let comparison = Comparison::new(before, after, &change.repository.git.cancel)?;
+        outcome.redactions = self.secrets(job, versions, &comparison);
+        let unsent = match reasons::unsent(&change.rules, job, versions) {
+            None | Some(Unsent::PureRename) if self.is_newly_masked(job, versions, &comparison) => {
+                Some(Unsent::NewPattern)
+            }
+            unsent => unsent,
+        };
+        let mut file = self.describe(job, versions, &comparison, unsent);
         let has_secret = outcome.redactions.iter().any(|redaction| redaction.changed);
-        let wants_hunks = self.allowance.wants(has_secret);
+        let wants_hunks = allowance.wants(has_secret);
         if self.tree.is_some() || wants_hunks {
-            outcome.diff = change.header().into_bytes();
-            if change.is_in_diff() {
+            outcome.diff = file.header().into_bytes();
+            if file.is_in_diff() {
                 comparison.write(&mut outcome.diff);
-                let size = outcome.diff.len() as u64;
-                if wants_hunks && self.allowance.admit(size, comparison.length())? {
-                    change.hunks = comparison.hunks();
+                if wants_hunks && allowance.admit(outcome.diff.len() as u64, comparison.length())? {
+                    file.hunks = comparison.hunks();
+                    secrets::annotate(&mut file.hunks, versions, &comparison);
                 }
             }
         }
-        outcome.change = Some(change);
+        outcome.change = Some(file);
         Ok(())
     }
-}
 
-type Read<'a> = (&'a Item, Result<Blob, State>);
+    /// Whether a pattern that the base lacks masks one of its names or of its changed lines.
+    fn is_newly_masked(
+        &self,
+        job: &Job<'_>,
+        versions: Versions<'_>,
+        comparison: &Comparison<'_>,
+    ) -> bool {
+        let Pass { redactor, base_redactor: Some(base), .. } = self.pass else { return false };
+        let mut paths = job.pair.old.into_iter().chain(job.pair.new).map(|item| &item.path);
+        paths.any(|path| shown_path(base, path).0 != shown_path(redactor, path).0)
+            || versions.each().any(|(side, one)| one.is_newly_masked(side, comparison, base))
+    }
 
-fn describe(job: &Job<'_>, comparison: &Comparison<'_>, unsent: Option<Unsent>) -> FileChange {
-    let old_path = job.pair.renamed_from().cloned();
-    let status = match (job.pair.old, job.pair.new) {
-        (None, _) => Status::Added,
-        (_, None) => Status::Deleted,
-        _ if old_path.is_some() => Status::Renamed,
-        _ => Status::Modified,
-    };
-    FileChange {
-        path: job.pair.path.clone(),
-        old_path,
-        status,
-        old_mode: job.pair.old.map(|item| item.mode),
-        new_mode: job.pair.new.map(|item| item.mode),
-        added: comparison.count(Side::New),
-        removed: comparison.count(Side::Old),
-        unsent,
-        hunks: Vec::new(),
-        new_id: job.pair.new.map(|item| item.oid.to_string()),
+    /// The secrets that a changed file brings or takes away, and those that are in the tree with it.
+    fn secrets(
+        &self,
+        job: &Job<'_>,
+        versions: Versions<'_>,
+        comparison: &Comparison<'_>,
+    ) -> Vec<Redaction> {
+        let mut found = Vec::new();
+        for (side, version) in versions.each() {
+            let is_in_tree = side == Side::New && job.cover.is_none();
+            let path = self.shown(&version.content.item.path);
+            let all = secrets::on_lines(path, side, version, Some(comparison));
+            found.extend(all.into_iter().filter(|redaction| is_in_tree || redaction.changed));
+        }
+        if !job.is_same_content() {
+            found.extend(secrets::in_binary(
+                self.shown(job.pair.path),
+                self.pass.redactor,
+                versions,
+            ));
+        }
+        found
+    }
+
+    fn describe(
+        &self,
+        job: &Job<'_>,
+        versions: Versions<'_>,
+        comparison: &Comparison<'_>,
+        unsent: Option<Unsent>,
+    ) -> FileChange {
+        let old_path = job.pair.renamed_from().map(|path| self.shown(path).clone());
+        let status = match (job.pair.old, job.pair.new) {
+            (None, _) => Status::Added,
+            (_, None) => Status::Deleted,
+            _ if old_path.is_some() => Status::Renamed,
+            _ => Status::Modified,
+        };
+        let latest = versions.new.or(versions.old).filter(|_| job.cover.is_none());
+        let text = latest.and_then(|latest| latest.text.as_ref().ok());
+        let mut file = FileChange {
+            path: self.shown(job.pair.path).clone(),
+            old_path,
+            status,
+            old_mode: job.pair.old.map(|item| item.mode),
+            new_mode: job.pair.new.map(|item| item.mode),
+            added: comparison.count(Side::New),
+            removed: comparison.count(Side::Old),
+            unsent,
+            binary: latest.and_then(|latest| latest.binary_as(latest.content.item)),
+            remarks: Vec::new(),
+            encoding: text.map(|text| text.plain.encoding).unwrap_or_default(),
+            hunks: Vec::new(),
+            new_id: job.pair.new.map(|item| item.oid.to_string()),
+        };
+        if file.is_in_diff() {
+            file.remarks = remarks::of(job, versions, file.added + file.removed > 0);
+        }
+        file
     }
 }

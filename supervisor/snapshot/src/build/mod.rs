@@ -1,21 +1,29 @@
 //! Reads, redacts and compares the files of a change, on every core.
 
+mod copies;
 mod file;
+mod masked_paths;
+mod masking;
 mod names;
 mod output;
 mod plan;
 mod reasons;
+mod remarks;
 mod renames;
+mod secrets;
 pub(crate) mod version;
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-pub(crate) use output::{Output, Seal};
+pub(crate) use masked_paths::shown_path;
+pub(crate) use output::{Output, changed_at};
 
-use crate::limits::{HUNK_BYTES, HUNK_LINES, MIB, REDACTIONS};
+use crate::limits::{FILE_BYTES, HUNK_BYTES, HUNK_LINES, MIB, REDACTIONS};
 use crate::parallel::in_order;
+use crate::reader::check_total;
+use crate::redact::Values;
 use crate::{Change, Entry, Error, Manifest, Mode, Progress, State, work};
-use file::{Outcome, Worker};
+use file::{Outcome, Pass, Worker};
 use plan::Job;
 
 /// Which files' hunks stay in memory.
@@ -27,14 +35,25 @@ pub(crate) enum Keep {
     None,
 }
 
-/// Decides whether a file's hunks are kept, and counts those that are.
+/// Decides whether a file's hunks are kept, and counts those that are, and what is read from LFS.
 struct Allowance {
     keep: Keep,
     bytes: AtomicU64,
     lines: AtomicUsize,
+    lfs_bytes: AtomicU64,
 }
 
 impl Allowance {
+    fn new(keep: Keep) -> Self {
+        Self { keep, bytes: 0.into(), lines: 0.into(), lfs_bytes: 0.into() }
+    }
+
+    /// The plan knew only the size of the pointer.
+    fn read_from_lfs(&self, size: u64) -> Result<(), Error> {
+        let bytes = if size <= FILE_BYTES { size } else { 0 };
+        check_total(self.lfs_bytes.fetch_add(bytes, Relaxed) + bytes)
+    }
+
     fn wants(&self, has_secret: bool) -> bool {
         self.keep == Keep::All || (self.keep == Keep::WithSecrets && has_secret)
     }
@@ -59,20 +78,54 @@ pub(crate) fn run(
     keep: Keep,
     progress: &dyn Fn(Progress),
 ) -> Result<Manifest, Error> {
-    let jobs = plan::jobs(change, output.is_some())?;
-    let mut manifest = empty_manifest(change, &jobs);
+    let plan = plan::make(change, output.is_some())?;
+    let mut manifest = empty_manifest(change, &plan.jobs);
+    let tree = output.as_ref().map(|output| output.tree());
+    let first = Pass {
+        change,
+        plan: &plan,
+        tree: tree.as_ref(),
+        allowance: &Allowance::new(keep),
+        redactor: &change.rules.redactor,
+        base_redactor: change.rules.base_redactor.as_ref(),
+    };
+    let values = redact_all(first, &mut manifest, output.as_deref_mut(), progress)?;
+    if !values.is_empty() {
+        let redactor = &first.redactor.knowing(&values);
+        let second =
+            Pass { redactor, base_redactor: None, allowance: &Allowance::new(keep), ..first };
+        copies::mask(second, &mut manifest, output)?;
+    }
+    if tree.is_some() && change.is_work_tree {
+        for path in work::special_files(&change.repository, &change.after) {
+            let (path, _) = shown_path(first.redactor, &path);
+            let at = manifest.files.partition_point(|entry| entry.path <= path);
+            manifest.files.insert(at, Entry::absent(path, Mode::File, State::Unreadable));
+        }
+    }
+    Ok(manifest)
+}
+
+/// Does every job, and gives the values that are to be masked wherever else they are.
+fn redact_all(
+    pass: Pass<'_>,
+    manifest: &mut Manifest,
+    mut output: Option<&mut Output>,
+    progress: &dyn Fn(Progress),
+) -> Result<Values, Error> {
+    let jobs = &pass.plan.jobs;
+    let mut values = Values::default();
     let mut done = Progress { files: 0, total_files: jobs.len() as u64 };
     progress(done);
-    let allowance = Allowance { keep, bytes: 0.into(), lines: 0.into() };
-    let tree = output.as_ref().map(|output| output.tree());
     let hire = || {
-        let mut worker = Worker::new(change, tree.as_ref(), &allowance);
-        move |job: &Job<'_>| worker.run(job)
+        let mut worker = Worker::new(pass);
+        move |job: &Job<'_>| worker.run(job, None)
     };
     let gather = |outcome: Outcome| {
         if let Some(output) = &mut output {
-            output.record(&outcome.diff, outcome.written)?;
+            output.record(&outcome.diff, outcome.folders)?;
         }
+        values.merge(outcome.values);
         manifest.files.extend(outcome.entry);
         manifest.changes.extend(outcome.change);
         manifest.redactions.extend(outcome.redactions);
@@ -85,14 +138,8 @@ pub(crate) fn run(
         progress(done);
         Ok(())
     };
-    in_order(&jobs, Job::weight, &change.repository.git.cancel, hire, gather)?;
-    if output.is_some() && change.is_work_tree {
-        for path in work::special_files(&change.repository, &change.after) {
-            let at = manifest.files.partition_point(|entry| entry.path < path);
-            manifest.files.insert(at, Entry::absent(path, Mode::File, State::Unreadable));
-        }
-    }
-    Ok(manifest)
+    in_order(jobs, Job::weight, &pass.change.repository.git.cancel, hire, gather)?;
+    Ok(values)
 }
 
 fn empty_manifest(change: &Change, jobs: &[Job<'_>]) -> Manifest {
@@ -103,7 +150,11 @@ fn empty_manifest(change: &Change, jobs: &[Job<'_>]) -> Manifest {
         head: change.head().map(Into::into),
         before,
         after,
-        paths: change.paths().into(),
+        paths: change
+            .paths()
+            .iter()
+            .map(|glob| change.redactor().redact_str(glob).into())
+            .collect(),
         changes: Vec::with_capacity(jobs.iter().filter(|job| job.is_change).count()),
         redactions: Vec::new(),
         files: Vec::with_capacity(jobs.len()),

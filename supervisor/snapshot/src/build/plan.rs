@@ -1,10 +1,19 @@
 //! Decides what has to be read, before any of it is.
 
+use super::masked_paths::MaskedPaths;
 use super::renames;
 use crate::listing::{Item, Pair};
 use crate::reader::{Measured, measure};
+use crate::redact::is_dotenv_file;
 use crate::team::{Cover, Rules};
-use crate::{Change, Error, Mode};
+use crate::{Change, Error, Mode, RepoPath};
+
+/// What a snapshot has to do.
+pub(super) struct Plan<'a> {
+    /// In the order of their paths, as those are shown.
+    pub(super) jobs: Vec<Job<'a>>,
+    pub(super) paths: MaskedPaths,
+}
 
 /// One file's work.
 pub(super) struct Job<'a> {
@@ -15,6 +24,8 @@ pub(super) struct Job<'a> {
     pub(super) cover: Option<Cover>,
     /// It is renamed, and only one of its names is covered.
     pub(super) crosses_cover: bool,
+    /// The name of a dotenv file, if it has one on either side. Both are masked as such.
+    pub(super) dotenv: Option<&'a RepoPath>,
     /// The versions to read.
     pub(super) old: Option<Measured<'a>>,
     pub(super) new: Option<Measured<'a>>,
@@ -27,7 +38,19 @@ impl<'a> Job<'a> {
         let new = cover(pair.new);
         let old = if pair.differs() { cover(pair.old) } else { new };
         let crosses_cover = pair.renamed_from().is_some() && old.is_some() != new.is_some();
-        Self { pair, is_change, cover: new.or(old), crosses_cover, old: None, new: None }
+        let mut items = pair.new.into_iter().chain(pair.old).filter(|item| is_file(item));
+        let dotenv = items.find(|item| is_dotenv_file(item.path.as_bytes())).map(|item| &item.path);
+        let cover = new.or(old);
+        let mut job = Self { pair, is_change, cover, crosses_cover, dotenv, old: None, new: None };
+        if dotenv.is_some() && cover.is_none() {
+            // Masks that suit a dotenv file would hide the code of any other but its template.
+            job.crosses_cover = !pair.path.split().1.to_ascii_lowercase().starts_with(b".env");
+            // It is shown only for the sake of its changed lines.
+            if job.crosses_cover || !is_change || job.is_same_content() {
+                job.cover = Some(Cover::CredentialFile);
+            }
+        }
+        job
     }
 
     pub(super) fn weight(&self) -> u64 {
@@ -39,21 +62,34 @@ impl<'a> Job<'a> {
         self.pair.old.zip(self.pair.new).is_some_and(|(old, new)| old.oid == new.oid)
     }
 
+    /// Whether its name is all that changed.
+    pub(super) fn is_pure_rename(&self) -> bool {
+        let mode = |item: Option<&Item>| item.map(|item| item.mode);
+        self.is_same_content()
+            && mode(self.pair.old) == mode(self.pair.new)
+            && self.pair.renamed_from().is_some()
+    }
+
     /// A covered file is read when it changes: it is not shown, but a new secret in it is reported.
+    /// A credential file is always read, so that its values are masked where they are used.
     fn reads(&self) -> [Option<&'a Item>; 2] {
         let old = self.pair.old.filter(|_| self.is_change && !self.is_same_content());
-        [old, self.pair.new.filter(|_| self.is_change || self.cover.is_none())]
+        let is_withheld = matches!(self.cover, Some(Cover::Withheld | Cover::NewlyWithheld));
+        [old, self.pair.new.filter(|_| self.is_change || !is_withheld)]
     }
 }
 
 /// A link's target is no credential, whatever the link is called.
 fn cover(rules: &Rules, item: &Item) -> Option<Cover> {
-    let is_file = matches!(item.mode, Mode::File | Mode::Executable);
-    rules.cover(&item.path).filter(|&cover| is_file || cover != Cover::CredentialFile)
+    rules.cover(&item.path).filter(|&cover| is_file(item) || cover != Cover::CredentialFile)
 }
 
-/// The jobs in the order of their paths. Unchanged files are left out unless `whole_tree` is set.
-pub(super) fn jobs(change: &Change, whole_tree: bool) -> Result<Vec<Job<'_>>, Error> {
+fn is_file(item: &Item) -> bool {
+    matches!(item.mode, Mode::File | Mode::Executable)
+}
+
+/// Unchanged files are left out unless `whole_tree` is set.
+pub(super) fn make(change: &Change, whole_tree: bool) -> Result<Plan<'_>, Error> {
     let pairs = change.before.pairs(&change.after).filter(|pair| whole_tree || pair.differs());
     // Renames are found before narrowing, since an old name outside it may be a withheld one.
     let pairs = renames::join(change, pairs.collect())?;
@@ -64,5 +100,9 @@ pub(super) fn jobs(change: &Change, whole_tree: bool) -> Result<Vec<Job<'_>>, Er
     for job in &mut jobs {
         [job.old, job.new] = job.reads().map(|item| item.and_then(|_| measured.next()));
     }
-    Ok(jobs)
+    let paths = MaskedPaths::find(change, jobs.iter().map(|job| &job.pair))?;
+    if !paths.is_empty() {
+        jobs.sort_by_cached_key(|job| paths.shown(job.pair.path).clone());
+    }
+    Ok(Plan { jobs, paths })
 }

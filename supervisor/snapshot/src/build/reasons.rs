@@ -1,73 +1,120 @@
 //! Decides whether a changed file's lines are sent, and if not, why.
 
-use super::file::Version;
 use super::plan::Job;
+use super::version::{Version, Versions};
+use crate::kind::{is_code, is_program};
+use crate::lfs::resembles_pointer;
 use crate::listing::Item;
 use crate::team::{Cover, Rules};
-use crate::{Mode, State, Unsent, text};
+use crate::{Binary, Mode, State, Unsent};
 
-pub(super) fn unsent(
-    rules: &Rules,
-    job: &Job<'_>,
-    old: Option<&Version<'_>>,
-    new: Option<&Version<'_>>,
-) -> Option<Unsent> {
-    let path = job.pair.path;
-    let start = new.map_or(&b""[..], |new| new.start);
-    let new_mode = job.pair.new.map(|item| item.mode);
-    let is_same = job.is_same_content() && job.pair.old.map(|item| item.mode) == new_mode;
-    let is_pure_rename = is_same && job.pair.renamed_from().is_some();
+pub(super) fn unsent(rules: &Rules, job: &Job<'_>, versions: Versions<'_>) -> Option<Unsent> {
+    let start = versions.new.map_or(&b""[..], |new| new.start);
     if job.crosses_cover {
-        // What comes out of hiding was never reviewed, and still cannot be shown.
-        let is_revealed_code = rules.cover(path).is_none() && text::is_program(path, start);
-        let is_harmless = is_pure_rename && !is_revealed_code;
-        return Some(if is_harmless { Unsent::PureRename } else { Unsent::WithheldRename });
+        return Some(across_cover(rules, job, start));
     }
+    let holds_credentials = job.cover == Some(Cover::CredentialFile) || job.dotenv.is_some();
+    let obstacle = versions.new.or(versions.old).and_then(Version::obstacle);
     match job.cover {
         Some(Cover::Withheld) => Some(Unsent::Withheld),
-        _ if rules.skips(path) => Some(Unsent::Skipped),
-        None if new.is_some_and(|new| is_disguised(job, new)) => Some(Unsent::Disguised),
-        _ if is_pure_rename => Some(Unsent::PureRename),
+        _ if rules.skips(job.pair.path) => Some(Unsent::Skipped),
+        Some(Cover::NewlyWithheld) if job.is_pure_rename() => Some(Unsent::PureRename),
         Some(Cover::NewlyWithheld) => Some(Unsent::NewlyWithheld),
-        Some(Cover::CredentialFile) => {
-            let is_code = new_mode == Some(Mode::Executable) || text::is_program(path, start);
-            let is_only_name = is_code || new_mode == Some(Mode::Link);
-            Some(if is_only_name { Unsent::Disguised } else { Unsent::CredentialFile })
+        _ if holds_credentials && job.pair.new.is_some_and(|new| runs(new, start)) => {
+            Some(Unsent::Disguised)
         }
-        // Only the mode changed, and the diff's header shows that.
-        None if job.is_same_content() && new_mode != Some(Mode::Submodule) => None,
-        None => by_content(old, new),
+        Some(Cover::CredentialFile) if job.is_same_content() => only_names(job),
+        Some(Cover::CredentialFile) if obstacle == Some(State::Encrypted) => {
+            Some(Unsent::Encrypted)
+        }
+        Some(Cover::CredentialFile) => Some(Unsent::CredentialFile),
+        None if holds_credentials && obstacle == Some(State::Binary) => {
+            Some(Unsent::CredentialFile)
+        }
+        None => match (job.pair.old, versions.new) {
+            (Some(old), Some(new)) if job.is_same_content() => by_new_name(job, old, new),
+            _ => by_content(versions),
+        },
     }
 }
 
-/// Whether the new version is code that cannot be shown. A new name or mode can make it code.
-fn is_disguised(job: &Job<'_>, new: &Version<'_>) -> bool {
-    let is_hidden_code = |item: &Item| match new.text {
-        Err(State::Binary) => text::is_code(&item.path, item.mode, new.start),
-        _ => text::is_program_in_lfs(&item.path, new.start),
+/// A rename of which only one name is withheld, or is a credential file's.
+fn across_cover(rules: &Rules, job: &Job<'_>, start: &[u8]) -> Unsent {
+    let Some(new) = job.pair.new.filter(|_| job.is_pure_rename()) else {
+        return Unsent::WithheldRename;
     };
-    is_hidden_code(new.item) && !(job.is_same_content() && job.pair.old.is_some_and(is_hidden_code))
+    match rules.cover(&new.path) {
+        Some(Cover::CredentialFile) => Unsent::CredentialFile,
+        Some(Cover::Withheld | Cover::NewlyWithheld) => Unsent::PureRename,
+        // What comes out of hiding was never reviewed, and still cannot be shown.
+        None if is_code(&new.path, new.mode, start) => Unsent::WithheldRename,
+        None => Unsent::PureRename,
+    }
 }
 
-fn by_content(old: Option<&Version<'_>>, new: Option<&Version<'_>>) -> Option<Unsent> {
-    let opaque = |version: Option<&Version<'_>>| version?.text.as_ref().err().copied();
-    for state in [opaque(new), opaque(old)].into_iter().flatten() {
-        match state {
-            State::Encrypted => return Some(Unsent::Encrypted),
-            State::TooLarge => return Some(Unsent::TooLarge),
-            State::Missing => return Some(Unsent::Missing),
-            State::Binary | State::Submodule => {}
-            _ => return Some(Unsent::Unreadable),
+/// Whether a file that is kept back for its name is something that runs.
+fn runs(item: &Item, start: &[u8]) -> bool {
+    matches!(item.mode, Mode::Executable | Mode::Link) || is_program(&item.path, start)
+}
+
+fn only_names(job: &Job<'_>) -> Option<Unsent> {
+    job.is_pure_rename().then_some(Unsent::PureRename)
+}
+
+/// The content is the same, so names and modes are the whole change. But they can make code of
+/// content that nobody is shown.
+fn by_new_name(job: &Job<'_>, old: &Item, new: &Version<'_>) -> Option<Unsent> {
+    let item = new.content.item;
+    let is_code = |item: &Item| is_code(&item.path, item.mode, new.start);
+    let becomes_code = (is_code(item) && !is_code(old))
+        || (item.mode == Mode::Executable && old.mode != Mode::Executable);
+    let is_news = match (new.binary_as(old), new.binary_as(item)) {
+        // Media is listed wherever it goes.
+        (_, Some(Binary::Media)) => true,
+        (Some(was), Some(is)) => is > was || becomes_code,
+        _ => item.mode == Mode::Submodule || becomes_code,
+    };
+    hidden(new).filter(|_| is_news).or(only_names(job))
+}
+
+fn by_content(Versions { old, new }: Versions<'_>) -> Option<Unsent> {
+    let Some(new) = new else { return old.and_then(hidden) };
+    let was_text = old.and_then(|old| old.text.as_ref().ok()).is_some_and(|text| {
+        // Binary data may pass for text by chance, but not for this.
+        text.plain.is_clean() && !text.plain.text.is_empty()
+    });
+    let is_media = || new.binary_as(new.content.item) == Some(Binary::Media);
+    match (old.and_then(hidden), hidden(new)) {
+        // Its lines are gone, or hidden.
+        (_, Some(Unsent::Binary)) if was_text && !is_media() => Some(Unsent::Disguised),
+        (_, Some(reason)) => Some(reason),
+        // The new text shows as added lines.
+        (Some(Unsent::Binary | Unsent::Disguised | Unsent::Submodule | Unsent::TooLarge), None) => {
+            None
         }
+        (reason, None) => reason,
     }
-    let has_lines = |version: Option<&Version<'_>>| version.is_some_and(|one| one.lines() > 0);
-    match opaque(new).or(opaque(old))? {
-        // A binary or a submodule turned into text, which shows as added lines.
-        _ if has_lines(new) => None,
-        State::Submodule if has_lines(old) => None,
-        State::Submodule => Some(Unsent::Submodule),
-        // Text turned binary: its lines are gone, or hidden.
-        _ if has_lines(old) => Some(Unsent::Disguised),
-        _ => Some(Unsent::Binary),
-    }
+}
+
+/// Why a version's content cannot be shown.
+fn hidden(version: &Version<'_>) -> Option<Unsent> {
+    let Item { path, mode, .. } = version.content.item;
+    Some(match version.state() {
+        State::Copied | State::Redacted | State::Converted => {
+            let is_odd_pointer =
+                resembles_pointer(version.start) && is_code(path, *mode, version.start);
+            return is_odd_pointer.then_some(Unsent::Disguised);
+        }
+        State::Binary if is_code(path, *mode, version.start) => Unsent::Disguised,
+        State::Binary => Unsent::Binary,
+        State::Withheld => Unsent::Withheld,
+        State::CredentialFile => Unsent::CredentialFile,
+        State::Submodule => Unsent::Submodule,
+        State::Encrypted => Unsent::Encrypted,
+        State::Filtered => Unsent::Filtered,
+        State::NotFetched => Unsent::NotFetched,
+        State::TooLarge => Unsent::TooLarge,
+        State::Missing => Unsent::Missing,
+        State::Unreadable => Unsent::Unreadable,
+    })
 }

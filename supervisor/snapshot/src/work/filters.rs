@@ -10,7 +10,7 @@ const ENCRYPTING: [&str; 8] =
 
 const ATTRIBUTES: [&str; 4] = ["filter", "text", "crlf", "eol"];
 
-/// Any filter not named here is ignored, so its file is shown as it is on disk.
+/// What becomes of a file on its way into git.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Conversion {
     None,
@@ -20,6 +20,8 @@ pub(super) enum Conversion {
     Auto,
     Lfs,
     Encrypt,
+    /// Some other program rewrites it.
+    Filter,
 }
 
 pub(super) fn conversions<'a>(
@@ -33,7 +35,10 @@ pub(super) fn conversions<'a>(
     let input = paths.flat_map(|path| path.as_bytes().iter().copied().chain([0])).collect();
     let process = repo.git.start(&[&["check-attr", "-z", "--stdin"], &ATTRIBUTES[..]].concat())?;
     let mut process = process.with_input(input);
-    let has_lfs = repo.config.get("filter.lfs.process").or(repo.config.get("filter.lfs.clean"));
+    let has_program = |filter: &[u8]| {
+        let setting = |key| repo.config.get(&format!("filter.{}.{key}", filter.as_bstr()));
+        ["process", "clean"].into_iter().filter_map(setting).any(|program| !program.is_empty())
+    };
     let autocrlf = repo.config.flag("core.autocrlf") == Some(true);
     let conversion = |_| {
         let mut values = ATTRIBUTES.map(|_| Vec::new());
@@ -45,19 +50,19 @@ pub(super) fn conversions<'a>(
                 }
             }
         }
-        Ok(decide(values.each_ref().map(Vec::as_slice), has_lfs.is_some(), autocrlf))
+        Ok(decide(values.each_ref().map(Vec::as_slice), has_program(&values[0]), autocrlf))
     };
     (0..count).map(conversion).collect()
 }
 
 /// Follows gitattributes(5).
-fn decide([filter, text, crlf, eol]: [&[u8]; 4], has_lfs: bool, autocrlf: bool) -> Conversion {
+fn decide([filter, text, crlf, eol]: [&[u8]; 4], has_program: bool, autocrlf: bool) -> Conversion {
     let filter = filter.to_ascii_lowercase();
     if filter == b"age" || ENCRYPTING.iter().any(|word| filter.contains_str(word)) {
         return Conversion::Encrypt;
     }
-    if filter == b"lfs" && has_lfs {
-        return Conversion::Lfs;
+    if has_program {
+        return if filter == b"lfs" { Conversion::Lfs } else { Conversion::Filter };
     }
     let says = |value: &[u8]| match value {
         b"set" | b"input" => Some(Conversion::Text),
@@ -88,9 +93,4 @@ pub(super) fn is_crlf_text(bytes: &[u8]) -> bool {
     let printable = bytes.len() - controls - pairs - bytes.find_iter("\n").count();
     // DOS ended files with Ctrl-Z.
     printable >> 7 >= controls - usize::from(bytes.ends_with(b"\x1a"))
-}
-
-pub(super) fn lfs_pointer(sha256: &[u8], size: u64) -> Vec<u8> {
-    let hash = hex::encode(sha256);
-    format!("version https://git-lfs.github.com/spec/v1\noid sha256:{hash}\nsize {size}\n").into()
 }

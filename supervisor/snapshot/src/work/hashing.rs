@@ -1,19 +1,20 @@
 //! Gives a file in the work tree the id that `git add` would.
 
 use std::fs::File;
-use std::io::{self, BufReader, Seek};
+use std::io::{self, BufReader, Read, Seek};
 
 use nix::sys::stat::FileStat;
 use sha2::Sha256;
 
-use super::filters::{Conversion, conversions, is_crlf_text, lfs_pointer, strip_cr};
+use super::filters::{Conversion, conversions, is_crlf_text, strip_cr};
 use crate::folder::{Folder, read_start};
 use crate::git::{self, Blob, Blobs, Oid};
+use crate::lfs::{Pointer, resembles_pointer};
 use crate::limits::{FILE_BYTES, HASHED_FILE_BYTES, HEAD_BYTES};
 use crate::listing::{Item, Source};
 use crate::parallel::in_order;
 use crate::reader::check_total;
-use crate::{Error, Mode, RepoPath, Repository, text};
+use crate::{Cancel, Error, Mode, RepoPath, Repository};
 
 /// A regular file that is new, or may have changed.
 pub(super) struct Suspect {
@@ -72,12 +73,16 @@ impl Hasher<'_> {
         let (oid, source) = match self.identify(suspect, conversion) {
             Ok((oid, _)) if Some(oid) == suspect.staged => (oid, Source::Stored { size: None }),
             Ok((oid, _)) if conversion == Conversion::Encrypt => (oid, Source::Encrypted),
+            Ok((oid, _)) if conversion == Conversion::Filter => (oid, Source::Filtered),
             Ok(found) => found,
             Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
                 (suspect.stand_in, Source::Unreadable)
             }
             // It was a regular file of this size a moment ago.
-            Err(_) => return Err(Error::Edited(suspect.path.clone())),
+            Err(_) => {
+                self.repo.git.cancel.check()?;
+                return Err(Error::Edited(suspect.path.for_message()));
+            }
         };
         Ok(Item { path: suspect.path.clone(), mode: suspect.mode, oid, source })
     }
@@ -86,20 +91,24 @@ impl Hasher<'_> {
         let (file, size) = self.folder.open(&suspect.path)?;
         let is_whole = size <= FILE_BYTES;
         let start = read_start(&file, if is_whole { size } else { HEAD_BYTES as u64 })?;
-        let algorithm = self.repo.algorithm;
+        let (algorithm, cancel) = (self.repo.algorithm, &self.repo.git.cancel);
         if size > HASHED_FILE_BYTES {
             return Ok((suspect.stand_in, Source::Oversized(start.into())));
         }
-        if conversion == Conversion::Lfs && size > 0 {
-            let pointer = lfs_pointer(&git::digest::<Sha256>(from_start(&file)?)?, size);
+        // LFS leaves a pointer as it is, which is what a checkout has until the file is fetched.
+        if conversion == Conversion::Lfs && size > 0 && !resembles_pointer(&start) {
+            let sha256 = git::digest::<Sha256>(from_start(&file, cancel)?)?.into();
+            let pointer = Pointer { sha256, size }.text();
             let oid = algorithm.blob(&pointer);
-            // An attribute must not hide code, so new text is shown itself, not as its pointer.
-            if Some(oid) == suspect.staged || text::is_plain_binary(&suspect.path, &start) {
-                return Ok((oid, Source::Held(pointer.into())));
-            }
+            let source = if is_whole {
+                Source::Held(pointer.into())
+            } else {
+                Source::Oversized(start.into())
+            };
+            return Ok((oid, source));
         }
         if !is_whole {
-            let oid = algorithm.streamed_blob(size, from_start(&file)?)?;
+            let oid = algorithm.streamed_blob(size, from_start(&file, cancel)?)?;
             return Ok((oid, Source::Oversized(start.into())));
         }
         let strip = match conversion {
@@ -118,7 +127,20 @@ impl Hasher<'_> {
     }
 }
 
-fn from_start(mut file: &File) -> io::Result<BufReader<&File>> {
+fn from_start<'a>(mut file: &'a File, cancel: &'a Cancel) -> io::Result<BufReader<Stoppable<'a>>> {
     file.rewind()?;
-    Ok(BufReader::with_capacity(1 << 18, file))
+    Ok(BufReader::with_capacity(1 << 18, Stoppable { file, cancel }))
+}
+
+/// A file whose reads fail once the work is cancelled.
+struct Stoppable<'a> {
+    file: &'a File,
+    cancel: &'a Cancel,
+}
+
+impl Read for Stoppable<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.cancel.check().map_err(io::Error::other)?;
+        self.file.read(buffer)
+    }
 }

@@ -82,7 +82,7 @@ fn staged(repo: &Repository, steps: &[Step]) -> Result<Listing, Error> {
     for (path, version) in &known {
         match version {
             Version::Index(entry) if entry.is_unmerged() => {
-                return Err(Error::Unmerged(path.clone()));
+                return Err(Error::Unmerged(path.for_message()));
             }
             Version::Index(entry) if entry.is_only_intended() => {}
             Version::Index(entry) => items.push(entry.item.clone()),

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use oqx_review::render::{count, printable};
 use oqx_review::settings::Folders;
 use oqx_snapshot::redact::Redactor;
-use oqx_snapshot::{Cancel, Error, Manifest, Options, Progress, Repository, Snapshot};
+use oqx_snapshot::{Account, Cancel, Error, Manifest, Options, Progress, Repository, Snapshot};
 
 pub(crate) use scope::ScopeArgs;
 
@@ -89,8 +89,13 @@ fn summarise(manifest: &Manifest, folder: &Path, out: &mut impl Write) -> io::Re
     let changed = redactions.iter().filter(|redaction| redaction.changed).count();
     writeln!(out, "Secrets  {} masked, {changed} on changed lines", redactions.len())?;
     for change in changes {
-        if let Some(reason) = change.unsent.filter(|reason| !reason.leaves_complete()) {
-            let line = format!("{}: {reason}; a review would be incomplete", change.path);
+        let outcome = match change.account() {
+            Account::Sent | Account::Listed => continue,
+            Account::Flagged(_) => "a review would have a finding for it",
+            Account::Uncovered => "a review would be incomplete",
+        };
+        if let Some(reason) = change.unsent {
+            let line = format!("{}: {reason}; {outcome}", change.path);
             writeln!(out, "Not sent {}", shown(&line))?;
         }
     }

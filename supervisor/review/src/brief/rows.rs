@@ -1,0 +1,186 @@
+//! Lays out one changed file: a heading, and rows with line numbers.
+
+use std::fmt::Write;
+
+use oqx_snapshot::{
+    Encoding, Fate, FileChange, Hidden, Line, LineKind, Manifest, Mode, RepoPath, Status,
+};
+
+use super::spelling::Spelling;
+
+/// A longer line goes on in another row, so that any line can be sent.
+pub(super) const ROW_BYTES: usize = 8_000;
+/// An unchanged line is cut here. The file has the rest.
+const CONTEXT_BYTES: usize = 500;
+/// Of more masked values on one line, the rest are only counted.
+const VALUES_DESCRIBED: usize = 4;
+
+pub(super) struct Row {
+    pub(super) text: String,
+    pub(super) ends_changed_line: bool,
+}
+
+/// One file, as the reviewer gets it.
+pub(super) struct Sheet {
+    /// Its name, and what is needed to read its rows. It is repeated in each part that has some.
+    pub(super) heading: String,
+    pub(super) rows: Vec<Row>,
+    spelling: Spelling,
+    /// Every line that is shown ends so. Otherwise an ending may be all that changed.
+    is_crlf: bool,
+}
+
+impl Sheet {
+    pub(super) fn new(manifest: &Manifest, file: &FileChange) -> Self {
+        let lines = || file.hunks.iter().flat_map(|hunk| &hunk.lines);
+        let mut ended = lines().filter(|line| line.bytes.ends_with(b"\n")).peekable();
+        let is_crlf = ended.peek().is_some() && ended.all(|line| line.bytes.ends_with(b"\r\n"));
+        let spelling = Spelling::of(lines().map(|line| shown_bytes(line, is_crlf).0));
+        let mut heading = format!("=== {}\n", title(manifest, file));
+        let unsent = file.unsent.map(|unsent| unsent.to_string());
+        let notes = unsent.iter().chain(&file.remarks).map(String::as_str);
+        for note in notes.chain(spelling.key()).chain(is_crlf.then_some("these lines end in CRLF"))
+        {
+            _ = writeln!(heading, "    ({})", Spelling::Verbatim.spell(note.as_bytes()));
+        }
+        let mut sheet = Self { heading, rows: Vec::new(), spelling, is_crlf };
+        for (index, hunk) in file.hunks.iter().enumerate() {
+            if index > 0 {
+                sheet.push("    ", "…", false);
+            }
+            hunk.lines.iter().for_each(|line| sheet.add(file, line));
+        }
+        sheet
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.heading.len() + self.rows.iter().map(|row| row.text.len()).sum::<usize>()
+    }
+
+    fn add(&mut self, file: &FileChange, line: &Line) {
+        let number = if file.status == Status::Deleted { line.old } else { line.new };
+        let number = number.map(|number| number.to_string()).unwrap_or_default();
+        let (bytes, cut) = shown_bytes(line, self.is_crlf);
+        let margin = format!("{number:>5} {}", line.kind.sign());
+        self.push(&margin, &self.spelling.spell(bytes), line.kind != LineKind::Context);
+        if cut > 0 {
+            self.note(&format!("this unchanged line goes on for {cut} more bytes"));
+        }
+        if !line.bytes.ends_with(b"\n") {
+            self.note("no line break follows");
+        }
+        if !line.hidden.is_empty() {
+            self.note(&masked_values(line));
+        }
+        if let Some(ascii) = as_bytes(file.encoding, line).filter(|_| line.kind == LineKind::Added)
+        {
+            self.note(&format!("to a program that does not read UTF-16: {ascii}"));
+        }
+    }
+
+    fn note(&mut self, text: &str) {
+        self.push("    ", &format!("({text})"), false);
+    }
+
+    fn push(&mut self, margin: &str, mut rest: &str, is_changed: bool) {
+        loop {
+            let piece;
+            (piece, rest) = rest.split_at(rest.floor_char_boundary(ROW_BYTES));
+            let more = if rest.is_empty() { "" } else { " (the line goes on)" };
+            let text = format!("{margin}{piece}{more}\n");
+            self.rows.push(Row { text, ends_changed_line: is_changed && rest.is_empty() });
+            if rest.is_empty() {
+                return;
+            }
+        }
+    }
+}
+
+/// What is shown of a line, and how many bytes of an unchanged one are left out.
+fn shown_bytes(line: &Line, is_crlf: bool) -> (&[u8], usize) {
+    let ending: &[u8] = if is_crlf { b"\r\n" } else { b"\n" };
+    let bytes = line.bytes.strip_suffix(ending).unwrap_or(&line.bytes);
+    if line.kind != LineKind::Context || bytes.len() <= CONTEXT_BYTES {
+        return (bytes, 0);
+    }
+    let starts_character = |at: &usize| bytes[*at] & 0xc0 != 0x80;
+    let end = (CONTEXT_BYTES - 3..=CONTEXT_BYTES).rfind(starts_character).unwrap_or(CONTEXT_BYTES);
+    (&bytes[..end], bytes.len() - end)
+}
+
+fn masked_values(line: &Line) -> String {
+    let describe = |Hidden { shape, fate, .. }: &Hidden| {
+        let fate = match (fate, line.kind) {
+            (Fate::Kept, _) => "unchanged",
+            (Fate::Moved, LineKind::Removed) => "now elsewhere in this file",
+            (Fate::Moved, _) => "was elsewhere in this file",
+            (Fate::Changed, LineKind::Removed) => "changed or gone",
+            (Fate::Changed, _) => "changed or new",
+        };
+        format!("masked value {fate}: {shape}")
+    };
+    let (first, rest) = line.hidden.split_at(line.hidden.len().min(VALUES_DESCRIBED));
+    let mut text = first.iter().map(describe).collect::<Vec<_>>().join("; ");
+    if !rest.is_empty() {
+        let changed = rest.iter().filter(|hidden| hidden.fate != Fate::Kept).count();
+        _ = write!(text, "; {} more, of which {changed} changed", rest.len());
+    }
+    text
+}
+
+/// A shell or PHP ignores a byte-order mark, and reads two ASCII characters where UTF-16 has one
+/// Chinese character. Nothing tells a false mark from a true one, so such a line is given both ways.
+fn as_bytes(encoding: Encoding, line: &Line) -> Option<String> {
+    let order = match encoding {
+        Encoding::Utf16Le => u16::to_le_bytes,
+        Encoding::Utf16Be => u16::to_be_bytes,
+        Encoding::Utf8 | Encoding::Unknown => return None,
+    };
+    let pairs: Vec<[u8; 2]> = str::from_utf8(&line.bytes).ok()?.encode_utf16().map(order).collect();
+    let is_ascii = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let shown = |byte: &u8| match byte {
+        0 => None,
+        b'\n' => Some('⏎'),
+        b' '..=b'~' | b'\t' => Some(char::from(*byte)),
+        _ => Some('·'),
+    };
+    let hides_ascii = pairs.iter().any(|pair| pair.iter().all(is_ascii));
+    hides_ascii.then(|| pairs.iter().flatten().filter_map(shown).collect())
+}
+
+pub(super) fn title(manifest: &Manifest, file: &FileChange) -> String {
+    let mut title = format!("{}: {}", file.status, name(&file.path));
+    if let Some(old) = &file.old_path {
+        _ = write!(title, " (was {})", name(old));
+    }
+    match (file.old_mode, file.new_mode) {
+        (Some(old), Some(new)) if old != new => {
+            _ = write!(title, " (was {}, is {})", kind(old), kind(new))
+        }
+        (_, Some(mode @ (Mode::Link | Mode::Executable))) | (Some(mode @ Mode::Link), None) => {
+            _ = write!(title, " ({})", kind(mode))
+        }
+        _ => {}
+    }
+    let in_tree = manifest.get(&file.path).and_then(|entry| entry.name.as_ref());
+    if let Some(in_tree) = in_tree.filter(|in_tree| **in_tree != file.path) {
+        _ = write!(title, " (to open it, use {})", name(in_tree));
+    }
+    title
+}
+
+/// A path, in quotes if it could pass for a path and a remark.
+pub(super) fn name(path: &RepoPath) -> String {
+    let shown = path.to_string();
+    let shown = if shown.contains(" (") { format!("{path:?}") } else { shown };
+    Spelling::Verbatim.spell(shown.as_bytes())
+}
+
+fn kind(mode: Mode) -> &'static str {
+    match mode {
+        Mode::File => "a plain file",
+        Mode::Executable => "executable",
+        Mode::Link => "a symbolic link",
+        Mode::Submodule => "a submodule",
+    }
+}
