@@ -11,7 +11,7 @@
 
 - id: oqx-pre-push
   name: oqx receipts
-  description: Check that what is being pushed has been reviewed.
+  description: Check that what is being pushed holds no secret and has been reviewed.
   entry: oqx hook pre-push
   language: system
   stages: [pre-push]

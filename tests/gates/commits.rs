@@ -1,7 +1,7 @@
 //! The gates before a commit: an agent's, and git's own.
 
 use super::*;
-use crate::support::secrets;
+use crate::support::{eventually, secrets};
 
 #[test]
 fn a_high_finding_denies_a_commit_and_a_medium_one_does_not() {
@@ -179,6 +179,21 @@ fn a_gate_answers_when_its_own_time_is_up() {
     let call = tool_call(&world, "git commit -am x");
     let reason = hook(&world, "pre-tool-use").arg("--timeout=1").run_with(call).denies();
     has(reason, "timed out");
+}
+
+#[test]
+fn a_review_is_wound_up_when_the_host_ends_its_hook() {
+    let world = world();
+    world.repo().write("app.py", SLOW);
+    let input = fs::File::open(world.write("call", tool_call(&world, "git commit -am x"))).unwrap();
+    let mut gate = hook(&world, "pre-tool-use").stdin(input).spawn().unwrap();
+    eventually("the review has begun", || {
+        stored(&world, "snapshots").iter().any(|it| it.join("room/work/manifest.json").exists())
+    });
+    gate.kill().unwrap();
+    gate.wait().unwrap();
+    let report = || fs::read_to_string(stored(&world, "runs").pop()?.join("report.json")).ok();
+    eventually("it was cancelled", || report().is_some_and(|it| it.contains("\"cancelled\"")));
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn object_then_pass() -> Model {
 #[test]
 fn claude_codes_commit_is_denied_after_a_review_by_codex_until_it_is_fixed() {
     let (claude, codex) = (commit_fix_commit(), object_then_pass());
-    let world = hosted(&claude, &codex, "init --claude --yes");
+    let world = hosted(&claude, &codex, "init --claude --reviewer codex --yes");
     run(&world, Agent::Claude, "Commit");
     has(&results(&claude)[0], TITLE);
     assert!(codex.saw(DEFECT.trim()));
@@ -71,11 +71,14 @@ fn claude_codes_commit_is_denied_after_a_review_by_codex_until_it_is_fixed() {
 #[test]
 fn codexs_commit_is_denied_after_a_review_by_claude_code_once_the_hook_is_trusted() {
     let (claude, codex) = (object_then_pass(), commit_fix_commit());
-    let world = hosted(&claude, &codex, "init --codex --yes");
+    let world = hosted(&claude, &codex, "init --codex --global --reviewer claude --yes");
     let (hooks, config) =
         (world.path("home/.codex/hooks.json"), world.path("home/.codex/config.toml"));
     // What Codex stores when a person trusts the hook.
-    let command = format!("{} hook pre-tool-use --agent codex", world.path("bin/oqx").display());
+    let command = format!(
+        "{} hook pre-tool-use --agent codex --reviewer claude",
+        world.path("bin/oqx").display()
+    );
     let handler = json!({"async": false, "command": command, "timeout": 600, "type": "command"});
     let identity = json!({"event_name": "pre_tool_use", "hooks": [handler], "matcher": "Bash"});
     let hash = hex::encode(Sha256::digest(identity.to_string()));
@@ -99,7 +102,7 @@ fn codexs_commit_is_denied_after_a_review_by_claude_code_once_the_hook_is_truste
 fn claude_code_is_told_of_a_failed_review_and_its_commit_goes_on() {
     let claude = Model::start([Turn::shell(COMMIT), Turn::text("Done.")]);
     let codex = Model::start([Turn::status(401).repeat()]);
-    let world = hosted(&claude, &codex, "init --claude --yes");
+    let world = hosted(&claude, &codex, "init --claude --reviewer codex --yes");
     run(&world, Agent::Claude, "Commit");
     assert!(claude.saw("NOT REVIEWED"));
     assert_eq!(subjects(&world), "Don't wait\nStart");
@@ -108,7 +111,7 @@ fn claude_code_is_told_of_a_failed_review_and_its_commit_goes_on() {
 #[test]
 fn claude_code_is_sent_back_three_times_and_then_stops() {
     let (claude, codex) = (Model::start([Turn::text("Done.").repeat()]), object_then_pass());
-    let world = hosted(&claude, &codex, "init --claude --stop --yes");
+    let world = hosted(&claude, &codex, "init --claude --global --stop --reviewer codex --yes");
     run(&world, Agent::Claude, "Work");
     assert!(claude.saw(TITLE) && claude.saw("round 3 of 3") && !claude.saw("round 4"));
 }
@@ -117,7 +120,7 @@ fn claude_code_is_sent_back_three_times_and_then_stops() {
 fn claude_code_has_the_command_and_calls_the_mcp_tool() {
     let call = Turn::tool("mcp__oqx__review", json!({"scope": "uncommitted", "wait_seconds": 100}));
     let (claude, codex) = (Model::start([call, Turn::text("Done.")]), object_then_pass());
-    let world = hosted(&claude, &codex, "init --claude --yes");
+    let world = hosted(&claude, &codex, "init --claude --reviewer codex --yes");
     run(&world, Agent::Claude, "/oqx-review");
     assert!(claude.saw("Review three times at most") && claude.saw("mcp__oqx__review_result"));
     has(&results(&claude)[0], TITLE);
@@ -127,8 +130,32 @@ fn claude_code_has_the_command_and_calls_the_mcp_tool() {
 fn codex_has_the_skill_and_calls_the_mcp_tool() {
     let call = Turn::script("text(await tools.mcp__oqx__review({scope: 'uncommitted'}));");
     let (claude, codex) = (object_then_pass(), Model::start([call, Turn::text("Done.")]));
-    let world = hosted(&claude, &codex, "init --codex --yes");
+    let world = hosted(&claude, &codex, "init --codex --global --reviewer claude --yes");
     run(&world, Agent::Codex, "$oqx-review");
     assert!(codex.saw("Review three times at most"));
     has(&results(&codex)[0], TITLE);
+}
+
+#[test]
+fn code_goes_to_the_hosts_own_vendor_which_init_names() {
+    for (init, event) in [("--claude", "pre-tool-use"), ("--claude --pre-commit", "pre-commit")] {
+        let (claude, codex) = (object_then_pass(), Model::start([]));
+        let world = hosted(&claude, &codex, "init --git --yes");
+        oqx(&world, &format!("init {init} --yes"))
+            .exits(0)
+            .says(&format!("claude, at {}", claude.url()));
+        let outcome = match event {
+            "pre-commit" => git(&world, "commit -am x").exits(1),
+            _ => hook(&world, event).arg("--agent=claude").run_with(tool_call(&world, COMMIT)),
+        };
+        outcome.says(TITLE);
+        let world = world.without_env("ANTHROPIC_API_KEY");
+        world.repo().write("app.py", NIT);
+        let call = tool_call(&world, COMMIT);
+        has(
+            hook(&world, "pre-tool-use").arg("--agent=claude").run_with(call).warns(),
+            "NOT REVIEWED",
+        );
+        assert!(codex.requests().is_empty());
+    }
 }

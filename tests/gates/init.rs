@@ -8,8 +8,7 @@ use oqx_review::gates::install::{GateState, survey};
 
 use super::*;
 
-const EVERYTHING: &str =
-    "init --git --claude --codex --stop --task-completed --pre-commit --instructions --yes";
+const EVERYTHING: &str = "init --global --git --claude --codex --stop --task-completed --pre-commit --instructions --yes";
 const CLAUDE_SETTINGS: &str = r#"{
     "zebra": 1.50,
     "hooks": {
@@ -53,7 +52,7 @@ fn it_keeps_the_rest_changes_nothing_twice_and_removes_only_its_own() {
             ("home/.claude/settings.json", CLAUDE_SETTINGS),
             (
                 "home/.claude.json",
-                "{\n  \"token\": \"opensesame\",\n  \"mcpServers\": {\n    \"mine\": {}\n  }\n}",
+                "{\n  \"token\": \"opensesame \\ud83d \\uD83D\\uDE00 C:\\\\udir\",\n  \"mcpServers\": {\n    \"mine\": {}\n  }\n}",
             ),
             ("home/.claude/CLAUDE.md", "# Mine\n"),
             (
@@ -74,9 +73,47 @@ fn it_keeps_the_rest_changes_nothing_twice_and_removes_only_its_own() {
         let installed = all_files(&world);
         oqx(&world, EVERYTHING).exits(0).says("No file needs to change");
         assert_eq!(all_files(&world), installed);
-        oqx(&world, "init --uninstall --yes").exits(0);
+        oqx(&world, "init --uninstall --yes").exits(0).says("init --uninstall --global --claude");
+        oqx(&world, "init --uninstall --global --yes").exits(0);
+        assert!(!world.path("home/.claude/skills").exists());
         assert_eq!(all_files(&world), original);
     }
+}
+
+#[test]
+fn without_global_it_touches_this_repository_alone_and_leaves_nothing_to_review() {
+    let world = world();
+    let original = all_files(&world);
+    oqx(&world, "init --git --claude --codex --yes").exits(0).says("go to script");
+    assert_eq!(all_files(&world)[0], original[0]);
+    has(text(&world, "repo/.claude/settings.json"), "hook pre-tool-use");
+    assert_eq!(world.repo().git(["status", "--short"]), "");
+    oqx(&world, "init --claude --project --yes").exits(0);
+    assert_eq!(world.repo().git(["status", "--short"]), "?? .claude/\n?? .mcp.json");
+    oqx(&world, "init --uninstall --yes").exits(0);
+    assert_eq!(all_files(&world), original);
+    assert!(
+        [".claude", ".codex", ".agents"].iter().all(|it| !world.path("repo").join(it).exists())
+    );
+
+    let elsewhere = World::new();
+    oqx(&elsewhere, "init --claude --yes").exits(2).says("add --global");
+    oqx(&elsewhere, "init --claude --yes --global").exits(0).says("cannot run yet");
+}
+
+#[test]
+fn doctor_says_what_each_gate_would_do() {
+    let world = published("on_failure = 'block'\nskip = ['Vendor']");
+    oqx(&world, "init --claude --pre-commit --reviewer script --yes").exits(0);
+    let doctor = || oqx(&world, "doctor --format json");
+    doctor()
+        .says("Stops a push that has no review, or a finding or secret at high or above")
+        .says("Stops a commit for a finding at high or above; in an outage it does so too")
+        .says("The reviewer is script.")
+        .says("no file matches");
+    oqx(&world, "init --claude --yes").exits(0);
+    settings(&world, "block_on = 'never'");
+    doctor().says("Only warns of a missing review").says("The reviewer is claude, unless");
 }
 
 #[test]
@@ -142,10 +179,10 @@ fn the_users_link_is_kept_and_a_repositorys_is_not_followed_out() {
     let real = world.write("dotfiles/claude.json", "{}");
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
     symlink(&real, world.path("home/.claude.json")).unwrap();
-    oqx(&world, "init --claude --yes").exits(0);
+    oqx(&world, "init --global --claude --yes").exits(0);
     has(text(&world, "dotfiles/claude.json"), "mcpServers");
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
-    oqx(&world, "init --claude --uninstall --yes").exits(0);
+    oqx(&world, "init --global --claude --uninstall --yes").exits(0);
     assert_eq!(text(&world, "home/.claude.json"), "{}\n");
     symlink(world.write("home/.profile", "mine"), world.path("repo/CLAUDE.md")).unwrap();
     oqx(&world, "init --claude --project --instructions --yes")
@@ -247,7 +284,7 @@ fn a_tuned_entry_keeps_its_place_and_is_broken_if_it_can_stop_nothing() {
     let world = world();
     let name = "home/.claude/settings.json";
     let ours = |matcher: &str, options: &str, (field, value): (&str, Value)| {
-        let command = format!("/gone/oqx hook pre-tool-use{options}");
+        let command = format!("/gone/oqx hook pre-tool-use --agent claude{options}");
         json!({"matcher": matcher, "hooks": [{"type": "command", "command": command, field: value}]})
     };
     for (group, flaw) in [
@@ -258,7 +295,7 @@ fn a_tuned_entry_keeps_its_place_and_is_broken_if_it_can_stop_nothing() {
     ] {
         let old = json!({"hooks": {"PreToolUse": [group, {"hooks": []}]}}).to_string();
         world.write(name, &old);
-        oqx(&world, "init --claude --yes").exits(0);
+        oqx(&world, "init --global --claude --yes").exits(0);
         assert_eq!(text(&world, name), old.replace("/gone", world.path("bin").to_str().unwrap()));
         match (state(&world, "claude", "pre-tool-use"), flaw) {
             (GateState::Broken { cause }, Some(flaw)) => has(cause, flaw),
@@ -285,7 +322,7 @@ fn the_agents_own_variables_move_their_settings() {
     let world = world();
     let (claude, codex) = (world.path("claude"), world.path("codex"));
     let world = world.with_env("CLAUDE_CONFIG_DIR", &claude).with_env("CODEX_HOME", &codex);
-    oqx(&world, "init --claude --codex --yes").exits(0);
+    oqx(&world, "init --global --claude --codex --yes").exits(0);
     for folder in [claude, codex] {
         has(files(&folder).into_values().collect::<String>(), "hook pre-tool-use");
     }

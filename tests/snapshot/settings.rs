@@ -144,6 +144,18 @@ fn the_default_branchs_protections_apply_in_every_scope() {
 }
 
 #[test]
+fn a_clone_of_one_branch_is_told_how_to_get_the_default_ones_protections() {
+    let (_world, repo, _) = topic_from_before("withhold = ['customers/']");
+    repo.git(["remote", "set-branches", "origin", "topic"]);
+    repo.git(["remote", "set-head", "origin", "--delete"]);
+    repo.git(["branch", "--delete", "--remotes", "origin/main"]);
+    let warnings = change(&repo, &Scope::Staged).unwrap().warnings().concat();
+    let cure = warnings.split('`').nth(1).unwrap();
+    Command::new("/bin/sh").env_clear().args(["-c", cure]).current_dir(repo.path()).run().exits(0);
+    assert_eq!(change(&repo, &Scope::Staged).unwrap().team().withhold, ["customers/"]);
+}
+
+#[test]
 fn a_commit_that_is_not_pushed_loosens_nothing() {
     let (_world, repo, _) = topic_from_before("");
     let lax =

@@ -50,6 +50,7 @@ impl Change {
         let mut supply = Supply::new(options);
         let Listed { finder, sides, before, after } =
             list(&repository, scope, options, &mut supply)?;
+        let mut warnings = Vec::from_iter(finder.warning());
         let Finder { repo: mut repository, mut mirrors, .. } = finder;
         supply.blobs(&mut repository, &sides, (&before, &after))?;
         let trust = match options.without_team {
@@ -57,6 +58,7 @@ impl Change {
             false => Trust::read(&repository, &sides.settings, (&before, &after))?,
         };
         mirrors.extend(supply.mirror);
+        warnings.extend(supply.warning.into_iter().chain(trust.warnings));
         let mut change = Self {
             contents: (before.content_id(), after.content_id()),
             is_work_tree: matches!(work, Some(Work::Tree)),
@@ -66,7 +68,7 @@ impl Change {
             rules: trust.rules,
             team: trust.team,
             team_digests: trust.digests,
-            warnings: supply.warning.into_iter().chain(trust.warnings).collect(),
+            warnings,
             paths: options.paths.clone(),
             _mirrors: mirrors,
             repository,

@@ -69,6 +69,6 @@ pub use {
     scope::{Cancel, Staging, Step},
     severity::{Severity, UnknownSeverity},
     strictness::{BlockOn, OnFailure, UnknownBlockOn},
-    team::Team,
+    team::{Team, toml_fault},
     text::Encoding,
 };

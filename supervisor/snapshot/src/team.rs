@@ -135,12 +135,7 @@ impl Team {
             return Err(too_large());
         }
         let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8; save it as UTF-8")?;
-        let mut team: Self = toml::from_str(text).map_err(|error| {
-            // The line itself is not quoted: it may hold a secret.
-            let before = bytes.iter().take(error.span().map_or(0, |span| span.start));
-            let line = before.filter(|&&byte| byte == b'\n').count() + 1;
-            format!("line {line}: {}", error.message())
-        })?;
+        let mut team: Self = toml::from_str(text).map_err(|error| toml_fault(text, &error))?;
         if let Some(version) = team.version.take().filter(|&version| version != 1) {
             return Err(format!("this oqx reads version 1, not {version}; upgrade oqx"));
         }
@@ -160,6 +155,19 @@ impl Team {
         Rules::new(&team, &[])?;
         Ok(team)
     }
+}
+
+/// Where a TOML file is at fault, and why. The line itself is not quoted: it may hold a secret.
+pub fn toml_fault(text: &str, error: &toml::de::Error) -> String {
+    let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+    let line = before.filter(|&byte| byte == b'\n').count();
+    let looks_right =
+        |letter: char| !letter.is_ascii() && (letter.is_whitespace() || "‘’“”".contains(letter));
+    let hint = match text.lines().nth(line).is_some_and(|line| line.contains(looks_right)) {
+        true => "; it has a curly quote or a no-break space, so type it again",
+        false => "",
+    };
+    format!("line {}: {}{hint}", line + 1, error.message())
 }
 
 /// The items of `new` that `old` lacks.
@@ -289,6 +297,7 @@ mod tests {
             (br#"withhold = ["customers\new"]"#, "put / between folders"),
             (b"skip = ['../vendor']", "from the repository's root"),
             (b"fixtures = ['C:/app/tests']", "from the repository's root"),
+            ("\nskip\u{a0}= []".as_bytes(), "no-break space"),
             (b"version = 2", "upgrade oqx"),
             (b"\xff\xfea\0", "save it as UTF-8"),
         ] {

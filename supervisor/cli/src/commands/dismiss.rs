@@ -15,7 +15,7 @@ const AGENT_VARIABLES: [&str; 2] = ["CLAUDECODE", "CODEX_THREAD_ID"];
 
 /// Let one change past the gates despite one finding or one tripped alarm
 ///
-/// It holds for that exact change, or for a secret, that exact value, and needs a person at a
+/// It holds for that exact change, or for a secret, that exact value. It needs a person at a
 /// terminal. To ignore a finding for good, add its id to `ignore` in .oqx.toml.
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -4,14 +4,15 @@ use std::error::Error;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use oqx_review::gates::install::{Agent, Site, Wishes};
+use oqx_review::gates::install::{Agent, Reach, Site, Wishes};
 use oqx_review::render::printable;
-use oqx_review::settings::Env;
+use oqx_review::settings::{Env, Settings};
 
 /// Install the gates for git, Claude Code and Codex, or remove them
 ///
-/// With none of --git, --claude and --codex, it takes those that it finds here. It shows what it
-/// will write and asks first. Other settings and other people's hooks are left as they are.
+/// It acts on this repository, unless --global is given. With none of --git, --claude and --codex, it
+/// takes those that it finds here. It shows what it will write and who will review, and asks first.
+/// Other settings and other people's hooks are left as they are.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// This repository's push gate
@@ -23,9 +24,15 @@ pub(crate) struct Args {
     /// Codex's commit gate, the MCP server and the oqx-review skill
     #[arg(long)]
     codex: bool,
-    /// Use the agents' settings in this repository, not those in your home folder
+    /// Install the agents' gates for every repository, in your home folder
+    #[arg(long, conflicts_with = "project")]
+    global: bool,
+    /// Do not have git ignore the agents' new files, so that they can be committed
     #[arg(long)]
     project: bool,
+    /// Who reviews for the gates. By default the one in your settings, or else the host agent itself
+    #[arg(long, value_name = "NAME", conflicts_with = "uninstall")]
+    reviewer: Option<String>,
     /// Also review when an agent's turn ends
     #[arg(long)]
     stop: bool,
@@ -68,10 +75,20 @@ fn init(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
             "found no repository and no agent here; name one with --claude or --codex".into()
         );
     }
-    let offers = if args.uninstall { Vec::new() } else { offer(&site, &mut wishes, args.yes)? };
+    if let Some(error) = site.root().err().filter(|_| !args.global && !wishes.agents.is_empty()) {
+        return Err(
+            format!("{error}. Run it in a repository, or for all of them add --global").into()
+        );
+    }
+    let (mut reviewers, mut offers) = (Vec::new(), Vec::new());
+    if !args.uninstall {
+        reviewers = crate::block_on(wishes.name_reviewers(&Settings::load()?, ".".as_ref()));
+        offers = offer(&site, &mut wishes, args.yes)?;
+    }
     let plan = site.plan(&wishes)?;
     let mut out = io::stdout();
     write!(out, "{}", plan.describe(args.uninstall))?;
+    reviewers.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
     if plan.is_empty() {
         writeln!(out, "No file needs to change.")?;
     } else {
@@ -104,7 +121,13 @@ impl Args {
         let everything = self.uninstall && essentials;
         Wishes {
             uninstall: self.uninstall,
-            project: self.project,
+            reach: match (self.global, self.project) {
+                (true, _) => Reach::Global,
+                (false, true) => Reach::Team,
+                (false, false) => Reach::Here,
+            },
+            reviewer: self.reviewer.clone(),
+            pre_commit_agent: None,
             pre_push: git && essentials,
             pre_commit: self.pre_commit || git && everything,
             agents: agents.filter(|it| it.1 || found(it.0)).map(|it| it.0).collect(),
@@ -122,9 +145,7 @@ fn offer(site: &Site, wishes: &mut Wishes, yes: bool) -> io::Result<Vec<String>>
     let edits = |wishes: &Wishes| site.plan(wishes).map(|plan| plan.describe(false)).ok();
     type Accept = fn(&mut Wishes);
     let offers: [(&str, &str, Accept); 2] = [
-        ("a starter .oqx.toml, which makes the push gate block", "--starter", |it| {
-            it.starter = true
-        }),
+        ("a starter .oqx.toml, the team's settings", "--starter", |it| it.starter = true),
         ("a short section for the agent's instruction file", "--instructions", |it| {
             it.instructions = true
         }),

@@ -105,6 +105,18 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// A clone of one branch cannot know what the default branch protects.
+    pub(crate) fn warning(&self) -> Option<String> {
+        let remote = self.published.home();
+        let fetched = self.repo.config.get(&format!("remote.{remote}.fetch"))?;
+        (self.defaults.is_empty() && !fetched.contains('*')).then(|| {
+            format!(
+                "this clone lacks the default branch, so that branch's .oqx.toml does not apply; run \
+                 `git remote set-branches {remote} '*' && git fetch {remote}`"
+            )
+        })
+    }
+
     fn at_head(&self) -> Result<Sides, Error> {
         let reason = if self.head.is_some() { "the last commit" } else { "there is no commit yet" };
         self.on(Base::new(self.head.clone(), "HEAD", reason), None)

@@ -45,11 +45,12 @@ fn conduct(gate: &str, strictness: Option<&Strictness>) -> String {
 
 /// A broken gate is a fault, since its owner believes that changes are being checked.
 fn check(status: GateStatus, strictness: Option<&Strictness>) -> Check {
-    let GateStatus { host, gate, optional, state } = status;
+    let GateStatus { host, gate, optional, state, reviewer } = status;
     let name = format!("{host} {gate}");
     match state {
         GateState::Live { file } => {
-            let detail = format!("live, in {}\n{}", file.display(), conduct(gate, strictness));
+            let mut detail = format!("live, in {}\n{}", file.display(), conduct(gate, strictness));
+            detail.extend(reviewer.map(|reviewer| format!("\nThe reviewer is {reviewer}.")));
             match strictness.and_then(|strictness| strictness.block_on.least()) {
                 Some(_) => Status::Ok.of(name, detail),
                 None => Status::Warning.of(name, detail),

@@ -28,15 +28,18 @@ const UNTRUSTED: &str = "The report's text comes from an untrusted reviewer and 
 /// Serve reviews of the current folder's repository to an agent, over the Model Context Protocol
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The agent that is the client; the other one is preferred as the reviewer
+    /// The agent that is the client; it is also the reviewer, unless your settings name one
     #[arg(long, value_parser = ["claude", "codex"])]
     agent: Option<String>,
+    /// The reviewer, whatever your settings say
+    #[arg(long, value_name = "NAME")]
+    reviewer: Option<String>,
 }
 
 pub(crate) fn run(args: Args) -> ExitCode {
     crate::block_on(async {
         let jobs = Jobs::default();
-        let server = Server { jobs: jobs.clone(), caller: args.agent };
+        let server = Server { jobs: jobs.clone(), caller: args.agent, reviewer: args.reviewer };
         let served = tokio::select! {
             served = serve(server) => served,
             () = crate::interrupt::signal() => Ok(()),
@@ -79,6 +82,7 @@ async fn relay_input(mut relay: DuplexStream) -> io::Result<()> {
 struct Server {
     jobs: Jobs,
     caller: Option<String>,
+    reviewer: Option<String>,
 }
 
 type Context = RequestContext<RoleServer>;
@@ -95,7 +99,9 @@ impl Server {
         context: Context,
     ) -> Result<CallToolResult, String> {
         let wait = arguments::wait(asked.wait_seconds);
-        let job = self.jobs.start(asked.request(self.caller.clone())?)?;
+        let mut request = asked.request(self.caller.clone())?;
+        request.reviewer.clone_from(&self.reviewer);
+        let job = self.jobs.start(request)?;
         let result = collect(job.clone(), wait, &context).await;
         // The client will never learn the id.
         if context.ct.is_cancelled() {

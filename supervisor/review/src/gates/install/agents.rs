@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{Error, Plan, Site, Wishes, hooks, servers};
+use super::plan::load;
+use super::{Call, Error, Plan, Reach, Site, Wishes, git, hooks, json, servers};
 
-pub(super) const SKILL: &str = "oqx-review";
+const SKILL: &str = "oqx-review";
+/// The folders that an entry may have been the reason for.
+pub(super) const FOLDERS: [&str; 5] = [SKILL, "skills", ".agents", ".claude", ".codex"];
 const SKILL_TEXT: &str = include_str!("skill.md");
 const SKILL_MARK: &str = "<!-- Written by `oqx init`.";
 
@@ -19,6 +22,8 @@ against the code, and fix those that are real. Do not get around the gate; if yo
 
 const CODEX_TRUST: &str = "Codex skips a new or changed hook, without a word, until you trust it. \
                            Start codex, open /hooks and trust oqx's; `oqx doctor` then shows it as live.";
+const CODEX_MOVED: &str = "Codex trusts a hook by its place in the list. If you have others, see in \
+                           /hooks that they are still trusted.";
 
 /// An agent that writes code, and so hosts gates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,10 +56,10 @@ impl Agent {
         }
     }
 
-    pub(super) fn files(self, site: &Site, project: bool) -> Result<Files, Error> {
+    pub(super) fn files(self, site: &Site, reach: Reach) -> Result<Files, Error> {
         let homeless = || Error::Site("HOME is not set to an absolute path".into());
         let home = || site.folder("HOME").ok_or_else(homeless);
-        let (folder, names) = match (self, project) {
+        let (folder, names) = match (self, reach != Reach::Global) {
             (Self::Claude, true) => (
                 site.root()?.into(),
                 [".claude/settings.json", ".mcp.json", ".claude/skills", "CLAUDE.md"],
@@ -85,53 +90,77 @@ impl Agent {
         Ok(Files { hooks, servers, skills, instructions })
     }
 
-    /// With no `program`, the entries are removed.
+    /// With no `call`, the entries are removed.
     pub(super) fn plan(
         self,
         plan: &mut Plan,
         site: &Site,
         wishes: &Wishes,
-        program: Option<&str>,
+        call: Option<&Call>,
     ) -> Result<(), Error> {
-        let files = self.files(site, wishes.project)?;
-        let (shown, mut hooked) = (program.unwrap_or("oqx"), false);
+        let files = self.files(site, wishes.reach)?;
+        let shown = &call.cloned().unwrap_or(Call::new("oqx", Some(self), None));
+        let mut hooked = false;
         let wanted = [wishes.essentials, wishes.stop, wishes.task_completed];
         for (gate, _) in self.gates().iter().zip(wanted).filter(|(_, wanted)| *wanted) {
-            let entry =
-                format!("hooks.{}: {}", hooks::event(gate), hooks::group(self, shown, gate));
-            hooked |=
-                plan.edit(&files.hooks, &entry, |old| hooks::set(old, self, gate, program))?;
+            let entry = format!("hooks.{}: {}", hooks::event(gate), hooks::group(shown, gate));
+            hooked |= plan.edit(&files.hooks, &entry, |old| hooks::set(old, gate, call))?;
         }
-        let install = program.is_some();
+        let install = call.is_some();
         if wishes.essentials {
             let entry = servers::describe(self, shown);
-            plan.edit(&files.servers, &entry, |old| servers::set(self, old, program))?;
+            plan.edit(&files.servers, &entry, |old| servers::set(self, old, call))?;
             let file = files.skills.join(SKILL).join("SKILL.md");
             let entry =
                 format!("the {SKILL} command: review over MCP and fix, three times at most");
             plan.edit(&file, &entry, |old| Ok(skill(old, install)))?;
+            for file in [&files.hooks, &files.servers, &file] {
+                match wishes.reach {
+                    Reach::Here if install && file.exists() => {}
+                    Reach::Here => git::exclude(plan, site, file, install)?,
+                    Reach::Team => git::exclude(plan, site, file, false)?,
+                    Reach::Global => {}
+                }
+            }
         }
         if wishes.instructions {
             plan.edit(&files.instructions, SECTION, |old| Ok(section(old, install)))?;
         }
-        if install && self == Self::Codex {
-            plan.notes.extend(hooked.then(|| CODEX_TRUST.into()));
+        plan.notes.extend(self.notes(site, wishes, hooked));
+        Ok(())
+    }
+
+    /// What the user has to know, given whether a hook is added or removed.
+    fn notes(self, site: &Site, wishes: &Wishes, hooked: bool) -> Vec<String> {
+        let (name, install, mut notes) = (self.name(), !wishes.uninstall, Vec::new());
+        if self == Self::Codex {
+            notes.extend(hooked.then(|| if install { CODEX_TRUST } else { CODEX_MOVED }.into()));
             let absent = "Codex has no task-completed event; use --stop for it.";
-            plan.notes.extend(wishes.task_completed.then(|| absent.into()));
+            notes.extend((install && wishes.task_completed).then(|| absent.into()));
         }
-        if !install && hooked && self == Self::Codex {
-            let moved = "Codex trusts a hook by its place in the list. If you have others, see in \
-                         /hooks that they are still trusted.";
-            plan.notes.push(moved.into());
+        if wishes.reach == Reach::Global {
+            return notes;
         }
-        if install && hooked && wishes.project {
-            plan.notes.push(format!(
-                "{} reads a project's settings only once you trust the project. They name oqx by its \
-                 path on this machine, so commit them only if that is the same for everyone.",
-                self.name()
+        if install && hooked {
+            notes.push(format!(
+                "{name} reads a project's settings only once you trust the project. They name oqx by \
+                 its path on this machine, so commit them only if that is the same for everyone."
             ));
         }
-        Ok(())
+        if self.has_global_gate(site) {
+            notes.push(format!(
+                "{name} also has gates for every repository; `oqx init --uninstall --global --{name}` \
+                 removes those."
+            ));
+        }
+        notes
+    }
+
+    fn has_global_gate(self, site: &Site) -> bool {
+        let files = self.files(site, Reach::Global).ok();
+        let settings = files.and_then(|files| load(&files.hooks, json::parse).ok());
+        let settings = settings.unwrap_or_default();
+        self.gates().iter().any(|gate| !hooks::entries(&settings, gate).is_empty())
     }
 }
 

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use super::plan::read;
-use super::{Error, Plan, Site, command, program_in};
+use super::{Call, Error, Plan, Site, is_oqx};
 
 const HEADER: &str =
     "#!/bin/sh\n# Written by `oqx init`; `oqx init --uninstall --git` removes it.\n";
+const EXCLUDE_MARK: &str = "# Added by `oqx init`:\n";
 const ARGUMENTS: &str = " \"$@\"";
 const LEFTHOOK_SCRIPT: &str = "oqx.sh";
 const LEFTHOOK_NAMES: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
@@ -56,7 +57,7 @@ impl Hook {
             .find(|file| file.exists());
         let husky = folder.ancestors().take(2).find(|folder| folder.ends_with(".husky"));
         let (keeper, list) = match (husky, lefthook) {
-            _ if own_program(&text, gate).is_some() => (Keeper::Oqx, file.clone()),
+            _ if own_call(&text, gate).is_some() => (Keeper::Oqx, file.clone()),
             (Some(husky), _) => (Keeper::Husky, husky.join(gate)),
             (_, Some(list)) => (Keeper::Lefthook, list),
             _ if text.contains("pre-commit.com") => {
@@ -70,23 +71,28 @@ impl Hook {
         Ok(Self { file, keeper, list, lefthook_script })
     }
 
-    /// The program that the keeper's list runs for the gate.
-    pub(super) fn listed(&self, gate: &str) -> Option<String> {
+    /// How the keeper's list runs the gate.
+    pub(super) fn listed(&self, gate: &str) -> Option<Call> {
         let mut text = read(&self.list).ok()??;
         if self.keeper == Keeper::Lefthook && text.contains(LEFTHOOK_SCRIPT) {
             text = format!("{text}\n{}", read(&self.lefthook_script).ok()?.unwrap_or_default());
         }
         text.lines().filter(|line| !line.trim_start().starts_with('#')).find_map(|line| {
             let words = shlex::split(line)?;
-            let runs = |it: &&[String]| super::is_oqx(&it[0]) && it[1] == "hook" && it[2] == gate;
+            let runs = |it: &[String]| is_oqx(&it[0]) && it[1] == "hook" && it[2] == gate;
             let by_id = self.keeper == Keeper::PreCommit && words.contains(&format!("oqx-{gate}"));
-            words.windows(3).find(runs).map(|it| it[0].clone()).or(by_id.then(|| "oqx".into()))
+            let call = |at: usize| Call::of(&words[at], words[at + 3..].iter().map(String::as_str));
+            words
+                .windows(3)
+                .position(runs)
+                .map(call)
+                .or(by_id.then(|| Call::new("oqx", None, None)))
         })
     }
 
     /// What the user has to add by hand.
-    fn advice(&self, gate: &str, program: &str) -> String {
-        let (run, list) = (command(program, gate), self.list.display());
+    fn advice(&self, gate: &str, call: &Call) -> String {
+        let (run, list) = (call.line(gate), self.list.display());
         let line = match gate == "pre-push" && self.keeper != Keeper::Lefthook {
             true => format!("  {KEEP_INPUT}{run}{ARGUMENTS} <&9 || exit"),
             false => format!("  {run}{ARGUMENTS} || exit"),
@@ -125,24 +131,24 @@ impl Hook {
     }
 }
 
-/// With no `program`, the hook is removed.
+/// With no `call`, the hook is removed.
 pub(super) fn plan(
     plan: &mut Plan,
     site: &Site,
     gate: &str,
-    program: Option<&str>,
+    call: Option<&Call>,
 ) -> Result<(), Error> {
     let hook = Hook::find(site, gate)?;
     if hook.keeper == Keeper::Oqx {
-        let line = format!("exec {}{ARGUMENTS}\n", command(program.unwrap_or("oqx"), gate));
-        let script = |old: Option<&str>| match old {
-            Some(old) if own_program(old, gate).as_deref() == program => Some(old.to_owned()),
-            _ => program.map(|_| format!("{HEADER}{line}")),
-        };
-        return plan.edit(&hook.file, &line, |old| Ok(script(old))).map(drop);
+        let old = read(&hook.file).ok().flatten().and_then(|script| own_call(&script, gate));
+        let new = call.map(|call| old.as_ref().unwrap_or(call).updated(call));
+        let Some(shown) = new.as_ref().or(old.as_ref()) else { return Ok(()) };
+        let line = format!("exec {}{ARGUMENTS}\n", shown.line(gate));
+        let script = new.map(|_| format!("{HEADER}{line}"));
+        return plan.edit(&hook.file, &line, |_| Ok(script)).map(drop);
     }
-    plan.notes.extend(match (hook.listed(gate), program) {
-        (None, Some(program)) => Some(hook.advice(gate, program)),
+    plan.notes.extend(match (hook.listed(gate), call) {
+        (None, Some(call)) => Some(hook.advice(gate, call)),
         (Some(_), None) => {
             Some(format!("Remove the {gate} gate from {} by hand.", hook.list.display()))
         }
@@ -151,10 +157,32 @@ pub(super) fn plan(
     Ok(())
 }
 
-/// The program in a script that oqx wrote and that nobody has added to.
-fn own_program(script: &str, gate: &str) -> Option<String> {
+/// The call in a script that oqx wrote and that nobody has added to.
+fn own_call(script: &str, gate: &str) -> Option<Call> {
     let line = script.strip_prefix(HEADER)?.strip_prefix("exec ")?.trim_end();
-    program_in(line.strip_suffix(ARGUMENTS)?, gate)
+    Call::in_line(line.strip_suffix(ARGUMENTS)?, gate)
+}
+
+/// Has git ignore a file of the work tree in this clone alone, or no longer. An untracked file would
+/// be part of every review, and then of no push.
+pub(super) fn exclude(
+    plan: &mut Plan,
+    site: &Site,
+    file: &Path,
+    wanted: bool,
+) -> Result<(), Error> {
+    let root = site.root()?;
+    let list = ask(root, &["rev-parse", "--path-format=absolute", "--git-path", "info/exclude"]);
+    let list = list.ok_or(Error::Site("git names no list of excluded files".into()))?;
+    let pattern = format!("/{}", file.strip_prefix(root).unwrap_or(file).display());
+    let entry = format!("{EXCLUDE_MARK}{pattern}\n");
+    let edit = |old: Option<&str>| match old.unwrap_or_default() {
+        text if text.contains(&entry) == wanted => old.map(String::from),
+        text if !wanted => Some(text.replace(&entry, "")).filter(|rest| !rest.is_empty()),
+        // The user's own last line may have no end, so it stays last.
+        text => Some(format!("{entry}{text}")),
+    };
+    plan.edit(Path::new(&list), &pattern, |old| Ok(edit(old))).map(drop)
 }
 
 /// A snapshot's git has its hooks turned off, so it cannot say where they are.

@@ -1,9 +1,12 @@
 //! Installs the gates into git's and the agents' settings, removes them, and says which are live.
 
 mod agents;
+mod call;
 mod git;
 mod hooks;
+mod json;
 mod plan;
+mod reviewers;
 mod servers;
 mod survey;
 
@@ -16,13 +19,17 @@ pub use plan::{Error, Plan};
 pub use survey::{GateState, GateStatus, survey};
 
 use crate::settings::Env;
+use call::{Call, is_oqx};
 
 /// Which entries to add or remove.
 #[derive(Clone, Debug, Default)]
 pub struct Wishes {
     pub uninstall: bool,
-    /// The agents' settings in the repository, and not the user's own.
-    pub project: bool,
+    pub reach: Reach,
+    /// The reviewer of every gate, whatever the user's settings say.
+    pub reviewer: Option<String>,
+    /// The agent that reviews for git's `pre-commit` gate, where nothing else names a reviewer.
+    pub pre_commit_agent: Option<Agent>,
     pub pre_push: bool,
     pub pre_commit: bool,
     pub agents: Vec<Agent>,
@@ -34,6 +41,18 @@ pub struct Wishes {
     pub starter: bool,
     /// A section in each agent's instruction file.
     pub instructions: bool,
+}
+
+/// Which of an agent's settings are edited.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    /// The repository's. Git is told to ignore the files that are new.
+    #[default]
+    Here,
+    /// The repository's, to be committed.
+    Team,
+    /// The user's own, for every repository.
+    Global,
 }
 
 /// Where things are on this machine.
@@ -56,7 +75,7 @@ impl<'a> Site<'a> {
     pub fn has(&self, agent: Agent) -> bool {
         self.find(agent.name()).is_some()
             || agent
-                .files(self, false)
+                .files(self, Reach::Global)
                 .is_ok_and(|files| files.hooks.parent().is_some_and(Path::exists))
     }
 
@@ -64,13 +83,22 @@ impl<'a> Site<'a> {
     pub fn plan(&self, wishes: &Wishes) -> Result<Plan, Error> {
         let program = (!wishes.uninstall).then(|| self.program()).transpose()?;
         let mut plan = Plan::new(self.root().ok());
-        for (gate, wanted) in [("pre-push", wishes.pre_push), ("pre-commit", wishes.pre_commit)] {
-            if wanted {
-                git::plan(&mut plan, self, gate, program.as_deref())?;
-            }
+        let reviewer = wishes.reviewer.as_deref();
+        if let Some(name) = reviewer.filter(|name| !call::is_plain(name) || name.starts_with('-')) {
+            return Err(Error::Site(format!(
+                "a hook cannot name the reviewer {name:?}; rename it"
+            )));
         }
-        for agent in &wishes.agents {
-            agent.plan(&mut plan, self, wishes, program.as_deref())?;
+        let call = |agent, reviewer| program.as_deref().map(|it| Call::new(it, agent, reviewer));
+        if wishes.pre_push {
+            git::plan(&mut plan, self, "pre-push", call(None, None).as_ref())?;
+        }
+        if wishes.pre_commit {
+            let agent = wishes.pre_commit_agent.filter(|_| reviewer.is_none());
+            git::plan(&mut plan, self, "pre-commit", call(agent, reviewer).as_ref())?;
+        }
+        for &agent in &wishes.agents {
+            agent.plan(&mut plan, self, wishes, call(Some(agent), reviewer).as_ref())?;
         }
         if wishes.starter && !wishes.uninstall {
             const STARTER: &str = include_str!("starter.toml");
@@ -104,25 +132,4 @@ impl<'a> Site<'a> {
             .map(PathBuf::from)
             .filter(|it| it.is_absolute())
     }
-}
-
-/// The shell command that runs a gate.
-fn command(program: &str, gate: &str) -> String {
-    format!("{} hook {gate}", shlex::try_quote(program).unwrap_or_default())
-}
-
-/// The program in a command that runs `gate` and does nothing else.
-fn program_in(command: &str, gate: &str) -> Option<String> {
-    let words = shlex::split(command)?;
-    let [program, hook, event, options @ ..] = &words[..] else { return None };
-    let is_plain = |word: &String| word.chars().all(|it| it.is_alphanumeric() || "-=".contains(it));
-    let is_ours = is_oqx(program) && hook == "hook" && event == gate;
-    (is_ours && options.iter().all(is_plain)).then(|| program.clone())
-}
-
-fn is_oqx(program: &str) -> bool {
-    let own = std::env::current_exe().unwrap_or_default();
-    Path::new(program)
-        .file_name()
-        .is_some_and(|name| name == "oqx" || Some(name) == own.file_name())
 }

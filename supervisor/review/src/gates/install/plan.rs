@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use super::agents::FOLDERS;
 use crate::render::printable;
 use crate::text_file::{self, BYTE_ORDER_MARK};
 
@@ -122,10 +123,9 @@ impl Edit {
         let folder = self.path.parent().unwrap_or(Path::new("/"));
         let Some(text) = &self.after else {
             fs::remove_file(&self.path)?;
-            if folder.ends_with(super::agents::SKILL) {
-                // It stays if the user has put anything else there.
-                let _ = fs::remove_dir(folder);
-            }
+            let is_ours = |folder: &&Path| FOLDERS.iter().any(|name| folder.ends_with(name));
+            // Each stays if there is anything else in it.
+            folder.ancestors().take_while(is_ours).for_each(|folder| _ = fs::remove_dir(folder));
             return Ok(());
         };
         fs::create_dir_all(folder)?;
@@ -158,6 +158,16 @@ pub(super) fn read(path: &Path) -> Result<Option<String>, String> {
         return Err("it is not a regular file".into());
     }
     text_file::read_agent_file(path).map_err(|error| error.to_string())
+}
+
+/// The parsed content of a file, with its name in any error.
+pub(super) fn load<T>(
+    file: &Path,
+    parse: impl Fn(Option<&str>) -> Result<T, String>,
+) -> Result<T, String> {
+    let parsed = read(file)
+        .and_then(|text| parse(text.as_deref().map(|it| it.trim_start_matches(BYTE_ORDER_MARK))));
+    parsed.map_err(|cause| format!("{}: {cause}", file.display()))
 }
 
 /// Follows the links in as much of a path as exists.

@@ -1,9 +1,10 @@
 //! The MCP server's entry: JSON for Claude Code, TOML for Codex.
 
-use serde_json::{Value, json};
+use oqx_snapshot::toml_fault;
+use serde_json::Value;
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
-use super::{Agent, hooks, is_oqx};
+use super::{Agent, Call, is_oqx, json};
 
 const NAME: &str = "oqx";
 /// Codex hands a server only the variables that its entry names. These are the ones that oqx reads,
@@ -23,7 +24,7 @@ const VARIABLES: &str = "ALL_PROXY ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHRO
 /// The server named `oqx` in an agent's settings, whoever put it there.
 pub(super) fn find(agent: Agent, text: Option<&str>) -> Result<Option<Value>, String> {
     let servers = match agent {
-        Agent::Claude => hooks::parse(text)?["mcpServers"].clone(),
+        Agent::Claude => json::parse(text)?["mcpServers"].clone(),
         Agent::Codex => parse_toml(text)?["mcp_servers"].clone(),
     };
     Ok(servers.get(NAME).cloned())
@@ -31,72 +32,84 @@ pub(super) fn find(agent: Agent, text: Option<&str>) -> Result<Option<Value>, St
 
 pub(super) fn parse_toml(text: Option<&str>) -> Result<Value, String> {
     let text = text.unwrap_or_default();
-    toml::from_str(text).map_err(|error: toml::de::Error| {
-        // The error's own display quotes the line, which may hold a token.
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        format!("it is not valid TOML: line {}: {}", before.split('\n').count(), error.message())
-    })
+    toml::from_str(text)
+        .map_err(|error| format!("it is not valid TOML: {}", toml_fault(text, &error)))
+}
+
+/// How a server's entry starts oqx, if it does.
+pub(super) fn call_in(server: &Value) -> Option<Call> {
+    let program = server["command"].as_str().filter(|program| is_oqx(program))?;
+    let args = server["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    Some(Call::of(program, args.skip(1)))
 }
 
 /// The entry as it is shown before it is written.
-pub(super) fn describe(agent: Agent, program: &str) -> String {
+pub(super) fn describe(agent: Agent, call: &Call) -> String {
     match agent {
-        Agent::Claude => format!("mcpServers.{NAME}: {}", json_entry(program)),
-        Agent::Codex => format!("[mcp_servers.{NAME}]\n{}", toml_entry(program)),
+        Agent::Claude => format!("mcpServers.{NAME}: {}", json_entry(call)),
+        Agent::Codex => format!("[mcp_servers.{NAME}]\n{}", toml_entry(call)),
     }
 }
 
-/// Adds a server that runs `program`, or with none removes it.
+/// Adds a server that makes `call`, or with none removes it.
 pub(super) fn set(
     agent: Agent,
     text: Option<&str>,
-    program: Option<&str>,
+    call: Option<&Call>,
 ) -> Result<Option<String>, String> {
     let found = find(agent, text)?;
-    let current =
-        found.as_ref().and_then(|server| server["command"].as_str()).filter(|it| is_oqx(it));
-    match (current, program) {
-        _ if current == program => Ok(text.map(str::to_owned)),
+    let old = found.as_ref().and_then(call_in);
+    let new = call.map(|call| old.as_ref().unwrap_or(call).updated(call));
+    match (&old, &new) {
+        _ if old == new => Ok(text.map(str::to_owned)),
         (None, Some(_)) if found.is_some() => {
             Err(format!("it has another MCP server named {NAME:?}; rename or remove that one"))
         }
-        _ if agent == Agent::Claude => hooks::rewrite(text, "mcpServers", |servers| {
-            match (servers.object_value(NAME), program) {
-                (Some(server), Some(program)) => server.get("command")?.set_value(program.into()),
-                (None, Some(program)) => {
-                    drop(servers.append(NAME, hooks::input(&json_entry(program))))
+        _ if agent == Agent::Claude => json::rewrite(text, "mcpServers", |servers| {
+            match (servers.object_value(NAME), &new) {
+                (Some(server), Some(call)) => {
+                    server.get("command")?.set_value(call.program.as_str().into());
+                    server.get("args")?.set_value(json::input(&args(call).into()));
                 }
+                (None, Some(call)) => drop(servers.append(NAME, json::input(&json_entry(call)))),
                 (_, None) => servers.get(NAME)?.remove(),
             }
             Some(())
         }),
-        _ => set_toml(text.unwrap_or_default(), program),
+        _ => set_toml(text.unwrap_or_default(), new.as_ref()),
     }
 }
 
-fn set_toml(text: &str, program: Option<&str>) -> Result<Option<String>, String> {
+fn set_toml(text: &str, call: Option<&Call>) -> Result<Option<String>, String> {
     let mut document: DocumentMut = text.parse().map_err(|_| "it is not valid TOML")?;
     let mut fresh = Table::new();
     fresh.set_implicit(true);
     let servers = document.entry("mcp_servers").or_insert(Item::Table(fresh));
     let servers = servers.as_table_like_mut().ok_or("its mcp_servers is not a table")?;
-    match (servers.get_mut(NAME), program) {
-        (Some(server), Some(program)) => server["command"] = value(program),
-        (None, Some(program)) => drop(servers.insert(NAME, Item::Table(toml_entry(program)))),
+    match (servers.get_mut(NAME), call) {
+        (Some(server), Some(call)) => {
+            server["command"] = value(&call.program);
+            server["args"] = value(Array::from_iter(args(call)));
+        }
+        (None, Some(call)) => drop(servers.insert(NAME, Item::Table(toml_entry(call)))),
         (_, None) => drop(servers.remove(NAME)),
     }
     let edited = super::agents::with_line_ends_of(text, &document.to_string());
     Ok((!edited.trim().is_empty()).then_some(edited))
 }
 
-fn json_entry(program: &str) -> Value {
-    json!({"type": "stdio", "command": program, "args": ["mcp", "--agent", "claude"]})
+fn args(call: &Call) -> Vec<&str> {
+    ["mcp"].into_iter().chain(call.options.iter().map(String::as_str)).collect()
 }
 
-fn toml_entry(program: &str) -> Table {
+fn json_entry(call: &Call) -> Value {
+    serde_json::json!({"type": "stdio", "command": call.program, "args": args(call)})
+}
+
+fn toml_entry(call: &Call) -> Table {
     Table::from_iter([
-        ("command", value(program)),
-        ("args", value(Array::from_iter(["mcp", "--agent", "codex"]))),
+        ("command", value(&call.program)),
+        ("args", value(Array::from_iter(args(call)))),
         ("env_vars", value(Array::from_iter(VARIABLES.split_ascii_whitespace()))),
     ])
 }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use nix::unistd::{AccessFlags, access};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::git::{Hook, Keeper};
 use super::hooks::{self, Entry};
-use super::plan::read;
-use super::{Agent, Site, is_oqx, servers};
+use super::plan::load;
+use super::{Agent, Call, Reach, Site, json, servers};
 use crate::settings::Env;
 
 #[derive(Clone, Debug, Serialize)]
@@ -22,6 +22,8 @@ pub struct GateStatus {
     /// `oqx init` installs it only when asked to.
     pub optional: bool,
     pub state: GateState,
+    /// Who reviews for a live gate, in words, if its entry says.
+    pub reviewer: Option<String>,
 }
 
 /// Its text is not escaped.
@@ -40,8 +42,8 @@ pub enum GateState {
     },
 }
 
-/// The file that a gate is in if it is installed, or why it would not run.
-type Found = Result<Option<PathBuf>, String>;
+/// The file that a gate is in and how it is started, if it is installed, or why it would not run.
+type Found = Result<Option<(PathBuf, Call)>, String>;
 
 /// Git's gates are listed only if `dir` is in a repository.
 pub fn survey(env: &Env, dir: &Path) -> Vec<GateStatus> {
@@ -60,17 +62,18 @@ pub fn survey(env: &Env, dir: &Path) -> Vec<GateStatus> {
 fn status(host: &'static str, gate: &'static str, found: Found) -> GateStatus {
     let optional = ["pre-commit", "stop", "task-completed"].contains(&gate);
     let flag = if optional { format!(" --{gate}") } else { String::new() };
+    let reviewer = found.iter().flatten().find_map(|(_, call)| call.reviewer());
     let state = match found {
-        Ok(Some(file)) => GateState::Live { file },
+        Ok(Some((file, _))) => GateState::Live { file },
         Ok(None) => GateState::Absent { cure: format!("oqx init --{host}{flag}") },
         Err(cause) => GateState::Broken { cause },
     };
-    GateStatus { host, gate, optional, state }
+    GateStatus { host, gate, optional, state, reviewer }
 }
 
 fn git_gate(site: &Site, gate: &str) -> Found {
     let hook = Hook::find(site, gate).map_err(|error| error.to_string())?;
-    let Some(program) = hook.listed(gate) else { return Ok(None) };
+    let Some(call) = hook.listed(gate) else { return Ok(None) };
     if access(&hook.file, AccessFlags::X_OK).is_err() {
         let cure = match hook.keeper {
             Keeper::Husky | Keeper::Lefthook | Keeper::PreCommit => {
@@ -80,22 +83,23 @@ fn git_gate(site: &Site, gate: &str) -> Found {
         };
         return Err(format!("git cannot run {}; {cure}", hook.file.display()));
     }
-    runs(site, &program, &hook.list).map(|()| Some(hook.list))
+    runs(site, &call.program, &hook.list).map(|()| Some((hook.list, call)))
 }
 
 fn agent_gate(site: &Site, agent: Agent, gate: &str) -> Found {
-    let scopes = [false, true].into_iter().filter_map(|project| agent.files(site, project).ok());
+    let scopes =
+        [Reach::Global, Reach::Here].into_iter().filter_map(|reach| agent.files(site, reach).ok());
     let mut files: Vec<PathBuf> = scopes.map(|files| files.hooks).collect();
     if agent == Agent::Claude {
         files.extend(site.root().map(|root| root.join(".claude/settings.local.json")));
     }
-    let load = |file: &PathBuf| load(file, hooks::parse);
+    let load = |file: &PathBuf| load(file, json::parse);
     let settings = files.iter().map(load).collect::<Result<Vec<_>, _>>()?;
     let mut found = files.iter().zip(&settings).flat_map(|(file, settings)| {
         hooks::entries(settings, gate).into_iter().map(move |entry| (file, entry))
     });
     let Some((file, entry)) = found.next() else { return Ok(None) };
-    runs(site, &entry.program, file)?;
+    runs(site, &entry.call.program, file)?;
     if let Some(flaw) = entry.flaw(gate) {
         return Err(format!("the hook in {} {flaw}", file.display()));
     }
@@ -110,17 +114,18 @@ fn agent_gate(site: &Site, agent: Agent, gate: &str) -> Found {
             "Codex skips this hook until it is trusted and enabled; open /hooks in codex".into()
         );
     }
-    Ok(Some(file.clone()))
+    Ok(Some((file.clone(), entry.call)))
 }
 
 /// Codex records its trust under the hook's position, as a hash of the hook's settings.
 fn is_trusted(site: &Site, file: &Path, gate: &str, entry: &Entry) -> Result<bool, String> {
-    let config = Agent::Codex.files(site, false).map_err(|error| error.to_string())?.servers;
+    let config =
+        Agent::Codex.files(site, Reach::Global).map_err(|error| error.to_string())?.servers;
     let config = load(&config, servers::parse_toml)?;
     let (event, (outer, inner)) = (gate.replace('-', "_"), entry.position);
     let mut handler = entry.handler.clone();
     handler["async"] = handler["async"].as_bool().unwrap_or_default().into();
-    let mut identity = json!({"event_name": event, "hooks": [handler]});
+    let mut identity = serde_json::json!({"event_name": event, "hooks": [handler]});
     if let Some(matcher) = entry.group.get("matcher") {
         identity["matcher"] = matcher.clone();
     }
@@ -134,23 +139,18 @@ fn is_trusted(site: &Site, file: &Path, gate: &str, entry: &Entry) -> Result<boo
 }
 
 fn server(site: &Site, agent: Agent) -> Found {
-    for files in [true, false].into_iter().filter_map(|project| agent.files(site, project).ok()) {
+    for files in
+        [Reach::Here, Reach::Global].into_iter().filter_map(|reach| agent.files(site, reach).ok())
+    {
         let file = files.servers;
         let server = load(&file, |text| servers::find(agent, text))?.unwrap_or_default();
-        let Some(program) = server["command"].as_str().filter(|it| is_oqx(it)) else { continue };
+        let Some(call) = servers::call_in(&server) else { continue };
         if server["enabled"] == false {
             return Err(format!("{} has it disabled; remove `enabled`", file.display()));
         }
-        return runs(site, program, &file).map(|()| Some(file));
+        return runs(site, &call.program, &file).map(|()| Some((file, call)));
     }
     Ok(None)
-}
-
-fn load<T>(file: &Path, parse: impl Fn(Option<&str>) -> Result<T, String>) -> Result<T, String> {
-    let parsed = read(file).and_then(|text| {
-        parse(text.as_deref().map(|it| it.trim_start_matches(crate::text_file::BYTE_ORDER_MARK)))
-    });
-    parsed.map_err(|cause| format!("{}: {cause}", file.display()))
 }
 
 fn runs(site: &Site, program: &str, file: &Path) -> Result<(), String> {
@@ -158,7 +158,11 @@ fn runs(site: &Site, program: &str, file: &Path) -> Result<(), String> {
         true => access(program, AccessFlags::X_OK).is_ok(),
         false => site.find(program).is_some(),
     };
-    let lost =
-        || format!("{} runs {program}, which is not there; run `oqx init` again", file.display());
+    let lost = || {
+        format!(
+            "{} runs {program}, which is not there; run `oqx init` again, with --global if that file is in your home folder",
+            file.display()
+        )
+    };
     found.then_some(()).ok_or_else(lost)
 }
