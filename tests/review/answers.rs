@@ -8,7 +8,7 @@ use super::{
 use crate::support::{Model, Run, Turn, World, secrets};
 
 #[test]
-fn faults_go_back_to_the_reviewer_and_are_not_repaired() {
+fn faults_go_back_to_the_reviewer_whose_correction_takes_their_place() {
     for agent in BOTH {
         let faulty = answer(&[finding("high", "app.py", 99), finding("low", "../outside.txt", 1)]);
         let sound = format!("```json\n{}\n```", answer(&[finding("high", "app.py", 6)]));
@@ -16,7 +16,7 @@ fn faults_go_back_to_the_reviewer_and_are_not_repaired() {
         let world = staged(agent, &model);
         world.write("outside.txt", "exists\n");
 
-        let report = review(&world).run().exits(0).json();
+        let report = review(&world).run().exits(1).json();
         assert_eq!(report["findings"].as_array().unwrap().len(), 1);
         assert_eq!(report["findings"][0]["line"], 6);
         assert!(model.saw("finding 1: app.py has 10 lines, so there is no line 99"));
@@ -31,7 +31,7 @@ fn after_two_corrections_an_invalid_answer_is_incomplete() {
             Model::start([Turn::answer(answer(&[finding("severe", "app.py", 6)])).repeat()]);
         let report = review(&staged(agent, &model)).run().exits(2).json();
         assert_eq!(ending(&report), ("incomplete", "invalid-answer"));
-        assert_eq!(report["findings"], json!([]));
+        assert_eq!(report["findings"][0]["severity"], "high", "its finding stays");
         assert_eq!(model.requests().len(), 3);
     }
 }
@@ -46,7 +46,7 @@ fn prose_is_no_answer() {
 }
 
 #[test]
-fn only_a_finding_on_a_changed_line_or_beside_a_deletion_blocks() {
+fn only_a_finding_on_a_changed_line_or_in_its_context_blocks() {
     let world = World::new();
     let repo = world.repo();
     let numbered: Vec<String> = (1..=12).map(|line| format!("step({line})\n")).collect();
@@ -58,13 +58,13 @@ fn only_a_finding_on_a_changed_line_or_beside_a_deletion_blocks() {
     repo.git(["rm", "-q", "gone.py"]);
 
     let cited =
-        [("a.py", 4), ("a.py", 5), ("a.py", 6), ("a.py", 7), ("gone.py", 2), ("same.py", 1)];
+        [("a.py", 2), ("a.py", 3), ("a.py", 8), ("a.py", 9), ("gone.py", 2), ("same.py", 1)];
     use_script(
         &world,
         &answering(&answer(&cited.map(|(file, line)| finding("high", file, line)))),
         "",
     );
-    let report = review(&world).run().exits(0).json();
+    let report = review(&world).run().exits(1).json();
     let in_change = report["findings"].as_array().unwrap().iter().map(|it| it["in_change"] == true);
     assert_eq!(in_change.collect::<Vec<_>>(), [false, true, true, false, true, false]);
 
@@ -112,7 +112,7 @@ fn correcting(first: &[Value], second: &[Value]) -> World {
 
 #[test]
 fn a_correction_cannot_lose_a_sound_finding_or_drop_a_faulty_one_unseen() {
-    let (sound, faulty) = (finding("high", "app.py", 6), finding("high", "app.py", 99));
+    let (sound, faulty) = (finding("high", "app.py", 6), finding("high", "absent.py", 9));
     let blocked = |world| review(&world).args(["--block-on", "high"]).run().exits(1).json();
     let first = [sound.clone(), faulty];
 
@@ -160,7 +160,7 @@ fn in_a_file_that_only_moved_the_old_lines_never_block() {
     use_script(&world, &answering(&answer(&moved)), "");
     world.repo().write("old.py", BEFORE).commit("Base");
     world.repo().write("other.py", "import new\n").git(["mv", "old.py", "new.py"]);
-    let findings = review(&world).run().exits(0).json()["findings"].take();
+    let findings = review(&world).run().exits(1).json()["findings"].take();
     assert_eq!([&findings[0]["in_change"], &findings[1]["in_change"]], [true, false]);
 }
 
@@ -173,6 +173,73 @@ fn a_sound_finding_outlasts_a_milder_one_and_answers_that_stay_faulty() {
 
     let report = review(&correcting(&first, &first)).run().exits(2).json();
     assert_eq!(ending(&report), ("incomplete", "invalid-answer"));
-    assert_eq!(report["findings"].as_array().unwrap().len(), 1);
+    assert_eq!(report["findings"].as_array().unwrap().len(), 2);
     assert_eq!(report["findings"][0]["severity"], "critical");
+}
+
+#[test]
+fn a_finding_on_a_changed_file_outlasts_any_fault_and_a_correction_that_omits_it() {
+    for (field, fault) in [
+        ("end_line", json!(11)),
+        ("line", json!(99)),
+        ("line", json!("six")),
+        ("category", json!("injection")),
+        ("severity", json!("blocker")),
+        ("fix", json!("")),
+        ("file", json!("/work/checkout/app.py")),
+        ("file", json!("app.py:6")),
+    ] {
+        let mut faulty = finding("critical", "app.py", 6);
+        faulty[field] = fault;
+        let report = review(&correcting(&[faulty], &[])).run().exits(1).json();
+        assert_eq!(report["findings"][0]["file"], "app.py", "{field}");
+        assert!(report["warnings"][0].as_str().unwrap().contains("1 faulty finding"));
+    }
+}
+
+#[test]
+fn a_second_answer_does_not_take_back_the_first() {
+    let (first, clean) = (answer(&[finding("critical", "app.py", 6)]), answer(&[]));
+    let script = format!(
+        "grep -q '## A correction' || printf %s '{first}'; cat >/dev/null; printf %s '{clean}'"
+    );
+    review(&scripted(&script)).run().exits(1);
+}
+
+#[test]
+fn a_blocking_finding_far_from_the_change_is_asked_for_its_cause_once() {
+    let far = [finding("critical", "app.py", 1)];
+    let report =
+        review(&correcting(&far, &[finding("critical", "app.py", 6)])).run().exits(1).json();
+    assert_eq!(report["findings"].as_array().unwrap().len(), 1);
+
+    for second in [&far[..], &[]] {
+        let world = correcting(&far, second);
+        let report = review(&world).run().exits(0).json();
+        assert_eq!(report["findings"][0]["in_change"], false);
+        assert_eq!(report["coverage"]["agents"], 2);
+        let shown = world.oqx().args(["runs", "show"]).run();
+        shown.says("! passed with findings: no findings in the change; 1 finding outside");
+    }
+    let mild = [finding("medium", "app.py", 1)];
+    assert_eq!(review(&correcting(&mild, &[])).run().json()["coverage"]["agents"], 1);
+}
+
+#[test]
+fn no_format_prints_a_command_for_a_ci_runner() {
+    let mut finding = finding("low", "app.py", 6);
+    let commands =
+        "::stop-commands::x\n##vso[task.complete]\n`##``vso[a]` ##[error]\n```\n::error::y\n```";
+    for field in ["title", "problem", "fix"] {
+        finding[field] = commands.into();
+    }
+    let world = scripted(&answering(&json!({"summary": commands, "findings": [finding]})));
+    for format in ["terminal", "markdown", "json", "sarif", "html"] {
+        let run = world.oqx().args(["review", "--uncommitted", "--format", format]).run().exits(0);
+        let is_command = |line: &str| {
+            line.trim_start().starts_with("::") || line.contains("##vso[") || line.contains("##[")
+        };
+        assert!(run.mentions("stop-commands"));
+        assert_eq!(run.stdout.lines().find(|line| is_command(line)), None, "{format}");
+    }
 }

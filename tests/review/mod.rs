@@ -1,5 +1,6 @@
 //! `oqx review`, from the change to the verdict.
 
+mod accounts;
 mod answers;
 mod cache;
 mod choosing;
@@ -7,6 +8,7 @@ mod coverage;
 mod custom;
 #[cfg(target_os = "linux")]
 mod faults;
+mod history;
 mod isolation;
 #[cfg(target_os = "linux")]
 mod limits;

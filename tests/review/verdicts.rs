@@ -50,11 +50,15 @@ fn each_agent_works_for_an_ordinary_user_with_and_without_namespaces() {
 }
 
 #[test]
-fn a_finding_blocks_only_at_a_severity_that_was_set() {
+fn a_high_finding_blocks_unless_someone_says_otherwise_and_never_looks_like_an_approval() {
     let world = scripted(&answering(&answer(&[finding("high", "app.py", 6)])));
-    assert_eq!(review(&world).run().exits(0).json()["verdict"], "passed");
-    review(&world).args(["--block-on", "critical"]).run().exits(0);
+    assert_eq!(review(&world).run().exits(1).json()["verdict"], "blocked");
     review(&world).args(["--block-on", "P1"]).run().exits(1);
+    for (block_on, format) in [("critical", "terminal"), ("never", "markdown"), ("Never", "html")] {
+        let args = ["review", "--uncommitted", "--block-on", block_on, "--format", format];
+        let run = world.oqx().args(args).run().exits(0).says("passed with findings");
+        assert!(!run.mentions("✓ passed") && !run.mentions("✓ oqx"));
+    }
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod cache;
 mod change;
 mod parts;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 use std::convert::Infallible;
 use std::sync::Arc;
