@@ -6,6 +6,7 @@ mod cache;
 mod choosing;
 mod coverage;
 mod custom;
+mod fallback;
 #[cfg(target_os = "linux")]
 mod faults;
 mod history;
@@ -17,6 +18,7 @@ mod settings;
 mod shown;
 #[cfg(target_os = "linux")]
 mod signals;
+mod size;
 #[cfg(target_os = "linux")]
 mod traces;
 mod unreviewed;

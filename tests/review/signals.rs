@@ -109,3 +109,26 @@ fn a_signal_during_the_launch_leaves_nothing_either() {
         assert_eq!(fs::read_dir(world.path("tmp")).unwrap().count(), 0);
     }
 }
+
+#[test]
+fn under_nohup_a_hang_up_does_not_end_the_review() {
+    let model = Model::start([Turn::stall()]);
+    let world = staged(Agent::Claude, &model).with_tools(&["nohup"]);
+    let mut nohup = world.command("nohup");
+    nohup.args(["oqx", "review", "--uncommitted", "--format", "json", "--timeout", "8"]);
+    let running =
+        nohup.process_group(0).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("the model is asked", || !model.requests().is_empty());
+    assert_eq!(ending(&interrupt(&world, running, Signal::SIGHUP).unwrap()).1, "timeout");
+}
+
+#[test]
+fn a_report_that_nobody_reads_does_not_keep_oqx_from_ending() {
+    let world = scripted(&answering(&answer(&[])));
+    nix::unistd::mkfifo(&world.path("fifo"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    let mut command = review(&world);
+    command.args(["-o", "../first.json", "-o", "../fifo"]).process_group(0).stderr(Stdio::null());
+    let running = command.spawn().unwrap();
+    eventually("the reports are being written", || world.path("first.json").exists());
+    interrupt(&world, running, Signal::SIGTERM);
+}

@@ -7,8 +7,10 @@ use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use oqx_review::render::{Format, printable, render, styled};
-use oqx_review::report::Outcome;
+use oqx_review::render::{self, Format, printable, render, styled};
+use oqx_review::report::{Outcome, Preview};
+
+use crate::interrupt;
 
 const FAILED: u8 = 2;
 const STDOUT: &str = "-";
@@ -56,6 +58,7 @@ impl OutputArgs {
 
     /// Writes every report. If one cannot be written, the exit code is never that of a pass.
     pub(crate) fn deliver(&self, outcome: &Outcome) -> ExitCode {
+        interrupt::stand_down();
         let mut code = outcome.report.verdict.exit_code();
         for (place, format) in self.places() {
             if let Err(error) = write(outcome, format, place) {
@@ -66,6 +69,23 @@ impl OutputArgs {
             }
         }
         code.into()
+    }
+
+    /// The real paths of the files that will be written.
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        self.output.iter().filter_map(|file| file.canonicalize().ok()).collect()
+    }
+
+    /// The format for what is not a report. Exits if it is one that only a report has.
+    pub(crate) fn listing(&self) -> Listing {
+        match self.format[..] {
+            [] | [Format::Terminal] => Listing::Terminal,
+            [Format::Json] => Listing::Json,
+            _ => {
+                let mistake = "--dry-run has the formats terminal and json\n";
+                clap::Error::raw(ErrorKind::InvalidValue, mistake).exit()
+            }
+        }
     }
 
     /// Each report's place and format. Standard output always gets one.
@@ -81,6 +101,17 @@ impl OutputArgs {
         }
         places
     }
+}
+
+/// Exits with 0 if the review could go ahead.
+pub(crate) fn deliver_preview(preview: &Preview, listing: Listing) -> ExitCode {
+    interrupt::stand_down();
+    let text = match listing {
+        Listing::Terminal => render::preview(preview),
+        Listing::Json => render::json(preview),
+    };
+    let is_written = anstream::stdout().write_all(text.as_bytes()).is_ok();
+    if is_written && preview.reasons.is_empty() { ExitCode::SUCCESS } else { FAILED.into() }
 }
 
 /// Why no report can go there.

@@ -42,6 +42,6 @@ pub use drivers::{Driver, Launch, Seat};
 pub use oqx_policy::Host;
 pub use oqx_snapshot::Scope;
 #[doc(hidden)]
-pub use pipeline::{review, review_with, scan};
+pub use pipeline::{preview, review, review_with, scan};
 #[doc(hidden)]
 pub use request::{Progress, Request, Watcher};

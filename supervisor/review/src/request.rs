@@ -1,5 +1,6 @@
 //! What a caller asks of a review, and what it hears while it waits.
 
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,6 +27,10 @@ pub struct Request {
     pub block_on: Option<BlockOn>,
     /// For the whole review.
     pub timeout: Option<Duration>,
+    /// The most that the briefs may hold.
+    pub max_review_kb: Option<NonZeroU64>,
+    /// The files that the report will go to, as absolute paths.
+    pub outputs: Vec<PathBuf>,
     pub web: bool,
     pub no_cache: bool,
     pub keep_requests: bool,

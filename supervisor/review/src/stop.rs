@@ -47,6 +47,17 @@ impl Stop {
         self.blame(result).await
     }
 
+    /// Does `work` to its end, and meanwhile passes on to this stop whatever `outer` is raised for.
+    pub(crate) async fn following<T>(&self, outer: &Self, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        tokio::select! {
+            biased;
+            reason = outer.raised() => self.raise(reason),
+            done = &mut work => return done,
+        }
+        work.await
+    }
+
     /// Ctrl-C also reaches git or a sandbox that is just starting, whose death may be heard of first.
     pub(crate) async fn blame<T, E: From<Reason>>(&self, result: Result<T, E>) -> Result<T, E> {
         match result {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
+use crate::build::shown_path;
 use crate::build::version::marks_in;
 use crate::git::{Blob, Blobs, Git, Oid, Process, sizes};
 use crate::limits::{FILE_BYTES, REDACTIONS};
@@ -152,12 +153,11 @@ impl Change {
     ) -> Result<Vec<Buried>, Error> {
         let Edit { commit, path, mode, new, old, .. } = edit;
         let redactor = self.redactor();
-        let name = redactor.redact_known(path.as_bytes());
-        let shown = RepoPath::new(&name.bytes);
+        let (shown, in_name) = shown_path(redactor, path);
         let (place, marks) = self.marks(blobs, path, *mode, *new)?;
         let mut secrets: Vec<_> = marks.into_iter().map(|mark| (place, mark)).collect();
         let is_new_name = old.is_empty() && self.before.get(path.as_bytes()).is_none();
-        secrets.extend(name.marks.into_iter().filter(|_| is_new_name).map(|it| (Place::Name, it)));
+        secrets.extend(in_name.into_iter().filter(|_| is_new_name).map(|it| (Place::Name, it)));
         secrets.retain(|(_, mark)| mark.certainty.severity().is_some());
 
         // A new file may be a deleted one under another name. Most are moved whole.

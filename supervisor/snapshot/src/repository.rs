@@ -23,6 +23,8 @@ pub struct Repository {
     pub(crate) is_bare: bool,
     /// The folder that it was opened in, from the root.
     pub(crate) start: PathBuf,
+    /// Passed over unless git tracks them.
+    pub(crate) outputs: Vec<PathBuf>,
     root: PathBuf,
     git_dir: PathBuf,
 }
@@ -72,8 +74,18 @@ impl Repository {
             git.env.push(("GIT_WORK_TREE", root.clone().into()));
         }
         git.dir = root.clone();
-        let start = PathBuf::new();
-        Ok(Self { git, config: config?, algorithm, is_shallow, is_bare, start, root, git_dir })
+        let (start, outputs) = (PathBuf::new(), Vec::new());
+        Ok(Self {
+            git,
+            config: config?,
+            algorithm,
+            is_shallow,
+            is_bare,
+            start,
+            outputs,
+            root,
+            git_dir,
+        })
     }
 
     /// The top of the work tree, or the git folder of a bare repository.
@@ -85,6 +97,8 @@ impl Repository {
     pub fn change(&self, scope: &Scope, options: &Options) -> Result<Change, Error> {
         let mut repository = self.clone();
         repository.git.cancel = options.cancel.clone();
+        let inside = options.outputs.iter().filter_map(|file| file.strip_prefix(&self.root).ok());
+        repository.outputs = inside.map(Path::to_owned).collect();
         Change::find(repository, scope, options)
     }
 

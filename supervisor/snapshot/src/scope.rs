@@ -110,6 +110,10 @@ pub struct Options {
     pub paths: Vec<String>,
     /// Where a remote branch is fetched to; the system's temporary folder if not given.
     pub state_dir: Option<PathBuf>,
+    /// Files that the caller is about to write, by their real paths. An untracked one is no part of
+    /// the change.
+    #[doc(hidden)]
+    pub outputs: Vec<PathBuf>,
     /// Stops the work from another thread.
     #[doc(hidden)]
     pub cancel: Cancel,

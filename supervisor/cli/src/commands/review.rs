@@ -1,5 +1,6 @@
 //! `oqx review`.
 
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -9,13 +10,14 @@ use oqx_review::report::{Kind, Outcome, Report};
 use oqx_review::settings::read_text;
 
 use super::scan;
-use crate::{interrupt, progress};
+use crate::{interrupt, output, progress};
 
 const A_WEEK: u64 = 7 * 24 * 60 * 60;
 const EXAMPLES: &str = "\
 Examples:
   oqx review                                 all that you have not pushed
-  oqx review --staged --block-on high        exit 1 on a serious finding
+  oqx review --dry-run                       what that would send, and where
+  oqx review --staged --block-on never       advice only
   oqx review '#42' --focus 'the migration'   a pull request
   oqx review --base main -o review.html      and a page to share";
 
@@ -44,6 +46,12 @@ pub(crate) struct Args {
     /// Give up on the whole review after this long [default: 600 for each agent started]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=A_WEEK))]
     timeout: Option<u64>,
+    /// Refuse a change that would send more than this [default: 2000]
+    #[arg(long, value_name = "KB")]
+    max_review_kb: Option<NonZeroU64>,
+    /// Show what would be sent, where, and how much, with no model call
+    #[arg(long, conflicts_with = "output")]
+    dry_run: bool,
     /// Let the reviewer use the web, and so send what it reads to any host
     #[arg(long)]
     web: bool,
@@ -74,11 +82,20 @@ pub(crate) fn run(args: Args) -> ExitCode {
         focus,
         instructions,
         timeout: args.timeout.map(Duration::from_secs),
+        max_review_kb: args.max_review_kb,
         web,
         no_cache,
         keep_requests,
         ..common.request()
     };
+    if args.dry_run {
+        let listing = common.output.listing();
+        let preview = crate::block_on(async {
+            let display = progress::watcher();
+            oqx_review::preview(&request, display.watcher(), interrupt::signal()).await
+        });
+        return output::deliver_preview(&preview, listing);
+    }
     let outcome = crate::block_on(async {
         let display = progress::watcher();
         oqx_review::review(&request, display.watcher(), interrupt::signal()).await

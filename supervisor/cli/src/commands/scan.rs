@@ -35,6 +35,7 @@ impl Common {
             scope: self.scope.scope(),
             paths: self.scope.paths.clone(),
             block_on: self.block_on,
+            outputs: self.output.files(),
             ..Request::default()
         }
     }

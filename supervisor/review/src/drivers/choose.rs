@@ -69,7 +69,6 @@ pub(crate) async fn choose(
 
 /// After an outage of the reviewer `failed`: the next in the user's list that can start, or `None`
 /// at its end. `auto` has no next, since nobody chose to send the code to a second vendor.
-#[allow(dead_code, reason = "until the pipeline calls it")]
 pub(crate) async fn choose_after(
     failed: &str,
     request: &Request,

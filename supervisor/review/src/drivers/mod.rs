@@ -17,7 +17,6 @@ use oqx_policy::Host;
 use oqx_sandbox::{Policy, Program};
 
 pub use choose::{Checked, survey};
-#[allow(unused_imports, reason = "until the pipeline calls it")]
 pub(crate) use choose::{choose, choose_after};
 pub use claude::tools as claude_tools;
 pub use driver::{Driver, Launch, Seat};

@@ -1,6 +1,6 @@
 //! The findings for changed files that no reviewer can be shown.
 
-use oqx_snapshot::{Account, Buried, Hazard, Manifest, RepoPath, Severity, Trace};
+use oqx_snapshot::{Account, Buried, Hazard, Manifest, RepoPath, Severity, Trace, Unsent};
 
 use super::id;
 use super::own::{Candidate, Leave, Words};
@@ -8,6 +8,13 @@ use crate::report::{Kind, Source};
 
 const ACCEPT: &str = "Then accept this finding: `oqx dismiss` lets it past your gates, and its id \
                       under `ignore` in the published .oqx.toml lets it past everyone's.";
+
+#[derive(Clone, Copy)]
+enum Origin<'a> {
+    /// It is in the change's end result, and is not sent for this reason.
+    End(Option<Unsent>),
+    Commit(&'a str),
+}
 
 /// A scan is about secrets, so of these it reports credential files alone.
 pub(super) fn candidates<'a>(
@@ -21,12 +28,19 @@ pub(super) fn candidates<'a>(
         let Account::Flagged(hazard) = file.account() else { continue };
         if kind == Kind::Review || hazard == Hazard::CredentialFile {
             let content = file.new_id.as_deref().unwrap_or_default();
-            candidates.push(candidate(hazard, &file.path, content, None, leave));
+            candidates.push(candidate(
+                hazard,
+                &file.path,
+                content,
+                Origin::End(file.unsent),
+                leave,
+            ));
         }
     }
     for Buried { commit, trace } in buried {
         if let Trace::CredentialFile { path, id } = trace {
-            candidates.push(candidate(Hazard::CredentialFile, path, id, Some(commit), leave));
+            let origin = Origin::Commit(commit);
+            candidates.push(candidate(Hazard::CredentialFile, path, id, origin, leave));
         }
     }
     candidates
@@ -36,7 +50,7 @@ fn candidate<'a>(
     hazard: Hazard,
     path: &'a RepoPath,
     content: &str,
-    commit: Option<&'a str>,
+    origin: Origin<'a>,
     leave: &Leave,
 ) -> Candidate<'a> {
     let (kind, severity) = match hazard {
@@ -51,11 +65,15 @@ fn candidate<'a>(
         severity,
         path,
         fixture: hazard == Hazard::CredentialFile && leave.is_fixture(path),
-        words: Box::new(move || words(hazard, commit)),
+        words: Box::new(move || words(hazard, origin)),
     }
 }
 
-fn words(hazard: Hazard, commit: Option<&str>) -> Words {
+fn words(hazard: Hazard, origin: Origin<'_>) -> Words {
+    let (commit, unsent) = match origin {
+        Origin::End(unsent) => (None, unsent),
+        Origin::Commit(commit) => (Some(commit), None),
+    };
     let (title, problem, consequence, fix) = match (hazard, commit) {
         (Hazard::Runnable, _) => (
             "A file that can run cannot be shown",
@@ -103,7 +121,11 @@ fn words(hazard: Hazard, commit: Option<&str>) -> Words {
         lines: (1, 1),
         commit: commit.map(String::from),
         title: title.into(),
-        problem: problem.into(),
+        problem: match unsent {
+            Some(why @ Unsent::Disguised) => format!("It {why}."),
+            Some(why @ Unsent::NotFetched) => format!("It is {why}."),
+            _ => problem.into(),
+        },
         consequence,
         fix,
     }

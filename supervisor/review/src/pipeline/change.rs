@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use oqx_snapshot::{BlockOn, Change, Manifest, Options, Repository, Snapshot};
 
-use super::{Run, tally};
+use super::{Run, size, tally};
 use crate::findings::Leave;
 use crate::report::{ChangeFacts, Code, Kind, Reason};
 use crate::settings::Settings;
 use crate::workspace::{self, Workspace};
-use crate::{Progress, brief, findings};
+use crate::{Progress, findings};
 
 type Hear = dyn Fn(oqx_snapshot::Progress) + Sync;
 
@@ -22,7 +22,10 @@ impl Run<'_> {
         let mut options = Options::default();
         options.paths.clone_from(&self.request.paths);
         options.state_dir = settings.map(|settings| settings.folders.state.clone());
+        options.outputs.clone_from(&self.request.outputs);
         options.cancel = self.stop.cancel();
+        let most_kb = self.request.max_review_kb.or(settings.and_then(|it| it.user.max_review_kb));
+        self.most_kb = most_kb.map_or(size::USUAL_KB, u64::from);
         let found = self.find(settings, options.clone()).await;
         if found.as_ref().is_err_and(|reason| reason.is(Code::BadSettings)) {
             options.without_team = true;
@@ -96,9 +99,8 @@ impl Run<'_> {
         reasons.extend(tally::unsendable(&self.outcome.report.coverage.uncovered));
         if self.outcome.report.kind == Kind::Review {
             let manifest = self.blocking(move |progress| change.compare(progress)).await;
-            reasons.extend(
-                manifest.and_then(|manifest| brief::split(&manifest, brief::PART_BYTES)).err(),
-            );
+            reasons
+                .extend(manifest.and_then(|manifest| size::parts(&manifest, self.most_kb)).err());
         }
         reasons
     }
@@ -133,7 +135,7 @@ impl Run<'_> {
         Ok((workspace, snapshot))
     }
 
-    fn describe(&mut self, manifest: Manifest) {
+    pub(super) fn describe(&mut self, manifest: Manifest) {
         let report = &mut self.outcome.report;
         report.change.files = manifest.changes.len();
         report.change.added = manifest.changes.iter().map(|file| u64::from(file.added)).sum();
@@ -144,7 +146,7 @@ impl Run<'_> {
         self.outcome.manifest = Some(manifest);
     }
 
-    async fn blocking<T: Send + 'static>(
+    pub(super) async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Hear) -> Result<T, oqx_snapshot::Error> + Send + 'static,
     ) -> Result<T, Reason> {

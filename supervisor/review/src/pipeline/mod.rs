@@ -3,6 +3,8 @@
 mod cache;
 mod change;
 mod parts;
+mod preview;
+mod size;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -13,7 +15,10 @@ use std::time::Instant;
 
 use oqx_snapshot::{Buried, Change, Severity, Snapshot};
 
-use crate::brief::{self, Wishes};
+pub use preview::preview;
+
+use self::parts::Reviewed;
+use crate::brief::Wishes;
 use crate::drivers::{self, INSIDE_REVIEW, Reviewer};
 use crate::findings::Leave;
 use crate::report::{Code, Kind, Outcome, Reason, Report};
@@ -50,7 +55,7 @@ pub(crate) async fn review_unwatched(
     Run::new(Kind::Review, request, Arc::new(drop)).complete(settings, std::future::pending()).await
 }
 
-/// Finds the secrets on added lines, with no model.
+/// Finds the secrets that a change or any of its commits adds, with no model.
 pub async fn scan(
     request: &Request,
     watcher: Watcher,
@@ -66,6 +71,8 @@ struct Run<'a> {
     began: Instant,
     scrub: Scrub,
     leave: Leave,
+    /// The most that the briefs may hold.
+    most_kb: u64,
     buried: Vec<Buried>,
     outcome: Outcome,
 }
@@ -79,6 +86,7 @@ impl<'a> Run<'a> {
             began: Instant::now(),
             scrub: Scrub::default(),
             leave: Leave::default(),
+            most_kb: size::USUAL_KB,
             buried: Vec::new(),
             outcome: Report::new(kind).into(),
         }
@@ -131,28 +139,51 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// After an outage it goes on to the next reviewer that the user has listed.
     async fn review(
         &mut self,
         settings: &Settings,
         change: Arc<Change>,
-        reviewer: Reviewer,
+        mut reviewer: Reviewer,
     ) -> Result<(), Vec<Reason>> {
-        self.introduce(&reviewer);
-        if self.adopt_receipt(settings, &change).await? {
-            return Ok(());
+        let (task, mut found) = (self.task(&change), Vec::new());
+        loop {
+            self.introduce(&reviewer);
+            if found.is_empty() && self.adopt_receipt(settings, &change).await? {
+                return Ok(());
+            }
+            let (workspace, snapshot) = self.snapshot(settings, change.clone()).await?;
+            let parts = size::parts(snapshot.manifest(), self.most_kb)?;
+            let context = Arc::new(self.context(settings, reviewer, workspace, snapshot));
+            let asking = parts::review(&context, parts, &task, found);
+            let mut reviewed = context.stop.following(&self.stop, asking).await;
+            let intact = context.snapshot.verify().map_err(Reason::from);
+            let Some(next) = self.successor(settings, &reviewed).await.filter(|_| intact.is_ok())
+            else {
+                tally::add(&mut self.outcome, &context, reviewed)?;
+                return Ok(intact?);
+            };
+            (reviewer, found) = (next, std::mem::take(&mut reviewed.findings));
+            tally::add_rounds(&mut self.outcome, &context, reviewed.rounds);
         }
-        let task = self.task(&change);
-        let (workspace, snapshot) = self.snapshot(settings, change).await?;
-        let parts = brief::split(snapshot.manifest(), brief::PART_BYTES)?;
-        let context = Arc::new(self.context(settings, reviewer, workspace, snapshot));
-        let reviewed = parts::review(&context, parts, &task).await;
-        let intact = context.snapshot.verify();
-        tally::add(&mut self.outcome, &context, reviewed)?;
-        Ok(intact.map_err(Reason::from)?)
+    }
+
+    async fn successor(&mut self, settings: &Settings, reviewed: &Reviewed) -> Option<Reviewer> {
+        let outage = reviewed.outage()?;
+        let failed = self.outcome.report.reviewer.name.clone()?;
+        let choosing =
+            async { drivers::choose_after(&failed, self.request, settings).await.transpose() };
+        let (next, warnings) = match self.stop.or(choosing).await {
+            Ok(None) => return None,
+            Ok(Some(next)) => (Some(next), vec![format!("{failed} could not review: {outage}")]),
+            Err(reasons) => (None, reasons.iter().map(Reason::to_string).collect()),
+        };
+        self.outcome.report.warnings.extend(warnings.iter().map(|it| self.scrub.text(it)));
+        next
     }
 
     fn introduce(&mut self, reviewer: &Reviewer) {
-        self.scrub.secrets.clone_from(&reviewer.secrets);
+        self.scrub.secrets.extend_from_slice(&reviewer.secrets);
         let facts = &mut self.outcome.report.reviewer;
         *facts = reviewer.facts.clone();
         facts.focus = facts.focus.as_deref().map(|focus| self.scrub.text(focus));
@@ -183,7 +214,7 @@ impl<'a> Run<'a> {
             snapshot,
             workspace,
             scrub: self.scrub.clone(),
-            stop: self.stop.clone(),
+            stop: Stop::default(),
             watcher: self.watcher.clone(),
             began: self.began,
             round_limit: self.request.timeout.is_none().then_some(DEFAULT_TIMEOUT),

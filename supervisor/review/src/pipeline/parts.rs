@@ -29,6 +29,18 @@ pub(super) struct Reviewed {
     pub(super) findings: Vec<Cited>,
 }
 
+impl Reviewed {
+    fn failures(&self) -> impl Iterator<Item = &Reason> {
+        self.parts.iter().filter_map(|(_, answer)| answer.as_ref().err())
+    }
+
+    /// Why the model could not be asked, if that is all that went wrong.
+    pub(super) fn outage(&self) -> Option<&Reason> {
+        let is_outage = |it: &Reason| it.is(Code::UpstreamFailed) || it.is(Code::NotLoggedIn);
+        self.failures().next().filter(|_| self.failures().all(is_outage))
+    }
+}
+
 pub(super) struct Answered {
     pub(super) accepted: Accepted,
     /// How many faulty findings, about no changed file, were left out rather than put right.
@@ -43,12 +55,17 @@ pub(super) struct Task {
 }
 
 /// Where the parts are too long for the model, it begins again with smaller ones.
-pub(super) async fn review(context: &Arc<Context>, mut parts: Vec<Part>, task: &Task) -> Reviewed {
-    let mut reviewed = Reviewed::default();
+/// `findings` are those of a reviewer that could not finish.
+pub(super) async fn review(
+    context: &Arc<Context>,
+    mut parts: Vec<Part>,
+    task: &Task,
+    findings: Vec<Cited>,
+) -> Reviewed {
+    let mut reviewed = Reviewed { findings, ..Reviewed::default() };
     loop {
         review_all(context, parts, task, &mut reviewed).await;
-        let failures = reviewed.parts.iter().filter_map(|(_, answer)| answer.as_ref().err());
-        let failures: Vec<_> = failures.collect();
+        let failures: Vec<_> = reviewed.failures().collect();
         let longest = reviewed.parts.iter().map(|(part, _)| part.text.len()).max().unwrap_or(0);
         let is_length_alone = failures.iter().all(|reason| reason.is(Code::PromptTooLong));
         if failures.is_empty() || !is_length_alone || longest <= SMALLEST_PART_BYTES {

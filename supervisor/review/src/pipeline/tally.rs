@@ -59,10 +59,8 @@ pub(super) fn add(
     Reviewed { parts, rounds, findings }: Reviewed,
 ) -> Result<(), Vec<Reason>> {
     let (manifest, tree) = (context.snapshot.manifest(), context.snapshot.tree());
-    let mut reads = Reads::new();
-    rounds.into_iter().for_each(|record| add_round(outcome, record, &mut reads));
+    add_rounds(outcome, context, rounds);
     let report = &mut outcome.report;
-    report.coverage.read = files_read(manifest, reads);
     let mended = findings.iter().filter(|cited| cited.mended.is_some()).count();
     report.warnings.extend((mended > 0).then(|| kept_despite_faults(mended)));
     let finding = |cited| findings::from_reviewer(cited, manifest, tree, &context.scrub);
@@ -93,6 +91,12 @@ pub(super) fn add(
     summaries.dedup();
     report.summary = summaries.join("\n\n");
     if reasons.is_empty() { Ok(()) } else { Err(reasons) }
+}
+
+pub(super) fn add_rounds(outcome: &mut Outcome, context: &Context, rounds: Vec<Record>) {
+    let mut reads = Reads::new();
+    rounds.into_iter().for_each(|record| add_round(outcome, record, &mut reads));
+    outcome.report.coverage.read = files_read(context.snapshot.manifest(), reads);
 }
 
 fn add_round(outcome: &mut Outcome, record: Record, reads: &mut Reads) {

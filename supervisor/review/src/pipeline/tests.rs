@@ -25,25 +25,31 @@ enum Needs {
     WhatCannotBe,
 }
 
-const FILES: [(Option<&str>, Needs); 12] = [
-    (None, Needs::Reviewer),
-    (Some("withheld"), Needs::Nothing),
-    (Some("skipped"), Needs::Nothing),
-    (Some("media"), Needs::Nothing),
-    (Some("binary"), Needs::Acceptance(Severity::Medium)),
-    (Some("runnable"), Needs::Acceptance(Severity::High)),
-    (Some("submodule"), Needs::Acceptance(Severity::High)),
-    (Some("credential-file"), Needs::Acceptance(Severity::High)),
-    (Some("newly-withheld"), Needs::WhatCannotBe),
-    (Some("encrypted"), Needs::WhatCannotBe),
-    (Some("too-large"), Needs::WhatCannotBe),
-    (Some("unreadable"), Needs::WhatCannotBe),
+/// Why it is not sent and what kind of binary it is, as a manifest says them, and what it needs.
+type File = (Option<&'static str>, Option<&'static str>, Needs);
+
+const FILES: [File; 15] = [
+    (None, None, Needs::Reviewer),
+    (Some("pure-rename"), None, Needs::Reviewer),
+    (Some("filtered"), None, Needs::WhatCannotBe),
+    (Some("not-fetched"), None, Needs::WhatCannotBe),
+    (Some("withheld"), None, Needs::Nothing),
+    (Some("skipped"), None, Needs::Nothing),
+    (Some("binary"), Some("media"), Needs::Nothing),
+    (Some("binary"), Some("other"), Needs::Acceptance(Severity::Medium)),
+    (Some("binary"), Some("runnable"), Needs::Acceptance(Severity::High)),
+    (Some("submodule"), None, Needs::Acceptance(Severity::High)),
+    (Some("credential-file"), None, Needs::Acceptance(Severity::High)),
+    (Some("newly-withheld"), None, Needs::WhatCannotBe),
+    (Some("encrypted"), None, Needs::WhatCannotBe),
+    (Some("too-large"), None, Needs::WhatCannotBe),
+    (Some("unreadable"), None, Needs::WhatCannotBe),
 ];
 
 #[derive(Clone, Debug)]
 struct Case {
     /// Each file's kind, its lines, and whether a reviewer answered for it.
-    files: Vec<((Option<&'static str>, Needs), u32, bool)>,
+    files: Vec<(File, u32, bool)>,
     /// Each of the reviewer's findings: its severity, whether it is in the change, and is ignored.
     findings: Vec<(Severity, bool, bool)>,
     block_on: Option<Severity>,
@@ -69,10 +75,11 @@ fn cases() -> impl Strategy<Value = Case> {
 
 impl Case {
     fn manifest(&self) -> Manifest {
-        let changes = self.files.iter().enumerate().map(|(number, ((unsent, _), lines, _))| {
-            json!({"path": format!("file-{number}"), "status": "added", "new_mode": "file",
-                   "added": lines, "removed": 0, "unsent": unsent})
-        });
+        let changes =
+            self.files.iter().enumerate().map(|(number, ((unsent, binary, _), lines, _))| {
+                json!({"path": format!("file-{number}"), "status": "added", "new_mode": "file",
+                   "added": lines, "removed": 0, "unsent": unsent, "binary": binary})
+            });
         let manifest = json!({
             "version": 1, "base": {"name": "main", "reason": "given"},
             "before": "00".repeat(32), "after": "11".repeat(32), "paths": [],
@@ -89,7 +96,7 @@ impl Case {
         let answered = self
             .files
             .iter()
-            .filter(|((_, needs), _, answered)| *needs == Needs::Reviewer && *answered);
+            .filter(|((.., needs), _, answered)| *needs == Needs::Reviewer && *answered);
         report.coverage.sent_files = Some(answered.clone().count());
         report.coverage.covered_lines = answered.map(|(_, lines, _)| u64::from(*lines)).sum();
         report.findings = findings::own(Kind::Review, &manifest, &[], &Leave::default());
@@ -125,11 +132,11 @@ proptest! {
     #[test]
     fn a_pass_means_that_all_was_accounted_for_and_nothing_is_open(case in cases()) {
         let blocks = |severity| case.block_on.is_some_and(|least| severity >= least);
-        let lacks_account = case.files.iter().any(|((_, needs), _, answered)| {
+        let lacks_account = case.files.iter().any(|((.., needs), _, answered)| {
             *needs == Needs::WhatCannotBe || (*needs == Needs::Reviewer && !answered)
         });
         let has_own_finding = (case.files.iter())
-            .any(|((_, needs), ..)| matches!(needs, Needs::Acceptance(it) if blocks(*it)));
+            .any(|((.., needs), ..)| matches!(needs, Needs::Acceptance(it) if blocks(*it)));
         let has_finding = (case.findings.iter())
             .any(|&(severity, in_change, ignored)| blocks(severity) && in_change && !ignored);
         let expected = match lacks_account || case.has_tripped || case.has_failed {

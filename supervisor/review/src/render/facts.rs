@@ -27,7 +27,7 @@ pub(super) fn facts(report: &Report) -> Vec<Fact> {
 }
 
 impl Fact {
-    fn new(label: &'static str, text: impl Into<String>) -> Self {
+    pub(super) fn new(label: &'static str, text: impl Into<String>) -> Self {
         Self { label, tone: Tone::Plain, text: text.into(), items: Vec::new() }
     }
 
@@ -41,7 +41,7 @@ impl Fact {
         Self { tone: Tone::Warning, ..self }
     }
 
-    fn listing(self, items: impl IntoIterator<Item = String>) -> Self {
+    pub(super) fn listing(self, items: impl IntoIterator<Item = String>) -> Self {
         Self { items: items.into_iter().collect(), ..self }
     }
 }

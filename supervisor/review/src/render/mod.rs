@@ -8,6 +8,7 @@ mod findings;
 mod html;
 mod markdown;
 mod page;
+mod preview;
 mod sarif;
 mod terminal;
 mod text;
@@ -18,9 +19,10 @@ use std::str::FromStr;
 
 pub use facts::proven;
 pub use page::{Page, Tone};
+pub use preview::preview;
 pub use terminal::{styled, verdict};
-pub(crate) use text::misleads;
 pub use text::{count, json, printable};
+pub(crate) use text::{kilobytes, misleads};
 
 use crate::report::Outcome;
 

@@ -50,7 +50,7 @@ pub fn verdict(report: &Report) -> String {
     page.to_string()
 }
 
-fn headline(page: &mut Page, Headline { tone, verdict, meaning, reasons }: &Headline) {
+pub(super) fn headline(page: &mut Page, Headline { tone, verdict, meaning, reasons }: &Headline) {
     page.row((tone.style().bold(), &format!("{} {verdict}: ", tone.mark())), (BOLD, meaning));
     for reason in reasons {
         page.row((tone.style(), "  - "), (PLAIN, reason));
@@ -90,7 +90,7 @@ fn passage(page: &mut Page, mut label: &str, text: &str) {
     }
 }
 
-fn fact(page: &mut Page, Fact { label, tone, text, items }: &Fact) {
+pub(super) fn fact(page: &mut Page, Fact { label, tone, text, items }: &Fact) {
     let label_style = if *tone == Tone::Plain { QUIET } else { tone.style().bold() };
     page.row((label_style, &format!("{label:<11}")), (tone.style(), text));
     for item in items {

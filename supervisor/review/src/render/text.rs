@@ -145,6 +145,11 @@ pub fn count(number: impl Display, noun: &str) -> String {
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
+/// A size, rounded up so that nothing reads as none.
+pub(crate) fn kilobytes(bytes: usize) -> String {
+    format!("{} kB", grouped(bytes.div_ceil(1000)))
+}
+
 /// A whole number with commas between its thousands.
 pub(super) fn grouped(number: impl Display) -> String {
     let mut digits = number.to_string();

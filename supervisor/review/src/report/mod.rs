@@ -4,6 +4,7 @@ mod coverage;
 mod finding;
 mod judge;
 mod outcome;
+mod preview;
 mod reason;
 
 use oqx_policy::alarm::Trip;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use coverage::{Coverage, FileRead, Omission};
 pub use finding::{Category, ExcerptLine, Finding, Source};
 pub use outcome::{Author, Message, Outcome, Step, StepKind, Transcript};
+pub use preview::{FileSize, Preview};
 pub use reason::{Code, Reason};
 
 use crate::events::Usage;

@@ -1,6 +1,7 @@
 //! The user's `config.toml`.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -25,6 +26,7 @@ pub struct User {
     pub model: Option<String>,
     pub effort: Option<String>,
     pub block_on: Option<BlockOn>,
+    pub max_review_kb: Option<NonZeroU64>,
     pub waive: Vec<Guarantee>,
     pub grants: Grants,
     /// Never written out, as it may hold a password.

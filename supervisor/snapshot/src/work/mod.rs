@@ -65,6 +65,7 @@ fn everything(repo: &Repository, depth: u8) -> Result<Listing, Error> {
     let tracked = index.iter().map(|entry| Wanted::new(&entry.item.path, Some(entry)));
     // A file that was staged between the two listings is in both.
     let untracked = untracked.iter().filter(|path| find(&index, path).is_none());
+    let untracked = untracked.filter(|path| !repo.outputs.iter().any(|it| it == path.as_path()));
     let wanted = tracked.chain(untracked.map(|path| Wanted::new(path, None)));
     Listing::new(files::read(repo, &wanted.collect::<Vec<_>>(), Some(depth))?)
 }

@@ -164,6 +164,12 @@ async fn collect(
 }
 
 fn result_of(report: &Report) -> CallToolResult {
+    // The canaries would be most of what the client's model has to read. The run keeps them.
+    let mut report = report.clone();
+    for evidence in report.boundary.proof.iter_mut().flat_map(|proof| &mut proof.guarantees) {
+        evidence.canaries.clear();
+        evidence.mechanisms.clear();
+    }
     let mut result = match report.verdict.exit_code() {
         0 | 1 => CallToolResult::structured(json!(report)),
         _ => CallToolResult::structured_error(json!(report)),

@@ -1,0 +1,43 @@
+//! Holds one review to the size that its user is ready to pay for.
+
+use std::cmp::Reverse;
+
+use oqx_snapshot::Manifest;
+
+use crate::brief::{self, Part};
+use crate::render::kilobytes;
+use crate::report::{Code, FileSize, Reason};
+
+/// About half a million tokens, or 40,000 lines of code.
+pub(super) const USUAL_KB: u64 = 2000;
+const MOST_FILES_NAMED: usize = 5;
+
+/// The change in parts, unless it is over `most_kb`.
+pub(super) fn parts(manifest: &Manifest, most_kb: u64) -> Result<Vec<Part>, Reason> {
+    let parts = brief::split(manifest, brief::PART_BYTES);
+    let fits = |bytes: usize| bytes as u64 <= most_kb.saturating_mul(1000);
+    if parts.as_ref().is_ok_and(|parts| fits(parts.iter().map(|part| part.text.len()).sum())) {
+        return parts;
+    }
+    let files = largest_first(manifest);
+    let largest = files.iter().take(MOST_FILES_NAMED);
+    let largest: Vec<_> =
+        largest.map(|it| format!("{} ({})", it.path, kilobytes(it.bytes))).collect();
+    let problem = parts.err().map(|reason| reason.message).unwrap_or_else(|| {
+        format!(
+            "the change is {}, and one review may send {most_kb} kB. To pay for more, raise \
+             `max_review_kb` in your settings or give --max-review-kb. To leave generated files \
+             out, add them to `skip` in .oqx.toml on the default branch, and push that first",
+            kilobytes(files.iter().map(|file| file.bytes).sum())
+        )
+    });
+    Err(Reason::new(Code::TooLarge, format!("{problem}. The largest: {}", largest.join(", "))))
+}
+
+/// The files that are sent.
+pub(super) fn largest_first(manifest: &Manifest) -> Vec<FileSize> {
+    let size = |file| FileSize { bytes: brief::size_of(manifest, file), path: file.path.clone() };
+    let mut files: Vec<_> = manifest.changes.iter().map(size).filter(|it| it.bytes > 0).collect();
+    files.sort_by_key(|file| Reverse(file.bytes));
+    files
+}
