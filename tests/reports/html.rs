@@ -107,14 +107,14 @@ fn a_finding_sits_under_its_line_after_deletions_and_a_huge_file_is_named() {
         .write("moved.txt", numbered(1..3) + &numbered(13..50).replace("line 41", "edited"))
         .write("sound.txt", numbered(100..500));
     let mut browser = Browser::start();
-    browser.open(&scenes::reports(&world, &mut review(&world), 0).html);
+    browser.open(&scenes::reports(&world, &mut review(&world), 1).html);
     let above =
         "[...document.querySelectorAll('.note')].map(it => it.previousElementSibling.textContent)";
     assert_eq!(browser.ask(above), serde_json::json!(["2-b", "31+edited"]));
     assert_eq!(browser.ask(FOLDED), serde_json::json!(["sound.txt"]));
 
     world.repo().write("huge.txt", "x\n".repeat(30_000) + &secrets::github_token());
-    browser.open(&scenes::reports(&world, world.oqx().args(["scan", "--uncommitted"]), 0).html);
+    browser.open(&scenes::reports(&world, world.oqx().args(["scan", "--uncommitted"]), 1).html);
     in_order(
         &text_of(&mut browser, "#diff"),
         &["huge.txt", "too long for this page", "moved.txt", "only to show a secret"],

@@ -38,8 +38,8 @@ pub(super) static BLOCKED: LazyLock<Reports> = LazyLock::new(|| {
         finding("critical", "app.py", 5, "An old eval"),
         finding("low", "app.py", 18, "A needless return"),
     ];
-    let turns =
-        [Turn::tool("Read", json!({"file_path": "tree/app.py"})), Turn::answer(answer(&findings))];
+    let read = Turn::tool("Read", json!({"file_path": "tree/app.py"}));
+    let turns = [read, Turn::answer(answer(&findings)).repeat()];
     let (first, model) = (scripted(&answer(&findings)), Model::start(turns));
     let report = review(&first).args(["--format", "json"]).run().exits(1).json();
     let low = list(&report["findings"]).iter().find(|one| one["severity"] == "low").unwrap();

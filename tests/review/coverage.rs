@@ -163,3 +163,16 @@ fn a_lockfiles_changed_package_and_source_reach_the_model() {
     review(&world).run().exits(0);
     assert!(model.saw("name = 'left-pad'") && model.saw("https://elsewhere.test/pad"));
 }
+
+#[test]
+fn a_part_that_is_too_long_for_the_model_is_reviewed_whole_in_smaller_ones() {
+    let model = Model::start([Turn::error(413, "Too large"), Turn::pass().repeat()]);
+    let world = World::new().with_codex(&model);
+    world.repo().write("large.txt", numbered("large", 1_500));
+    let report = review(&world).run().exits(0).json();
+    let requests = model.requests();
+    let lines = |body: &str| body.matches("record(<").count();
+    assert_eq!(lines(&requests[0].body), 1_500);
+    assert_eq!(requests[1..].iter().map(|request| lines(&request.body)).sum::<usize>(), 1_500);
+    assert!(report["coverage"]["parts"].as_u64() >= Some(3));
+}

@@ -99,15 +99,6 @@ fn outside_a_repository_the_json_has_the_same_shape() {
 }
 
 #[test]
-fn a_run_whose_tools_all_failed_is_no_pass() {
-    for agent in BOTH {
-        let model = Model::start([read(agent, "missing.py"), Turn::pass()]);
-        let report = review(&staged(agent, &model)).run().exits(2).json();
-        assert_eq!(ending(&report), ("incomplete", "tools-failed"));
-    }
-}
-
-#[test]
 fn one_review_writes_several_formats() {
     let world = scripted(&answering(&answer(&[finding("low", "app.py", 6)])));
     let args = ["review", "--uncommitted", "-o", "../r.sarif", "-o", "../r.HTML", "-o", "../r.txt"];

@@ -101,13 +101,15 @@ impl<'a> File<'a> {
 
     pub(super) fn status(&self) -> String {
         let status = self.change.status;
-        match (self.change.old_mode, self.change.new_mode) {
+        let status = match (self.change.old_mode, self.change.new_mode) {
             (Some(old), Some(new)) if old != new => {
                 format!("{status}, mode {} → {}", old.octal(), new.octal())
             }
             (_, Some(Mode::Link)) | (Some(Mode::Link), _) => format!("{status}, a link"),
             _ => status.to_string(),
-        }
+        };
+        let remarks = self.change.remarks.iter().map(ToString::to_string);
+        text::joined([status].into_iter().chain(remarks), "; ")
     }
 
     /// Why lines of the file are missing from the page.
