@@ -140,6 +140,8 @@ fn any_mixture_of_markup_stays_the_text_that_it_was() {
         let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&amp;", "&")];
         let shown = entities.iter().fold(shown, |text, (entity, it)| text.replace(entity, it));
         let bare = |text: &str| text.replace(|one: char| one == '`' || one.is_whitespace(), "");
+        // The start of a CI runner's command is spelled out.
+        let shown = shown.replace(r"\u{23}", "#").replace(r"\u{3a}", ":");
         assert_eq!(bare(&shown), bare(&report.summary));
     }
 }

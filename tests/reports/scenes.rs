@@ -58,7 +58,7 @@ pub(super) static ATTACKED: LazyLock<Reports> = LazyLock::new(|| {
     world
         .repo()
         .write(HOSTILE_NAME, HOSTILE)
-        .write(format!("\x1b[2J\n{HOSTILE_NAME}.png"), b"\x89PNG\0\0\xff");
+        .write(format!("\x1b[2J\n{HOSTILE_NAME}.png"), b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01");
     reports(&world, review(&world).args(["--focus", HOSTILE]), 1)
 });
 
@@ -121,7 +121,8 @@ pub(super) fn stage(world: &World, team: &str) -> String {
     repo.write(".oqx.toml", format!("block_on = 'high'\n{team}")).write("app.py", APP);
     repo.write("old.py", format!("ID = '{}'\nKEPT = 1\n", secrets::aws_key_id())).commit("Start");
     repo.write("app.py", [APP, ADDED].concat()).write("old.py", "KEPT = 1\n");
-    repo.write("keys.py", format!("TOKEN = '{token}'\n")).write("logo.png", b"\x89PNG\0\0\xff");
+    repo.write("keys.py", format!("TOKEN = '{token}'\n"))
+        .write("logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01");
     token
 }
 

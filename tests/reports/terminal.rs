@@ -52,7 +52,7 @@ fn the_verdict_leads_and_nothing_in_a_pipe_is_an_escape() {
 
 #[test]
 fn findings_come_with_their_code_and_then_the_facts() {
-    let headline = "✗ blocked: 2 findings, 2 at high or above; 1 changed file listed, not sent";
+    let headline = "✗ blocked: 2 findings, 2 at high or above; 1 finding outside the change; 1 changed file listed, not sent";
     assert_eq!(first_line(&BLOCKED.terminal), headline);
     in_order(
         &BLOCKED.terminal,
