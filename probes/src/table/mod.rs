@@ -57,6 +57,7 @@ impl Row {
         Self { stopped_by, ..self }
     }
 
+    #[cfg_attr(target_os = "macos", allow(dead_code, reason = "every Mac has all of its rows"))]
     pub(crate) const fn optional(self) -> Self {
         Self { optional: true, ..self }
     }

@@ -84,6 +84,7 @@ pub(crate) fn exit(code: i32) -> ! {
 }
 
 /// Reaps one child, and gives its wait status. `None` means that none has exited yet.
+#[cfg(target_os = "linux")]
 pub(crate) fn reap(child: Pid, block: bool) -> nix::Result<Option<(Pid, i32)>> {
     let (mut status, flags) = (0, if block { 0 } else { libc::WNOHANG });
     // SAFETY: the kernel writes one `int`.
