@@ -1,6 +1,6 @@
 //! Turns the templates in this folder into files with freshly drawn secrets.
 //!
-//! `=== path` starts a file. `«pattern»` is a secret and `‹pattern›` is harmless, each drawn from
+//! `=== path` starts a file. `«pattern»` is to be masked and `‹pattern›` is to stay, each drawn from
 //! that regular expression, in which `\A` is a letter or digit, `\B` base64, `\U` base64 for URLs,
 //! `\H` hexadecimal and `\G` a UUID.
 

@@ -72,7 +72,7 @@ fn a_secret_is_a_finding_in_utf16_with_or_without_a_mark() {
 fn a_change_cannot_dismiss_its_own_secret() {
     let world = World::new();
     world.repo().write("a", format!("{} # gitleaks:allow\n", secrets::github_token()));
-    let report = world.oqx().args(["scan", "--format", "json"]).run().exits(0).json();
+    let report = world.oqx().args(["scan", "--format", "json"]).run().exits(1).json();
     let settings = format!("ignore = [{}]\nskip = ['a']\n", report["findings"][0]["id"]);
     world.repo().write(".oqx.toml", settings);
     assert_eq!(findings(&world, 1), json!([[1, "high"]]));

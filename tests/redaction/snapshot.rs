@@ -42,7 +42,14 @@ fn every_secret_of_the_corpus_is_masked_and_nothing_around_it() {
 }
 
 #[test]
-fn ordinary_files_stay_byte_for_byte() {
+fn ordinary_files_lose_only_their_random_runs_and_give_no_finding() {
+    let world = World::new();
+    for file in corpus::draw(corpus::ORDINARY, 1) {
+        world.repo().write(&file.path, &file.text);
+    }
+    let report =
+        world.oqx().args(["scan", "--uncommitted", "--format", "json"]).run().exits(0).json();
+    assert_eq!(report["findings"], serde_json::json!([]));
     assert_eq!(faults(corpus::ORDINARY), [""; 0]);
 }
 
@@ -81,7 +88,7 @@ fn a_token_is_masked_however_it_is_saved() {
     let filler = "x=1;".repeat(1 << 18);
     let files: [(Vec<u8>, String); 5] = [
         (utf16(&format!("\u{feff}{token}\r\n"), u16::to_le_bytes), format!("{MARKER}\r\n")),
-        (utf16(&format!("{token}\n"), u16::to_be_bytes), format!("{MARKER}\n")),
+        (utf16(&format!("{token}\n"), u16::to_be_bytes), format!("␀{MARKER}␀\n")),
         (BASE64_STANDARD.encode(BASE64_STANDARD.encode(&token)).into(), MARKER.into()),
         (format!(r#""a\n{token}\n""#).into(), format!(r#""a\n{MARKER}\n""#)),
         (format!("{filler}{token};{filler}").into(), format!("{filler}{MARKER};{filler}")),

@@ -1,17 +1,114 @@
 //! Masks each value of a dotenv file, unless it is plainly no secret.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
+use regex::bytes::Regex;
 
 use super::files::listed;
+use super::look::{is_word, parts};
 use super::mask::{Finds, Rule};
+use super::names::Name;
+use super::values::{Kind, command_in, is_drawn};
+use super::{Certainty, built_in};
+
+const SETTINGS: &str = "true false yes no on off 0 1 null none enabled disabled always never auto \
+    production prod development dev staging test local localhost debug info warn warning error";
+
+/// A line with a name, even in a comment, or any other line that is no comment. Its groups are the
+/// name, and the value within each kind of quote or none.
+static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+    built_in(
+        r#"(?xmR) ^ (?: \xEF\xBB\xBF )? [\ \t]*
+        (?: (?: \#[\#\ \t]* )? (?: export[\ \t]+ )? ([\w.-]+) [\ \t]* = [\ \t]* | ([\w.-]+) :\ + )?
+        (?: " ( (?: [^"\\] | \\(?s:.) )* ) " | ' ([^']*) ' | (.*?) ) (?: [\ \t]+ \#.* | [\ \t]* ) $"#,
+    )
+});
 
 pub(super) fn find(text: &[u8], finds: &mut Finds) {
-    let mut at = 0;
-    for line in text.lines_with_terminator() {
-        let start = line.find_byte(b'=').map_or(0, |sign| sign + 1);
-        if !listed("true false", line[start..].trim_ascii()) {
-            finds.add(Rule::silent("value"), at + start..at + line.trim_ascii_end().len());
+    for entry in ENTRY.captures_iter(text) {
+        let name = entry.get(1).or(entry.get(2));
+        let Some(value) = entry.get(3).or(entry.get(4)).or(entry.get(5)) else { continue };
+        if name.is_none()
+            && (value.as_bytes().starts_with(b"#") || code_in(value.as_bytes()).is_some())
+        {
+            continue;
         }
-        at += line.len();
+        let span = name.map_or(0..0, |name| name.range());
+        let name = Name { text: &text[span.clone()], span };
+        // A shell may read the file, so what it would run stays.
+        let code = match (entry.get(4), entry.get(5)) {
+            (Some(_), _) => None,
+            (None, None) => substitution_in(value.as_bytes()),
+            (None, Some(_)) => code_in(value.as_bytes()),
+        };
+        mask(text, &name, value.start()..code.map_or(value.end(), |at| value.start() + at), finds);
     }
+}
+
+fn substitution_in(value: &[u8]) -> Option<usize> {
+    let command = value.find("$(").filter(|&at| value[at..].contains(&b')'));
+    let older = value.find("`").filter(|&at| value[at + 1..].contains(&b'`'));
+    command.into_iter().chain(older).min()
+}
+
+fn code_in(unquoted: &[u8]) -> Option<usize> {
+    let words = unquoted.find_byteset(" \t").filter(|_| unquoted.find_byteset("|&<>/").is_some());
+    [substitution_in(unquoted), command_in(unquoted), words].into_iter().flatten().min()
+}
+
+fn mask(text: &[u8], name: &Name, span: Range<usize>, finds: &mut Finds) {
+    let value = &text[span.clone()];
+    let secret = name.kind().and_then(|kind| Some((kind, kind.secret_in(value)?)));
+    if let Some((kind, label)) = secret
+        && let Some(mut rule) = name.rule_for(&value[label..])
+    {
+        if kind < Kind::Key && !name.is_harmless() && is_drawn(&value[label..], 12) {
+            rule.certainty = Certainty::Sure;
+        }
+        finds.add(rule, span.start + label..span.end);
+    }
+    if name.kind().is_none()
+        && let Some(scheme) = value.find("://").filter(|&at| parts(&value[..at]).all(is_plain_part))
+    {
+        let start = span.start + scheme + "://".len();
+        for part in private_parts(&text[start..span.end]) {
+            finds.add(Rule::VALUE, start + part.start..start + part.end);
+        }
+    } else if !is_plain(name, value) {
+        finds.add(Rule::VALUE, span);
+    }
+}
+
+/// Of a URL after its scheme: the login, and all from where it stops being a path of words.
+fn private_parts(url: &[u8]) -> [Range<usize>; 2] {
+    let host = url.rfind_byte(b'@').map_or(0, |at| at + 1);
+    let steps = url[host..].split_inclusive(|&byte| byte == b'/');
+    let is_path =
+        |step: &&[u8]| step.find_byteset("?#;= ").is_none() && parts(step).all(is_plain_part);
+    let plain: usize = steps.take_while(is_path).map(<[u8]>::len).sum();
+    [0..host.saturating_sub(1), host + plain..url.len()]
+}
+
+/// Whether a setting's value is a switch, a reference, a small number, or words that its name asks
+/// for.
+pub(super) fn is_plain(name: &Name, value: &[u8]) -> bool {
+    let is_reference = matches!(value, [b'$', b'{', inner @ .., b'}'] | [b'$', inner @ ..]
+        if inner.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_'));
+    let is_small = value.len() <= 5 && value.iter().all(u8::is_ascii_digit);
+    let is_words =
+        value.iter().all(|byte| byte.is_ascii_alphanumeric() || b" _-.,:/".contains(byte))
+            && parts(value).all(is_plain_part);
+    let is_path = value.starts_with(b"/") || value.starts_with(b"./");
+    let may_be_secret = name.kind().is_some() || name.words().any(|word| listed("pin code", word));
+    value.is_empty()
+        || listed(SETTINGS, value)
+        || is_reference
+        || (!may_be_secret && (is_small || (is_words && (is_path || name.is_description()))))
+}
+
+fn is_plain_part(part: &[u8]) -> bool {
+    let digits = part.iter().filter(|byte| byte.is_ascii_digit()).count();
+    part.len() <= 4 || (digits == part.len() && digits <= 5) || (digits <= 1 && is_word(part, 2))
 }

@@ -1,56 +1,41 @@
-//! Finds secrets inside base64, and masks the characters that encode them.
+//! Tells which random runs are base64 that holds a secret.
 
 use std::ops::Range;
 
-use super::files::Syntax;
-use super::look::{Alphabet, has_both_cases, run};
-use super::mask::{Finds, Piece, Rule};
-use super::words::SHORTEST;
-use super::{keys, search};
+use super::keys;
+use super::look::{has_both_cases, run};
+use super::mask::{Finds, Rule};
+use super::search::Search;
 
-/// Both the standard alphabet and the one for URLs.
-static BASE64: Alphabet = Alphabet::alphanumeric_and(b"+/-_");
-
-/// Where no more than this many encoded bytes surround the secrets, the whole run is masked. Where
-/// more do, they stay, so that a token cannot be used to hide an encoded script.
-const WRAPPING: usize = 64;
-
-/// Searches each run of base64 that starts in the word, and returns where the last one ends. That
-/// is past the word if the run goes on over the next lines.
-pub(super) fn find(text: &[u8], word: Range<usize>, depth: u8, finds: &mut Finds) -> usize {
-    let mut at = word.start;
-    while at < word.end {
-        let first = at..at + run(&text[at..], |byte| BASE64.has(byte));
-        at = first.end + 1;
-        if first.len() >= SHORTEST && has_both_cases(&text[first.clone()]) {
-            let lines = lines(text, first);
-            at = lines.last().map_or(at, |last| last.end + 1);
-            find_in(text, &lines, depth, Some(WRAPPING), finds);
-            // What looks wrapped may as well be a list of separate values.
-            for line in lines.chunks(1).filter(|line| lines.len() > 1 && line[0].len() >= SHORTEST)
-            {
-                find_in(text, line, depth, None, finds);
-            }
+/// Searches a run and the lines that continue it, and returns where they end.
+pub(super) fn find(search: &Search, first: Range<usize>, finds: &mut Finds) -> usize {
+    let lines = lines(search.text, first);
+    let end = lines[lines.len() - 1].end;
+    if has_both_cases(&search.text[lines[0].clone()]) {
+        let written: Vec<u8> =
+            lines.iter().flat_map(|line| &search.text[line.clone()]).copied().collect();
+        // Dots join values that are encoded one by one.
+        let rules = written.split(|&byte| byte == b'.').filter_map(|value| rule_in(search, value));
+        if let Some(rule) = rules.max_by_key(|rule| rule.certainty) {
+            finds.add_pieces(rule, lines);
         }
     }
-    at
+    end
 }
 
 /// A run and, if it is wrapped as encoders do it, the lines that continue it.
 fn lines(text: &[u8], first: Range<usize>) -> Vec<Range<usize>> {
     let width = first.len();
     let mut lines = vec![first];
-    while let Some(last) =
-        lines.last().filter(|last| last.len() == width && (60..=128).contains(&width))
+    while let Some(last) = lines.last()
+        && (last.len() == width && (60..=128).contains(&width) && text[last.end - 1] != b'=')
     {
-        let gap = run(&text[last.end..], |byte| byte.is_ascii_whitespace());
-        let start = last.end + gap;
-        let end = start + run(&text[start..], |byte| BASE64.has(byte));
-        let ends_line = text.get(end).is_none_or(|byte| b"\r\n=\"'`<".contains(byte));
-        if !text[last.end..start].contains(&b'\n')
-            || !ends_line
-            || !(1..=width).contains(&(end - start))
-        {
+        let start = last.end + run(&text[last.end..], |byte| byte.is_ascii_whitespace());
+        let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || b"+/-_=".contains(&byte);
+        let end = start + run(&text[start..], is_digit);
+        let ends_line = text.get(end).is_none_or(|byte| b"\r\n\"'`<".contains(byte));
+        let (length, is_below) = (end - start, text[last.end..start].contains(&b'\n'));
+        if !(is_below && ends_line && (1..=width).contains(&length) && length % 4 == width % 4) {
             break;
         }
         lines.push(start..end);
@@ -58,86 +43,25 @@ fn lines(text: &[u8], first: Range<usize>) -> Vec<Range<usize>> {
     lines
 }
 
-fn find_in(
-    text: &[u8],
-    lines: &[Range<usize>],
-    depth: u8,
-    wrapping: Option<usize>,
-    finds: &mut Finds,
-) {
-    let digits: Vec<u8> =
-        lines.iter().flat_map(|line| &text[line.clone()]).map(|&byte| digit(byte)).collect();
-    if digits.len() >= 60 && keys::is_binary_key(&decode(&digits[..48])) {
-        return finds.add_pieces(keys::RULE, locate(text, lines, 0..digits.len()));
+/// The surest rule that finds something in what a value decodes to.
+fn rule_in(search: &Search, value: &[u8]) -> Option<Rule> {
+    if value.len() >= 60 && keys::is_binary_key(&decode(&value[..48])) {
+        return Some(keys::RULE);
     }
-    // What stands before the base64, such as a URL's path, may shift it by up to three characters.
-    for shift in 0..4 {
-        for stretch in stretches(&digits[shift..]) {
-            for (rule, span) in
-                secrets(&digits, shift + stretch.start..shift + stretch.end, depth, wrapping)
-            {
-                finds.add_pieces(rule, locate(text, lines, span));
-            }
-        }
-    }
-}
-
-/// The digits to mask for the secrets that one stretch encodes.
-fn secrets(
-    digits: &[u8],
-    stretch: Range<usize>,
-    depth: u8,
-    wrapping: Option<usize>,
-) -> Vec<(Rule, Range<usize>)> {
-    let bytes = decode(&digits[stretch.clone()]);
-    // Without its NULs, UTF-16 reads as ASCII.
-    let plain: Vec<u8> = bytes.iter().copied().filter(|&byte| byte != 0).collect();
-    let pieces = search(&plain, Syntax::Unknown, depth + 1).settle();
-    let hidden: usize = pieces.iter().map(|piece| piece.span.len()).sum();
-    let others = (digits.len() - stretch.len()) + (plain.len() - hidden);
-    if let Some(main) = pieces.iter().max_by_key(|piece| piece.span.len())
-        && wrapping.is_some_and(|wrapping| others <= wrapping + hidden / 8)
-    {
-        return vec![(main.rule, 0..digits.len())];
-    }
-    // The pieces come in order, so one walk finds where each was before the NULs went.
-    let mut sources = (0..bytes.len()).filter(|&at| bytes[at] != 0).enumerate().peekable();
-    let mut source = |offset| {
-        while sources.next_if(|&(at, _)| at < offset).is_some() {}
-        sources.peek().map_or(bytes.len(), |&(_, source)| source)
-    };
-    let in_digits = |Piece { rule, span, .. }| {
-        let (start, end) = (source(span.start), source(span.end - 1) + 1);
-        (rule, stretch.start + start * 4 / 3..stretch.start + (end * 4).div_ceil(3))
-    };
-    pieces.into_iter().map(in_digits).collect()
-}
-
-/// The parts that decode to ASCII, each with a group to spare on both sides.
-fn stretches(digits: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    // What stands before the base64, such as a label, may shift it by up to three characters.
+    let shifted = (0..4).filter_map(|shift| value.get(shift..));
     // These are the top bits of a group's three bytes.
-    let is_ascii = |group: &[u8; 4]| group[0] & 32 == 0 && group[1] & 8 == 0 && group[2] & 2 == 0;
-    let mut end = 0;
-    digits.as_chunks().0.split(move |group| !is_ascii(group)).filter_map(move |groups| {
-        let start = end;
-        end += 4 * (groups.len() + 1);
-        (groups.len() >= 5).then(|| start.saturating_sub(4)..end.min(digits.len()))
-    })
-}
-
-/// Where the digits of a span stand in the text, with the padding if it reaches their end.
-fn locate<'a>(
-    text: &'a [u8],
-    lines: &'a [Range<usize>],
-    span: Range<usize>,
-) -> impl Iterator<Item = Range<usize>> + 'a {
-    let width = lines[0].len();
-    (span.start / width..span.end.div_ceil(width)).map(move |index| {
-        let line = &lines[index];
-        let end = line.end.min(line.start + span.end - index * width);
-        let padding = run(&text[end..text.len().min(end + 2)], |byte| byte == b'=');
-        line.start + span.start.saturating_sub(index * width)..end + padding
-    })
+    let is_ascii = |&[a, b, c, _]: &[u8; 4]| digit(a) & 32 | digit(b) & 8 | digit(c) & 2 == 0;
+    let has_text = |value: &&[u8]| {
+        value.as_chunks().0.split(|group| !is_ascii(group)).any(|groups| groups.len() >= 6)
+    };
+    let found = shifted.filter(has_text).flat_map(|value| {
+        // Without its NULs, UTF-16 reads as ASCII.
+        let mut plain = decode(value);
+        plain.retain(|&byte| byte != 0);
+        search.inside(&plain)
+    });
+    found.map(|piece| piece.rule).max_by_key(|rule| rule.certainty)
 }
 
 fn digit(byte: u8) -> u8 {
@@ -146,14 +70,15 @@ fn digit(byte: u8) -> u8 {
         b'a'..=b'z' => byte - b'a' + 26,
         b'0'..=b'9' => byte - b'0' + 52,
         b'+' | b'-' => 62,
+        b'=' => 0,
         _ => 63,
     }
 }
 
 /// Unlike a library's decoder, this takes any run: mixed alphabets, cut anywhere.
-fn decode(digits: &[u8]) -> Vec<u8> {
+pub(super) fn decode(value: &[u8]) -> Vec<u8> {
     let byte = |(at, &[a, b]): (usize, &[u8; 2])| {
-        (at % 4 < 3).then(|| a << (2 + at % 4 * 2) | b >> (4 - at % 4 * 2))
+        (at % 4 < 3).then(|| digit(a) << (2 + at % 4 * 2) | digit(b) >> (4 - at % 4 * 2))
     };
-    digits.array_windows().enumerate().filter_map(byte).collect()
+    value.array_windows().enumerate().filter_map(byte).collect()
 }

@@ -1,57 +1,81 @@
-//! Finds tokens that follow an escape or have one inside: `\n`, `\/`, `\u002d`, `\x2d`, `\055`, `%2F`.
+//! Reads through escapes, such as `\n`, `\/`, `\u002d`, `\055`, `%2F` and `&#43;`, and through a
+//! terminal's colours.
 
 use std::ops::Range;
 
-use super::files::Syntax;
-use super::mask::{Finds, Piece};
-use super::search;
+use bstr::ByteSlice;
 
-pub(super) fn find(text: &[u8], word: Range<usize>, depth: u8, finds: &mut Finds) {
-    let written = &text[word.clone()];
-    if memchr::memchr2(b'\\', b'%', written).is_none() {
+use super::look::{after, run};
+use super::mask::{Finds, Piece};
+use super::search::Search;
+
+/// Searches what a part of the text stands for, if that is not what it says.
+pub(super) fn find(search: &Search, within: Range<usize>, finds: &mut Finds) {
+    let written = &search.text[within.clone()];
+    if memchr::memchr3(b'\\', b'%', 0x1b, written).is_none() {
         return;
     }
-    let plain: Vec<u8> = characters(written).map(|(byte, _)| byte).collect();
+    let plain: Vec<u8> = undone(written).collect();
     if plain.len() == written.len() {
         return;
     }
     // The pieces come in order, so one walk turns all their offsets into the text's.
-    let mut sizes = characters(written).map(|(_, size)| size);
-    let (mut passed, mut at) = (0, word.start);
-    let mut locate = |offset: usize| {
-        at += sizes.by_ref().take(offset - passed).sum::<usize>();
-        passed = offset;
-        at
+    let (mut passed, mut at) = (0, 0);
+    let mut locate = |offset: usize, is_start: bool| {
+        while at < written.len()
+            && let (byte, size) = first(&written[at..])
+            && (passed < offset || (is_start && byte.is_none()))
+        {
+            (passed, at) = (passed + usize::from(byte.is_some()), at + size);
+        }
+        within.start + at
     };
-    // An escaped word is a piece of some string, where only shapes and plain settings mean much.
-    for piece in search(&plain, Syntax::Unknown, depth + 1).settle() {
-        finds.0.push(Piece { span: locate(piece.span.start)..locate(piece.span.end), ..piece });
+    for secret in search.inside(&plain).chunk_by(|one, next| one.first == next.first) {
+        let span = |Piece { span, .. }: &Piece| locate(span.start, true)..locate(span.end, false);
+        finds.add_pieces(secret[0].rule, secret.iter().map(span));
     }
 }
 
-/// Each byte that the word stands for, and how many bytes it is written with.
-fn characters(mut written: &[u8]) -> impl Iterator<Item = (u8, usize)> {
-    std::iter::from_fn(move || {
-        let code = |a, b, size| Some((hexadecimal(a)? * 16 + hexadecimal(b)?, size));
-        let escape = match *written {
-            [b'%', a, b, ..] => code(a, b, 3),
-            [b'\\', b'x', a, b, ..] => code(a, b, 4),
-            [b'\\', b'u', b'0', b'0', a, b, ..] => code(a, b, 6),
-            [b'\\', b'u', a, b, c, d, ..] => code(a, b, 6).and(code(c, d, 6)).and(Some((b' ', 6))),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
-                Some(((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), 4))
-            }
-            [b'\\', b'n' | b'r', ..] => Some((b'\n', 2)),
-            [b'\\', b't' | b'0' | b'b' | b'f' | b'v', ..] => Some((b' ', 2)),
-            [b'\\', sign @ (b'/' | b'_' | b'-' | b'.' | b':' | b'='), ..] => Some((sign, 2)),
-            _ => None,
-        };
-        let (byte, size) = escape.unwrap_or((*written.first()?, 1));
+/// The bytes that a text stands for.
+pub(super) fn undone(mut written: &[u8]) -> impl Iterator<Item = u8> {
+    let next = move || {
+        let (byte, size) = (!written.is_empty()).then(|| first(written))?;
         written = &written[size..];
-        Some((byte, size))
-    })
+        Some(byte)
+    };
+    std::iter::from_fn(next).flatten()
 }
 
-fn hexadecimal(digit: u8) -> Option<u8> {
-    char::from(digit).to_digit(16).and_then(|value| value.try_into().ok())
+/// The first byte that a text stands for, and how many it is written with. A colour stands for
+/// none, and what is not ASCII for a space.
+pub(super) fn first(written: &[u8]) -> (Option<u8>, usize) {
+    let code = |digits: Range<usize>, radix, size| {
+        let digits = written.get(digits).filter(|digits| !digits.starts_with(b"+"))?;
+        let code = u32::from_str_radix(digits.to_str().ok()?, radix).ok()?;
+        Some((u8::try_from(code).ok().filter(u8::is_ascii).unwrap_or(b' '), size))
+    };
+    let escape = match *written {
+        [b'%', ..] => code(1..3, 16, 3),
+        [b'\\', b'x', ..] => code(2..4, 16, 4),
+        [b'\\', b'u', ..] => code(2..6, 16, 6),
+        [b'\\', b'U', ..] => code(2..10, 16, 10),
+        [b'\\', b'0'..=b'3', ..] => code(1..4, 8, 4).or(Some((b' ', 2))),
+        [b'\\', b'e', b'[', ..] => Some((0x1b, 2)),
+        [b'\\' | b'`', b'n' | b'r', ..] => Some((b'\n', 2)),
+        [b'\\', b't' | b'b' | b'f' | b'v', ..] => Some((b' ', 2)),
+        [b'\\', sign @ (b'/' | b'_' | b'-' | b'.' | b':' | b'=' | b'"'), ..] => Some((sign, 2)),
+        [b'&', b'#', kind, ..] => after(written, 0, 8).find_byte(b';').and_then(|end| match kind {
+            b'x' => code(3..end, 16, end + 1),
+            _ => code(2..end, 10, end + 1),
+        }),
+        _ => None,
+    };
+    let (byte, size) = escape.unwrap_or((written[0], 1));
+    if let (0x1b, [b'[', rest @ ..]) = (byte, after(written, size, 32))
+        && let digits = run(rest, |byte| byte.is_ascii_digit() || byte == b';')
+        && rest.get(digits) == Some(&b'm')
+    {
+        return (None, size + digits + 2);
+    }
+    (Some(byte), size)
 }

@@ -2,6 +2,9 @@
 
 use bstr::ByteSlice;
 
+use super::languages::{LANGUAGES, Language};
+use super::look::after;
+
 /// Files that exist to hold credentials, by the last parts of their path.
 const CREDENTIAL_FILES: &str = "\
     .netrc _netrc .git-credentials .pgpass pgpass.conf .pypirc .htpasswd .htdigest .s3cfg \
@@ -20,21 +23,15 @@ const CREDENTIAL_EXTENSIONS: &str = "p12 pfx jks jceks keystore kdbx keytab ppk 
 /// What makes `.env.something` a template that is meant to be read.
 const TEMPLATES: &str = "example examples sample template tmpl tpl dist defaults default schema";
 
-const CHECKSUMS: &str = "lock lockfile sum sums checksum checksums";
+/// How the names of files end that list digests under the names of packages or files.
+const LOCKFILES: &str = ".lock .lockfile .sum sums -lock.json -lock.yaml .lock.json .lock.hcl \
+    shrinkwrap.json -checksum.json .resolved verification-metadata.xml";
 
 /// Where an unquoted word after `=` or `:` is a value.
 const SETTINGS: &str = "env ini cfg conf cnf properties toml npmrc yarnrc gitconfig xcconfig";
 
 /// Where it is a value too, and may be followed by a command.
-const SCRIPTS: &str = "\
-    sh bash zsh ksh fish bashrc zshrc profile envrc bat cmd dockerfile containerfile makefile mk \
-    service yml yaml";
-
-/// Where it is a variable.
-const CODE: &str = "\
-    c h cc cpp cxx hh hpp m mm rs go py pyi rb php pl pm js jsx mjs cjs ts tsx mts cts vue svelte \
-    java kt kts scala groovy gradle cs fs vb swift dart lua ex exs erl hs ml clj r jl zig nim sol \
-    tf hcl nix ps1 s";
+const SCRIPTS: &str = "fish profile bat cmd dockerfile containerfile makefile mk service yml yaml";
 
 /// Whether a file is, by its name, one that holds nothing but credentials, to be withheld whole.
 ///
@@ -58,42 +55,60 @@ pub fn is_dotenv_file(path: &[u8]) -> bool {
     // A name must not take a program out of a review: `.env.py` is code.
     name.split_str(".").take(2).map(<[u8]>::to_ascii_lowercase).eq([&b""[..], b"env"])
         && !name.split_str(".").any(|part| listed(TEMPLATES, part))
-        && !listed(CODE, extension(name))
+        && language(extension(name)).is_none()
         && !listed(SCRIPTS, extension(name))
 }
 
-/// Whether a file lists digests under the names of packages or files, such as `FirebaseAuth`.
-pub(super) fn is_checksum_file(path: &[u8]) -> bool {
-    let name = file_name(path);
-    name.split_str(".").flat_map(|part| part.split_str("-")).any(|word| listed(CHECKSUMS, word))
-}
-
-/// How a file writes values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a text writes values.
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Syntax {
-    /// A literal is always quoted.
-    Code,
-    /// A literal need not be.
+    /// A value is in a string or a comment.
+    Program(&'static Language),
+    /// A value need not be quoted.
     Settings,
     /// Nor here, but some signs end it and start a command.
     Script,
-    /// Prose, logs and the rest, which may quote either.
-    Unknown,
+    /// Manuals, markup, logs and the rest, which may quote any of these.
+    Prose,
+    /// Random runs are digests.
+    Lockfile,
+    /// What oqx prints, with its ids and paths.
+    Message,
+    /// A name or a binary, where only a known format means anything.
+    Opaque,
 }
 
 impl Syntax {
-    pub(super) fn of(path: &[u8]) -> Self {
-        let name = file_name(path);
-        if listed(CODE, extension(name)) {
-            Self::Code
-        } else if name.split_str(".").any(|part| listed(SCRIPTS, part)) {
+    pub(super) fn of(path: &[u8], text: &[u8]) -> Self {
+        let name = &file_name(path).to_ascii_lowercase();
+        let has_part = |list| name.split_str(".").any(|part| listed(list, part));
+        let by_name = name.contains(&b'.').then(|| language(extension(name))).flatten();
+        if let Some(language) = by_name {
+            Self::Program(language)
+        } else if is_dotenv_file(path) {
+            Self::Settings
+        } else if let Some(language) = interpreter(text) {
+            Self::Program(language)
+        } else if LOCKFILES.split(' ').any(|end| name.ends_with_str(end)) {
+            Self::Lockfile
+        } else if has_part(SCRIPTS) {
             Self::Script
-        } else if name.split_str(".").any(|part| listed(SETTINGS, part)) {
+        } else if has_part(SETTINGS) {
             Self::Settings
         } else {
-            Self::Unknown
+            Self::Prose
         }
     }
+}
+
+fn language(name: &[u8]) -> Option<&'static Language> {
+    LANGUAGES.iter().find(|language| listed(language.names, name))
+}
+
+/// The language that a first line such as `#!/usr/bin/env python3` names.
+fn interpreter(text: &[u8]) -> Option<&'static Language> {
+    let line = after(text.strip_prefix(b"#!")?, 0, 80).lines().next()?;
+    line.split(|byte| !byte.is_ascii_lowercase()).filter(|word| word.len() > 1).find_map(language)
 }
 
 /// Whether a word is, in any letter case, in a list that has a space between its words.

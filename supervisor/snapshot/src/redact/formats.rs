@@ -11,10 +11,29 @@ pub(super) struct Format {
     pub(super) anchors: &'static str,
     /// A regular expression that matches within one word. If it has a group, only that is masked.
     pub(super) pattern: &'static str,
+    pub(super) class: Class,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    /// Nothing else looks like it.
+    Distinct,
+    /// A common prefix and a digest look like it, so it counts only as a whole word of a text.
+    Common,
+    /// It is often public by design, or opens only a sandbox, so it is a guess.
+    Public,
 }
 
 const fn row(name: &'static str, anchors: &'static str, pattern: &'static str) -> Format {
-    Format { name, anchors, pattern }
+    Format { name, anchors, pattern, class: Class::Distinct }
+}
+
+const fn common(name: &'static str, anchors: &'static str, pattern: &'static str) -> Format {
+    Format { class: Class::Common, ..row(name, anchors, pattern) }
+}
+
+const fn public(name: &'static str, anchors: &'static str, pattern: &'static str) -> Format {
+    Format { class: Class::Public, ..row(name, anchors, pattern) }
 }
 
 #[rustfmt::skip]
@@ -23,9 +42,9 @@ pub(super) const FORMATS: &[Format] = &[
     row("aws-access-key-id", "AKIA ASIA ABIA ACCA", r"A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16}"),
     row("aws-session-token", "JpZ2luX2Vj ZXIvYXdz", r"(?:I[A-Za-z]oJb3JpZ2luX2Vj|F[A-Za-z]o[A-Z]ZXIvYXdz)[A-Za-z0-9+/]{100,}=*"),
     row("aws-bedrock-key", "ABSK bedrock-api-key-", r"(?:ABSK|bedrock-api-key-)[A-Za-z0-9+/]{100,}=*"),
-    row("aws-appsync-key", "da2-", r"da2-[a-z0-9]{26}"),
+    public("aws-appsync-key", "da2-", r"da2-[a-z0-9]{26}"),
     row("amazon-mws-token", "amzn.mws.", r"amzn\.mws\.[0-9a-f-]{36}"),
-    row("google-api-key", "AIza", r"AIza[\w-]{35,}"),
+    public("google-api-key", "AIza", r"AIza[\w-]{35,}"),
     row("google-oauth-secret", "GOCSPX-", r"GOCSPX-[\w-]{24,}"),
     row("google-access-token", "ya29.", r"ya29\.(?:[a-z]\.)?[\w-]{30,}"),
     row("google-refresh-token", "1//0", r"1//0[\w-]{40,}"),
@@ -47,7 +66,7 @@ pub(super) const FORMATS: &[Format] = &[
     row("netlify-token", "nfp_ nfc_ nfo_ nfu_ nfb_", r"nf[pcoub]_[A-Za-z0-9]{36,}"),
     row("vercel-token", "vcp_ vci_ vca_ vcr_ vck_", r"vc[piark]_[\w-]{40,}"),
     row("vercel-blob-token", "vercel_blob_rw_", r"vercel_blob_rw_[A-Za-z0-9]{16}_[A-Za-z0-9]{30,}"),
-    row("render-key", "rnd_", r"rnd_[A-Za-z0-9]{28,32}"),
+    common("render-key", "rnd_", r"rnd_[A-Za-z0-9]{28,32}"),
     row("scalingo-token", "tk-us-", r"tk-us-[\w-]{48}"),
     row("tailscale-key", "tskey-", r"tskey-(?:[a-z]+-)?[A-Za-z0-9]{6,}-[A-Za-z0-9]{18,}"),
     row("openshift-token", "sha256~", r"sha256~[\w-]{43}"),
@@ -57,11 +76,11 @@ pub(super) const FORMATS: &[Format] = &[
 
     // Model providers and their tools
     row("anthropic-key", "sk-ant-", r"sk-ant-[\w-]{24,}"),
-    row("openai-key", "sk-proj- sk-svcacct- sk-admin- sk-None-", r"sk-(?:proj|svcacct|admin|None)-[\w-]{32,}"),
+    row("openai-key", "sk-proj- sk-svcacct- sk-admin- sk-None- T3BlbkFJ", r"sk-(?:proj|svcacct|admin|None)-[\w-]{32,}|sk-[A-Za-z0-9]{20}T3BlbkFJ[A-Za-z0-9]{20}"),
     row("openrouter-key", "sk-or-v1-", r"sk-or-v1-[0-9a-f]{64}"),
     row("langfuse-key", "sk-lf-", r"sk-lf-[0-9a-f-]{36}"),
     // OpenAI's first format, which DeepSeek, Moonshot, Stability and others took over.
-    row("model-api-key", "sk-", r"sk-[A-Za-z0-9]{32,}"),
+    common("model-api-key", "sk-", r"sk-[A-Za-z0-9]{32,}"),
     row("huggingface-token", "hf_ api_org_", r"(?:hf|api_org)_[A-Za-z0-9]{34,40}"),
     row("groq-key", "gsk_", r"gsk_[A-Za-z0-9]{48,}"),
     row("xai-key", "xai-", r"xai-[A-Za-z0-9]{70,}"),
@@ -70,15 +89,15 @@ pub(super) const FORMATS: &[Format] = &[
     row("cerebras-key", "csk-", r"csk-[a-z0-9]{48}"),
     row("together-key", "tgp_v1_", r"tgp_v1_[\w-]{43}"),
     row("nvidia-key", "nvapi-", r"nvapi-[\w-]{60,}"),
-    row("elevenlabs-key", "sk_", r"sk_[0-9a-f]{48}"),
+    common("elevenlabs-key", "sk_", r"sk_[0-9a-f]{48}"),
     row("langsmith-key", "lsv2_", r"lsv2_(?:pt|sk)_[0-9a-f]{32}_[0-9a-f]{10}"),
     row("pinecone-key", "pcsk_", r"pcsk_[A-Za-z0-9]{5,7}_[A-Za-z0-9]{50,}"),
     row("tavily-key", "tvly-", r"tvly-(?:dev-|prod-)?[A-Za-z0-9]{32,}"),
     row("wandb-key", "wandb_v1_", r"wandb_v1_\w{70,}"),
     row("fireworks-key", "fw_", r"fw_3Z[A-Za-z0-9]{22}"),
-    row("voyage-key", "pa-", r"pa-[\w-]{43}"),
+    common("voyage-key", "pa-", r"pa-[\w-]{43}"),
     row("jina-key", "jina_", r"jina_[0-9a-f]{32}[\w-]{28}"),
-    row("firecrawl-key", "fc-", r"fc-[0-9a-f]{32}"),
+    common("firecrawl-key", "fc-", r"fc-[0-9a-f]{32}"),
     row("e2b-key", "e2b_", r"e2b_[0-9a-f]{40}"),
 
     // Code hosts and build services
@@ -94,14 +113,14 @@ pub(super) const FORMATS: &[Format] = &[
     row("buildkite-token", "bkua_ bkaa_ bkct_", r"bk(?:ua|aa|ct)_[A-Za-z0-9]{40,}"),
     row("sonar-token", "squ_ sqp_ sqa_", r"sq[upa]_[0-9a-f]{40}"),
     row("harness-token", "pat. sat.", r"[ps]at\.[\w-]{22}\.[0-9a-f]{24}\.[A-Za-z0-9]{20}"),
-    row("octopus-key", "API-", r"API-[A-Z0-9]{26,32}"),
+    common("octopus-key", "API-", r"API-[A-Z0-9]{26,32}"),
 
     // Package registries
     row("npm-token", "npm_", r"npm_[A-Za-z0-9]{36,}"),
     row("pypi-token", "pypi-Ag", r"pypi-Ag[\w-]{50,}"),
     row("rubygems-key", "rubygems_", r"rubygems_[0-9a-f]{48}"),
-    row("nuget-key", "oy2", r"oy2[a-z0-9]{43}"),
-    row("crates-io-token", "cio", r"cio[A-Za-z0-9]{32}"),
+    common("nuget-key", "oy2", r"oy2[a-z0-9]{43}"),
+    common("crates-io-token", "cio", r"cio[A-Za-z0-9]{32}"),
     row("docker-token", "dckr_", r"dckr_[po]at_[\w-]{27,}"),
     row("jfrog-token", "AKCp cmVmdGtu", r"AKCp[A-Za-z0-9]{69}|cmVmdGtu[A-Za-z0-9]{56}"),
     row("clojars-token", "CLOJARS_", r"CLOJARS_[0-9a-f]{60}"),
@@ -151,26 +170,27 @@ pub(super) const FORMATS: &[Format] = &[
     row("discord-bot-token", ".G .X .Y .Z", r"[MNO][DTjz][A-Za-z0-9]{22,24}\.[GXYZ][\w-]{5}\.[\w-]{27,38}"),
     row("teams-webhook", "IncomingWebhook/", r"IncomingWebhook/([0-9a-f]{32}/[0-9a-f-]{36}(?:/V2[\w-]+)?)"),
     row("telegram-bot-token", ":AA", r"(?:bot)?(\d{8,10}:AA[\w-]{32,33})"),
-    row("twilio-key", "SK", r"SK[0-9a-f]{32}"),
+    common("twilio-key", "SK", r"SK[0-9a-f]{32}"),
     row("matrix-token", "syt_", r"syt_[A-Za-z0-9]{2,}_[A-Za-z]{20}_[A-Za-z0-9]{6}"),
     row("meta-access-token", "EAA", r"EAA[A-Za-z0-9]{10,16}(?:BA|BO|BP|BQ)[A-Za-z0-9]{80,}"),
     row("x-bearer-token", "AAAAAAAAAAAAAAAAAAAAA", r"A{21}[A-Za-z0-9]{20,}(?:%2[BF][A-Za-z0-9]*)*%3D[A-Za-z0-9]{40,}"),
 
     // Payments and commerce
-    row("stripe-key", "k_live_ k_test_ k_prod_ sk_org_", r"[sr]k_(?:live|test|prod|org_live|org)_[A-Za-z0-9]{20,}"),
+    row("stripe-key", "k_live_ k_prod_ sk_org_", r"[sr]k_(?:live|prod|org_live|org)_[A-Za-z0-9]{20,}"),
+    public("stripe-test-key", "k_test_", r"[sr]k_test_[A-Za-z0-9]{20,}"),
     row("webhook-signing-secret", "whsec_", r"whsec_[A-Za-z0-9+/]{32,}=*"),
     row("square-token", "sq0atp- sq0csp- sq0csb- EAAA", r"sq0(?:atp|csp|csb)-[\w-]{22,}|EAAA[El][\w-]{59}"),
     row("adyen-key", "AQE", r"AQE[A-Za-z0-9+/]{80,}=*-[A-Za-z0-9+/]{43}=(?:-[A-Za-z0-9]{1,16})?"),
-    row("checkout-com-key", "sk_sbox_", r"sk_sbox_[a-z0-9]{27}"),
-    row("mollie-key", "live_", r"live_[A-Za-z0-9]{30}"),
+    public("checkout-com-key", "sk_sbox_", r"sk_sbox_[a-z0-9]{27}"),
+    common("mollie-key", "live_", r"live_[A-Za-z0-9]{30}"),
     row("braintree-token", "access_token$", r"access_token\$(?:production|sandbox)\$[a-z0-9]{16}\$[0-9a-f]{32}"),
-    row("plaid-token", "access-", r"access-(?:production|development|sandbox)-[0-9a-f-]{36}"),
+    common("plaid-token", "access-", r"access-(?:production|development|sandbox)-[0-9a-f-]{36}"),
     row("paddle-key", "_apikey_", r"pdl_(?:live|sdbx)_apikey_[a-z0-9]{26}_[A-Za-z0-9]{22}_[A-Za-z0-9]{3}"),
-    row("razorpay-key", "rzp_live_", r"rzp_live_[A-Za-z0-9]{14,}"),
+    public("razorpay-key", "rzp_live_", r"rzp_live_[A-Za-z0-9]{14,}"),
     row("flutterwave-key", "FLWSECK", r"FLWSECK(?:_TEST)?-[0-9a-f]{32}-X"),
     row("mercado-pago-token", "APP_USR-", r"APP_USR-\d{10,}-\d{6}-[0-9a-f]{32}-\d{6,}"),
     row("shopify-token", "shpat_ shpca_ shppa_ shpss_", r"shp(?:at|ca|pa|ss)_[0-9a-fA-F]{32,}"),
-    row("woocommerce-secret", "cs_", r"cs_[0-9a-f]{40}"),
+    common("woocommerce-secret", "cs_", r"cs_[0-9a-f]{40}"),
     row("easypost-key", "EZAK EZTK", r"EZ[AT]K[A-Za-z0-9]{54}"),
     row("shippo-token", "shippo_", r"shippo_(?:live|test)_[0-9a-f]{40}"),
     row("duffel-token", "duffel_", r"duffel_(?:live|test)_[\w-]{43}"),
@@ -190,13 +210,13 @@ pub(super) const FORMATS: &[Format] = &[
     row("tinybird-token", "p.eyJ", r"p\.eyJ[\w-]{60,}\.[\w-]{43}"),
     row("apify-token", "apify_api_", r"apify_api_[A-Za-z0-9]{36}"),
     row("mapbox-secret-token", "sk.eyJ", r"sk\.eyJ[\w-]{20,}\.[\w-]{20,}"),
-    row("launchdarkly-key", "api- sdk-", r"(?:api|sdk)-[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}"),
+    common("launchdarkly-key", "api- sdk-", r"(?:api|sdk)-[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}"),
 
     // Mail
     row("sendgrid-key", "SG.", r"SG\.[\w-]{20,24}\.[\w-]{39,}"),
-    row("mailgun-key", "key-", r"key-[0-9a-f]{32}"),
-    row("mailchimp-key", "-us", r"[0-9a-f]{32}-us\d{1,2}"),
-    row("klaviyo-key", "pk_", r"pk_[0-9a-f]{34}"),
+    common("mailgun-key", "key-", r"key-[0-9a-f]{32}"),
+    common("mailchimp-key", "-us", r"[0-9a-f]{32}-us\d{1,2}"),
+    common("klaviyo-key", "pk_", r"pk_[0-9a-f]{34}"),
     row("brevo-key", "xkeysib- xsmtpsib-", r"x(?:key|smtp)sib-[0-9a-f]{64}-[A-Za-z0-9]{16}"),
     row("resend-key", "re_", r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}"),
     row("mailersend-token", "mlsn.", r"mlsn\.[0-9a-f]{64}"),

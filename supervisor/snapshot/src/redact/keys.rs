@@ -10,9 +10,9 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::built_in;
 use super::look::{has_both_cases, is_random};
 use super::mask::{Finds, Rule};
+use super::{built_in, escapes};
 
 pub(super) const RULE: Rule = Rule::known("private-key");
 
@@ -20,18 +20,6 @@ pub(super) const RULE: Rule = Rule::known("private-key");
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     built_in("PRIVATE[ +_]KEY|PRIVATE%20KEY|SECRET KEY BLOCK|Private-Lines:|Static key V1")
 });
-
-/// Base64 characters as they are written in JSON, in a URL and in XML.
-const ESCAPED: [&str; 12] = [
-    r"\/", r"\u002b", r"\u002f", r"\u003d", "%2b", "%2f", "%3d", "&#43;", "&#x2b;", "&#x2f;",
-    "&#61;", "&#x3d;",
-];
-
-/// Line breaks and spaces as they are written in strings, in a URL and in markup.
-const BREAKS: [&str; 16] = [
-    r"\n", r"\r", r"\t", "`n", "`r", r"\u000a", r"\u000d", r"\x0a", "%0a", "%0d", "%20", "&#10;",
-    "&#13;", "&#xa;", "&#xd;", "<br",
-];
 
 /// A chunk this long and random is part of the key even with code before it.
 const FULL_LINE: usize = 40;
@@ -130,25 +118,23 @@ fn next_chunk(text: &[u8], mut at: usize, reach: usize) -> Option<Range<usize>> 
         if text[start..at].iter().any(u8::is_ascii_alphanumeric) {
             return Some(start..at);
         }
-        at += written_as(&BREAKS, &text[at..]).unwrap_or(1);
+        let rest = &text[at..];
+        at += match rest {
+            [b'<', b'b', b'r', ..] => 3,
+            [] => 1,
+            _ => escapes::first(rest).1,
+        };
     }
     None
 }
 
-/// The size of the base64 character at the start of `text`.
+/// The size of the base64 character at the start of `text`. In JSON, URLs and XML it may be escaped.
 fn symbol(text: &[u8]) -> Option<usize> {
-    match text.first()? {
-        byte if byte.is_ascii_alphanumeric() || b"+/=".contains(byte) => Some(1),
-        _ => written_as(&ESCAPED, text),
+    if text.first()?.is_ascii_alphanumeric() {
+        return Some(1);
     }
-}
-
-fn written_as(forms: &[&str], text: &[u8]) -> Option<usize> {
-    text.first().filter(|byte| br"\%&`<".contains(byte))?;
-    let opens = |form: &&&str| {
-        text.get(..form.len()).is_some_and(|start| start.eq_ignore_ascii_case(form.as_bytes()))
-    };
-    forms.iter().find(opens).map(|form| form.len())
+    let (sign, size) = escapes::first(text);
+    b"+/=".contains(&sign?).then_some(size)
 }
 
 /// Whether a chunk is the first word of a header or a footer.

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::built_in;
 use super::look::run;
 use super::mask::{Finds, Rule};
-use super::references::before_command;
+use super::names::Name;
 use super::values::Kind;
+use super::{built_in, dotenv, encoded};
 
 const RULE: Rule = Rule::guess("kubernetes-secret");
 
@@ -48,9 +48,9 @@ pub(super) fn find(text: &[u8], done: usize, word: Range<usize>, finds: &mut Fin
         let entry = Entry::of(line);
         if entry.depth == kind.depth && !entry.key.is_empty() {
             in_data = entry.key == b"data" || entry.key == b"stringData";
-        } else if in_data && entry.is_secret(kind.depth) {
-            let start = at + entry.value_at;
-            finds.add(RULE, before_command(text, start..start + entry.value.len()));
+        } else if in_data && !entry.key.is_empty() && entry.depth <= kind.depth + 4 {
+            // A line without a key, or deeper down, is part of a block, which may be a script.
+            add(entry.key, entry.value, at + entry.value_at, finds);
         }
         at += line.len();
     }
@@ -61,13 +61,24 @@ pub(super) fn find(text: &[u8], done: usize, word: Range<usize>, finds: &mut Fin
 fn find_in_braces(text: &[u8], line: Range<usize>, finds: &mut Finds) {
     static DATA: LazyLock<Regex> =
         LazyLock::new(|| built_in(r#"\b(?:data|stringData)"?: *\{([^{}]*)"#));
-    static VALUE: LazyLock<Regex> = LazyLock::new(|| built_in(r#": *["']?([^\s"',]+)"#));
+    static VALUE: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r#"([\w.-]+)["']?: *["']?([^\s"',]+)"#));
     for data in DATA.captures_iter(&text[line.clone()]).filter_map(|groups| groups.get(1)) {
-        let values = VALUE.captures_iter(data.as_bytes()).filter_map(|groups| groups.get(1));
-        for value in values.filter(|value| Kind::Login.admits(value.as_bytes())) {
-            let at = line.start + data.start();
-            finds.add(RULE, before_command(text, at + value.start()..at + value.end()));
+        for entry in VALUE.captures_iter(data.as_bytes()) {
+            if let Some(value) = entry.get(2) {
+                add(&entry[1], value.as_bytes(), line.start + data.start() + value.start(), finds);
+            }
         }
+    }
+}
+
+/// Masks a value unless it is plainly no secret, as it stands or in base64.
+fn add(key: &[u8], value: &[u8], at: usize, finds: &mut Finds) {
+    let name = Name { span: 0..0, text: key };
+    let decoded = encoded::decode(value.trim_end_with(|last| last == '='));
+    let is_plain = |value: &[u8]| dotenv::is_plain(&name, value.trim_ascii());
+    if Kind::Login.secret_in(value).is_some() && !is_plain(value) && !is_plain(&decoded) {
+        finds.add(RULE, at..at + value.len());
     }
 }
 
@@ -89,14 +100,5 @@ impl<'a> Entry<'a> {
         let value =
             rest.split_once_str(" #").map_or(rest, |(value, _)| value).trim_end_with(is_wrapping);
         Self { depth, key: key.trim_with(is_wrapping), value, value_at: line.len() - rest.len() }
-    }
-
-    /// Whether its value is to be masked, under the `data` of an object at this depth. A line
-    /// without a key is part of a block, which may be a script.
-    fn is_secret(&self, object: usize) -> bool {
-        match self.key {
-            b"" => Kind::Token.admits(self.value),
-            _ => self.depth <= object + 4 && Kind::Login.admits(self.value),
-        }
     }
 }

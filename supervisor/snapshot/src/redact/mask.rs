@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{CUSTOM_RULE, Certainty, Fingerprint, Mark, Redacted, Shape, Values};
+use super::look::is_random;
+use super::{CUSTOM_RULE, Certainty, Fingerprint, Mark, Redacted, Shape, Values, escapes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Rule {
@@ -14,23 +15,34 @@ pub(super) struct Rule {
 
 impl Rule {
     pub(super) const CUSTOM: Self = Self::known(CUSTOM_RULE);
+    pub(super) const RANDOM: Self = Self::new("random", Certainty::Silent);
+    pub(super) const VALUE: Self = Self::new("value", Certainty::Silent);
+    pub(super) const COPY: Self = Self::new("copy", Certainty::Silent);
 
-    pub(super) const fn known(name: &'static str) -> Self {
-        Self { name, certainty: Certainty::Known }
+    pub(super) const fn new(name: &'static str, certainty: Certainty) -> Self {
+        Self { name, certainty }
     }
 
-    pub(super) const fn silent(name: &'static str) -> Self {
-        Self { name, certainty: Certainty::Silent }
+    pub(super) const fn known(name: &'static str) -> Self {
+        Self::new(name, Certainty::Known)
+    }
+
+    pub(super) const fn sure(name: &'static str) -> Self {
+        Self::new(name, Certainty::Sure)
     }
 
     pub(super) const fn guess(name: &'static str) -> Self {
-        Self { name, certainty: Certainty::Guess }
+        Self::new(name, Certainty::Guess)
+    }
+
+    fn is_custom(self) -> bool {
+        self.name == CUSTOM_RULE
     }
 
     /// Of rules that claim the same bytes, the highest gives its name. The caller's patterns come
-    /// last, so that their name means that nothing else would have hidden the text.
-    fn rank(self) -> (bool, Certainty) {
-        (self != Self::CUSTOM, self.certainty)
+    /// last, so that their name means that no other finding would have hidden the text.
+    fn rank(self) -> (bool, Certainty, bool) {
+        (!self.is_custom(), self.certainty, self != Self::COPY)
     }
 }
 
@@ -39,8 +51,8 @@ impl Rule {
 pub(super) struct Piece {
     pub(super) rule: Rule,
     pub(super) span: Range<usize>,
-    /// It belongs to the same secret as the piece before it, as the lines of a key do.
-    pub(super) continues: bool,
+    /// Where its secret starts. The lines of a key have this in common.
+    pub(super) first: usize,
 }
 
 #[derive(Debug, Default)]
@@ -53,82 +65,128 @@ impl Finds {
 
     /// Adds one secret that is written in several pieces. What lies between them stays.
     pub(super) fn add_pieces(&mut self, rule: Rule, spans: impl IntoIterator<Item = Range<usize>>) {
-        let spans = spans.into_iter().filter(|span| !span.is_empty()).enumerate();
-        self.0.extend(spans.map(|(index, span)| Piece { rule, span, continues: index > 0 }));
+        let mut first = None;
+        for span in spans.into_iter().filter(|span| !span.is_empty()) {
+            self.0.push(Piece { rule, first: *first.get_or_insert(span.start), span });
+        }
     }
 
-    /// Forgets the guesses that are a digest after a name.
-    pub(super) fn spare_digests(&mut self, text: &[u8]) {
-        self.0.retain(|Piece { rule, span, .. }| {
-            let is_digest = matches!(span.len(), 32 | 40 | 64)
-                && text[span.clone()].iter().all(u8::is_ascii_hexdigit)
-                && matches!(text[..span.start], [.., b' ' | b'"']);
-            !(is_digest && rule.certainty == Certainty::Guess)
-        });
+    /// Forgets what a rule found within some places, which are in order.
+    pub(super) fn spare(&mut self, rule: Rule, places: impl FnOnce() -> Vec<Range<usize>>) {
+        if self.0.iter().any(|piece| piece.rule == rule) {
+            let places = places();
+            self.0.retain(|Piece { rule: own, span, .. }| {
+                let next = places.partition_point(|place| place.end <= span.start);
+                *own != rule || places.get(next).is_none_or(|place| place.start > span.start)
+            });
+        }
     }
 
-    /// The pieces in order, with those that overlap joined.
-    pub(super) fn settle(mut self) -> Vec<Piece> {
-        self.0.sort_by_key(|piece| (piece.span.start, Reverse(piece.rule.rank())));
-        self.0.dedup_by(|next, kept| {
-            if next.span.start >= kept.span.end {
-                return false;
-            }
-            // A pattern that reaches past a built-in rule keeps its name on what it alone hides.
-            let wider_custom = next.rule == Rule::CUSTOM && next.span.end > kept.span.end;
-            if wider_custom || (kept.rule != Rule::CUSTOM && next.rule.rank() > kept.rule.rank()) {
-                kept.rule = next.rule;
-            }
-            kept.span.end = kept.span.end.max(next.span.end);
-            true
-        });
-        self.0
-    }
-
-    pub(super) fn mask(self, text: &[u8]) -> Redacted<'_> {
-        let mut marks = Vec::<Mark>::new();
+    /// The values that are worth looking for elsewhere.
+    pub(super) fn values(&self, text: &[u8]) -> Values {
         let mut values = Values::default();
+        for Piece { rule, span, .. } in &self.0 {
+            if matches!(rule.certainty, Certainty::Guess | Certainty::Sure) || *rule == Rule::VALUE
+            {
+                values.learn(&text[span.clone()], rule.certainty);
+            }
+        }
+        values
+    }
+
+    /// The pieces in order and apart. A silent one gives way, so that what stands around a secret
+    /// has no say in its fingerprint.
+    pub(super) fn settle(self, text: &[u8]) -> Vec<Piece> {
+        let (silent, loud): (Vec<_>, Vec<_>) =
+            self.0.into_iter().partition(|piece| piece.rule.certainty == Certainty::Silent);
+        let mut pieces = join(loud);
+        let rests: Vec<_> = join(silent).iter().flat_map(|one| rests(text, one, &pieces)).collect();
+        pieces.extend(rests);
+        pieces.sort_by_key(|piece| piece.span.start);
+        // What is masked between two pieces of a secret, as a key's public numbers are, belongs to it.
+        for at in (1..pieces.len()).rev() {
+            let Piece { rule, first, .. } = pieces[at];
+            let earlier = &mut pieces[at - 1];
+            if earlier.span.start > first && earlier.rule.certainty < rule.certainty {
+                (earlier.rule, earlier.first) = (rule, first);
+            }
+        }
+        pieces
+    }
+
+    pub(super) fn mask(self, text: &[u8], values: Values) -> Redacted<'_> {
+        let mut marks = Vec::new();
         if self.0.is_empty() {
             return Redacted { bytes: Cow::Borrowed(text), marks, values };
         }
-        let mut out = Vec::with_capacity(text.len());
+        let (mut out, mut value) = (Vec::with_capacity(text.len()), Vec::new());
         let (mut done, mut end_line) = (0, 1);
-        for Piece { rule, span, continues } in self.settle() {
-            let (kept, secret) = (&text[done..span.start], &text[span.clone()]);
-            let line = end_line + line_breaks(kept);
-            end_line = line + line_breaks(secret);
-            done = span.end;
-            out.extend_from_slice(kept);
-            write_marker(&mut out, rule.name, secret);
+        let pieces = self.settle(text);
+        for secret in pieces.chunk_by(|one, next| (one.first, one.rule) == (next.first, next.rule))
+        {
+            let (rule, span) =
+                (secret[0].rule, secret[0].span.start..secret[secret.len() - 1].span.end);
+            let line = end_line + line_breaks(&text[done..span.start]);
+            end_line = line + line_breaks(&text[span.clone()]);
+            value.clear();
+            for piece in secret {
+                out.extend_from_slice(&text[done..piece.span.start]);
+                write_marker(&mut out, rule.name, &text[piece.span.clone()]);
+                value.extend_from_slice(&text[piece.span.clone()]);
+                done = piece.span.end;
+            }
+            // A key is the same however it is escaped and padded.
+            if rule.certainty == Certainty::Known && !rule.is_custom() {
+                value = escapes::undone(&value).filter(|&byte| byte != b'=').collect();
+            }
+            let (fingerprint, shape) = (Fingerprint::of(&value), Shape::of(&value));
             let Rule { name, certainty } = rule;
-            let shape = Shape::of(secret);
-            if certainty == Certainty::Guess {
-                values.learn(secret);
-            }
-            match marks.last_mut().filter(|last| continues && last.rule == name) {
-                Some(last) => {
-                    (last.end_line, last.span.end) = (end_line, span.end);
-                    last.fingerprint = last.fingerprint.and(secret);
-                    last.shape.length += shape.length;
-                    last.shape.alphabet = last.shape.alphabet.max(shape.alphabet);
-                }
-                None => {
-                    let fingerprint = Fingerprint::default().and(secret);
-                    marks.push(Mark {
-                        line,
-                        end_line,
-                        span,
-                        rule: name,
-                        certainty,
-                        fingerprint,
-                        shape,
-                    });
-                }
-            }
+            marks.push(Mark { line, end_line, span, rule: name, certainty, fingerprint, shape });
         }
         out.extend_from_slice(&text[done..]);
         Redacted { bytes: Cow::Owned(out), marks, values }
     }
+}
+
+/// The pieces in order, with those that overlap joined.
+fn join(mut pieces: Vec<Piece>) -> Vec<Piece> {
+    pieces.sort_by_key(|piece| (piece.span.start, Reverse(piece.rule.rank()), piece.first));
+    pieces.dedup_by(|next, kept| {
+        if next.span.start >= kept.span.end {
+            return false;
+        }
+        let certainty = kept.rule.certainty.max(next.rule.certainty);
+        // A pattern that reaches past a built-in rule keeps its name on what it alone hides.
+        let wider_custom = next.rule.is_custom() && next.span.end > kept.span.end;
+        if wider_custom || (!kept.rule.is_custom() && next.rule.rank() > kept.rule.rank()) {
+            (kept.rule, kept.first) = (next.rule, next.first);
+        }
+        (kept.rule.certainty, kept.span.end) = (certainty, kept.span.end.max(next.span.end));
+        true
+    });
+    pieces
+}
+
+/// What is left of a piece around others, which are in order, without mere signs and labels.
+fn rests(text: &[u8], piece: &Piece, others: &[Piece]) -> Vec<Piece> {
+    let Range { mut start, end } = piece.span;
+    let others = &others[others.partition_point(|other| other.span.end <= start)..];
+    let mut spans = Vec::new();
+    for other in others.iter().take_while(|other| other.span.start < end) {
+        spans.push(start..other.span.start.max(start));
+        start = other.span.end.min(end);
+    }
+    spans.push(start..end);
+    let is_kept = |span: &Range<usize>| {
+        let rest = &text[span.clone()];
+        *span == piece.span
+            || match piece.rule {
+                Rule::RANDOM => rest.len() >= 8 && is_random(rest),
+                _ => rest.iter().any(u8::is_ascii_alphanumeric),
+            }
+    };
+    let rest = |span: Range<usize>| Piece { rule: piece.rule, first: span.start, span };
+    spans.into_iter().filter(is_kept).map(rest).collect()
 }
 
 fn line_breaks(text: &[u8]) -> usize {
@@ -142,7 +200,7 @@ fn write_marker(out: &mut Vec<u8>, name: &str, secret: &[u8]) {
         if is_ending(&run[0]) {
             out.extend_from_slice(run);
         } else {
-            out.extend([b"[REDACTED:", name.as_bytes(), b"]"].concat());
+            out.extend([b"[REDACTED:", name.as_bytes(), b"]"].into_iter().flatten());
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Finds secrets in text and masks them, leaving every other byte and every line number alone.
 //!
 //! Two quick passes pick out the few places worth a closer look: long unbroken words, which may be
-//! or encode a token, and telling words such as `password`. `docs/redaction.md` has the rules.
+//! a token or look random, and telling words such as `password`. What they find is then kept off
+//! the file's code. `docs/redaction.md` has the rules.
 
 mod assignments;
+mod confine;
 mod copies;
 mod dotenv;
 mod encoded;
@@ -12,11 +14,15 @@ mod files;
 mod formats;
 mod keys;
 mod kubernetes;
+mod languages;
+mod literals;
 mod look;
 mod mask;
 mod names;
 mod places;
-mod references;
+mod public;
+mod random;
+mod search;
 mod shape;
 #[cfg(test)]
 mod tests;
@@ -33,19 +39,18 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::Severity;
+use confine::confine;
 use copies::Copies;
 pub use copies::Values;
 use files::Syntax;
 pub use files::is_dotenv_file;
 pub(crate) use files::{is_credential_file, listed};
 use mask::{Finds, Rule};
+use search::Search;
 pub use shape::{Alphabet, Shape};
 
 /// The rule that a [`Mark`] names when one of the caller's own patterns made it.
 const CUSTOM_RULE: &str = "team-pattern";
-
-/// How many layers of base64 and escapes are taken off.
-const DEEPEST: u8 = 3;
 
 /// Masks secrets. Nothing in the text can turn it off.
 ///
@@ -94,9 +99,8 @@ pub struct Mark {
 pub struct Fingerprint(pub [u8; 16]);
 
 impl Fingerprint {
-    /// The fingerprint of a value that goes on with `piece`.
-    fn and(self, piece: &[u8]) -> Self {
-        let hash = Sha256::new().chain_update(self.0).chain_update(piece).finalize();
+    fn of(value: &[u8]) -> Self {
+        let hash = Sha256::digest(value);
         Self(std::array::from_fn(|index| hash[index]))
     }
 }
@@ -152,73 +156,59 @@ impl Redactor {
     ///
     /// It takes time to make, so make it once, from the values of every file together.
     pub fn knowing(&self, values: &Values) -> Self {
-        let copies = (!values.is_empty()).then(|| Arc::new(Copies::of(values)));
-        Self { custom: self.custom.clone(), copies }
+        Self { custom: self.custom.clone(), copies: Copies::of(values).map(Arc::new) }
     }
 
     /// Whether one of the values given to [`Self::knowing`] may be in the text. If none is, they
     /// change nothing in its redaction. This is much quicker than redacting.
     pub fn finds_copy(&self, text: &[u8]) -> bool {
-        self.copies.as_ref().is_some_and(|copies| copies.find(text).next().is_some())
+        self.copies.as_ref().is_some_and(|copies| copies.are_in(text))
     }
 
-    /// Redacts a file. Its path tells whether an unquoted word is a value or a variable.
+    /// Redacts a file. Its path tells how it writes strings, comments and values.
     pub fn redact_file<'a>(&self, path: &[u8], bytes: &'a [u8]) -> Redacted<'a> {
-        let mut finds = search(bytes, Syntax::of(path), 0);
-        if files::is_checksum_file(path) {
-            finds.spare_digests(bytes);
-        }
+        let syntax = Syntax::of(path, bytes);
+        let mut finds = Search::new(bytes, syntax).run();
         if is_dotenv_file(path) {
             dotenv::find(bytes, &mut finds);
         }
-        for copy in self.copies.iter().flat_map(|copies| copies.find(bytes)) {
-            finds.add(Rule::silent("copy"), copy);
+        confine(bytes, syntax, &mut finds);
+        let values = finds.values(bytes);
+        let mut copies = Finds::default();
+        for known in [Copies::of(&values).as_ref(), self.copies.as_deref()].into_iter().flatten() {
+            known.find(bytes, &mut copies);
         }
-        self.mask(finds, bytes)
+        confine(bytes, syntax, &mut copies);
+        finds.0.append(&mut copies.0);
+        self.mask(finds, bytes, values)
     }
 
-    /// Redacts a path, or any bytes that are not text. Only known formats count there.
+    /// Redacts a path, or any bytes that are not text. Only known formats count there, and they need
+    /// nothing to set them off from their neighbours.
     pub fn redact_known<'a>(&self, bytes: &'a [u8]) -> Redacted<'a> {
-        let mut finds = search(bytes, Syntax::Unknown, 0);
-        finds.0.retain(|piece| piece.rule.certainty == Certainty::Known);
-        self.mask(finds, bytes)
+        self.mask(Search::new(bytes, Syntax::Opaque).run(), bytes, Values::default())
     }
 
-    /// Redacts a message, a log line or a part of a report.
+    /// Redacts a message, a log line or a part of a report. Ids and paths stay.
     pub fn redact_str<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        match self.mask(search(text.as_bytes(), Syntax::Unknown, 0), text.as_bytes()).bytes {
+        let mut finds = Search::new(text.as_bytes(), Syntax::Message).run();
+        confine(text.as_bytes(), Syntax::Message, &mut finds);
+        match self.mask(finds, text.as_bytes(), Values::default()).bytes {
             Cow::Borrowed(_) => Cow::Borrowed(text),
             Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
         }
     }
 
     /// Masks what was found, and what the caller's own patterns find.
-    fn mask<'a>(&self, mut finds: Finds, text: &'a [u8]) -> Redacted<'a> {
+    fn mask<'a>(&self, mut finds: Finds, text: &'a [u8], values: Values) -> Redacted<'a> {
         for pattern in &self.custom {
             for groups in pattern.captures_iter(text) {
                 let secret = groups.name("secret").unwrap_or(groups.get_match());
                 finds.add(Rule::CUSTOM, secret.range());
             }
         }
-        finds.mask(text)
+        finds.mask(text, values)
     }
-}
-
-/// Applies the built-in rules to text that lies under `depth` layers of encoding.
-fn search(text: &[u8], syntax: Syntax, depth: u8) -> Finds {
-    let mut finds = Finds::default();
-    keys::find(text, &mut finds);
-    let mut decoded = 0;
-    for word in words::candidates(text) {
-        tokens::find(text, word.clone(), &mut finds);
-        tokens::find_unlisted(text, word.clone(), &mut finds);
-        if depth < DEEPEST {
-            escapes::find(text, word.clone(), depth, &mut finds);
-            decoded = encoded::find(text, word.start.max(decoded)..word.end, depth, &mut finds);
-        }
-    }
-    places::find(text, syntax, &mut finds);
-    finds
 }
 
 fn compile(pattern: &str) -> Result<Regex, PatternError> {

@@ -2,141 +2,168 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use super::files::listed;
-use super::look::{Alphabet, run, run_back};
+use super::look::{after, before, has_both_cases, parts, pieces, run, run_back};
 use super::mask::Rule;
 use super::values::Kind;
 
 /// Every secret-sounding name holds one of these.
-pub(super) const STEMS: [&str; 13] = [
-    "key", "pass", "pwd", "secret", "token", "auth", "cred", "psk", "mnemonic", "_pw", "_pat",
-    "bindpw", "rootpw",
+pub(super) const STEMS: [&str; 12] = [
+    "key", "pass", "pwd", "secret", "token", "auth", "cred", "psk", "mnemonic", "_pw", "bindpw",
+    "rootpw",
 ];
 
 /// How far a name is followed on each side of its stem.
 const REACH: usize = 48;
 
-static NAME: Alphabet = Alphabet::alphanumeric_and(b"_-.");
-
 /// Last words that change nothing: `DB_PASSWORD_PROD` is a password.
 const QUALIFIERS: &str = "prod production dev development stage staging live local test qa old new \
     value val string str text plain plaintext raw hex base b data primary secondary default v";
 
-/// Last words that make a name describe a secret and not hold one, as in `token_url`.
-const DESCRIPTIONS: &str = "id ids name names file path dir url uri endpoint type kind hash digest \
-    sha md checksum fingerprint thumbprint ref arn address addr algorithm alg prefix suffix pattern \
-    regex re format chars charset alphabet header field label version uuid guid oid contract mint \
-    program account cert certificate public pub salt iv nonce signature sig tag user username";
+/// Last words that make a name describe something and not hold a secret, as in `token_url`.
+const DESCRIPTIONS: &str = "id ids name names file path dir url uri endpoint host domain port type \
+    kind mode env level driver connection provider backend region bucket hash digest sha md \
+    checksum fingerprint ref arn address algorithm prefix pattern regex format header field label \
+    version length size ttl timeout uuid guid cert certificate public pub user username";
 
-/// Words that make a key or a token something else: a public half, an index or a cursor.
-const HARMLESS: &str = "public pub publishable site cache primary foreign sort partition row \
-    idempotency request change update page next continuation sync cursor cancel cancellation object \
-    storage translation message host gpg pgp recaptcha websocket lock starting";
+/// Words that make a key or a token something that is handed out, or an index.
+const HARMLESS: &str = "public pub publishable anon site vite react firebase maps cache foreign \
+    sort partition row idempotency continuation socket recv host gpg pgp";
 
-/// Words that make a key a credential.
-const KEY_OWNERS: &str = "api access auth secret private priv signing sign encryption encrypt \
-    master client app application license licence subscription account shared consumer service \
-    admin session hmac jwt aes";
+/// What stands between a name and its value in a pair, a declaration or a call.
+const FILLERS: &str = "value defaultvalue parametervalue android default string str string.from \
+    new byte is or b f r n u8 cdata basic token";
 
-const PASSWORD_ENDINGS: &str = "password passwd passphrase passcode mnemonic dbpass storepass \
-    keypass requirepass sshpass smtppass mailpass ftppass userpass adminpass rootpass dbpwd \
-    userpwd bindpw rootpw";
+const PASSWORD_ENDINGS: &str = "password passwd passcode dbpass storepass keypass requirepass \
+    sshpass smtppass mailpass ftppass userpass adminpass rootpass dbpwd userpwd bindpw rootpw";
 
-const TOKEN_ENDINGS: &str =
-    "token apikey accesskey authkey privatekey appkey masterkey credential credentials";
+const TOKEN_ENDINGS: &str = "token tokens apikey accesskey authkey privatekey appkey masterkey \
+    credential credentials secrets passwords authorization bearer";
+
+const CLOUDS: &str = "aws access azure gcp alibaba aliyun tencent";
 
 pub(super) struct Name<'a> {
     pub(super) span: Range<usize>,
     pub(super) text: &'a [u8],
 }
 
+fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
 impl<'a> Name<'a> {
     /// The whole name that a stem is part of.
     pub(super) fn around(text: &'a [u8], stem: Range<usize>) -> Self {
-        let before = &text[stem.start.saturating_sub(REACH)..stem.start];
-        let after = &text[stem.end..text.len().min(stem.end + REACH)];
-        let mut start = stem.start - run_back(before, |byte| NAME.has(byte));
+        let start_of = |end| end - run_back(before(text, end, REACH), is_in_name);
+        let end = stem.end + run(after(text, stem.end, REACH), is_in_name);
+        let mut start = start_of(stem.start);
         // The letter of an escape such as `\n` belongs to no name.
-        start += usize::from(start < stem.start && text[..start].ends_with(b"\\"));
+        start += usize::from(start + 1 < end && text[..start].ends_with(b"\\"));
         // Prose writes `API key` as two words.
-        if let Some(lead) = before.strip_suffix(b" ") {
-            let owner = &lead[lead.len() - run_back(lead, |byte| NAME.has(byte))..];
-            if text[stem.clone()].eq_ignore_ascii_case(b"key") && listed("api access secret", owner)
-            {
-                start -= owner.len() + 1;
+        if text[start..end].eq_ignore_ascii_case(b"key")
+            && text[..start].ends_with(b" ")
+            && listed("api access secret", &text[start_of(start - 1)..start - 1])
+        {
+            start = start_of(start - 1);
+        }
+        Self { text: &text[start..end], span: start..end }
+    }
+
+    /// The name that the value at a place may belong to, whatever the syntax between them.
+    pub(super) fn before(text: &'a [u8], value: usize) -> Option<Self> {
+        let mut name = Self::around(&text[..value], value..value);
+        // A label, as in `pk_live_…`, says more than a name does.
+        if name.words().any(|word| listed("pk pub public diff sha", word)) {
+            return Some(name);
+        }
+        for _ in 0..5 {
+            let end = name.span.start;
+            let gap = run_back(before(text, end, REACH), |byte| !byte.is_ascii_alphanumeric());
+            let gap = end - gap..end;
+            if text[gap.clone()].find_byteset(";}").is_some() || gap.len() == REACH {
+                return None;
+            }
+            name = Self::around(&text[..gap.start], gap.start..gap.start);
+            let is_scheme = text[gap] == *b" ";
+            let is_filler = listed(FILLERS, name.text) && (is_scheme || name.kind().is_none());
+            if !is_filler && !text[..name.span.start].ends_with(b"</") {
+                return Some(name);
             }
         }
-        let span = start..stem.end + run(after, |byte| NAME.has(byte));
-        Self { text: &text[span.clone()], span }
+        None
+    }
+
+    pub(super) fn words(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        parts(self.text).flat_map(pieces).filter(|piece| piece[0].is_ascii_alphabetic())
+    }
+
+    fn has(&self, list: &str) -> bool {
+        self.words().any(|word| listed(list, word))
     }
 
     /// Whether it means a password only where it is plainly given a value: "pass" is also a verb.
     pub(super) fn is_ambiguous(&self) -> bool {
-        words(self.text).last().is_some_and(|word| listed("pass pw", word))
+        self.words().last().is_some_and(|word| listed("pass pw", word))
             && !self.text.ends_with(b"_PASS")
     }
 
-    /// What the name promises, and the rule under which such a value is masked.
-    pub(super) fn meaning(&self) -> Option<(Kind, Rule)> {
-        let mut words = words(self.text);
+    pub(super) fn is_description(&self) -> bool {
+        self.words().last().is_some_and(|word| listed(DESCRIPTIONS, word))
+    }
+
+    /// Whether it says that its value is meant for a browser or an app, or is only an index.
+    pub(super) fn is_harmless(&self) -> bool {
+        self.has(HARMLESS)
+    }
+
+    /// What the name promises.
+    pub(super) fn kind(&self) -> Option<Kind> {
+        let mut words: Vec<_> = self.words().collect();
         while words.len() > 1 && words.pop_if(|word| listed(QUALIFIERS, word)).is_some() {}
         let (last, earlier) = words.split_last()?;
-        let ends_in = |endings: &str| endings.split(' ').any(|ending| ends_with(last, ending));
+        let last = &last.to_ascii_lowercase();
+        let ends_in = |endings: &str| endings.split(' ').any(|ending| last.ends_with_str(ending));
         let follows = |list| earlier.last().is_some_and(|word| listed(list, word));
         let is_key = listed("key keys", last);
-        if follows("existing forgot reset change") && listed("password secret", last) {
+        if ends_in("passphrase mnemonic") {
+            Some(Kind::Phrase)
+        } else if follows("existing forgot reset change") && listed("password secret", last) {
             // Most often a route, a label or the name of a stored secret.
-            Some((Kind::Token, Rule::guess("secret")))
+            Some(Kind::Token)
         } else if ends_in(PASSWORD_ENDINGS) || listed("pass pwd pw psk masterauth", last) {
-            Some((Kind::Password, Rule::guess("password")))
-        } else if ends_in("secret secretkey") || (is_key && follows("secret")) {
-            Some((Kind::Secret, Rule::guess("secret")))
-        } else if listed("authorization auth", last) {
-            Some((Kind::Token, Rule::guess("authorization")))
-        } else if listed("salt", last) && follows("auth secret") {
-            Some((Kind::Token, Rule::guess("secret")))
-        } else if listed(DESCRIPTIONS, last) || follows(HARMLESS) {
+            Some(Kind::Password)
+        } else if ends_in("secret secretkey") || (is_key && self.has("secret")) {
+            Some(Kind::Secret)
+        } else if listed(DESCRIPTIONS, last) {
             None
         } else if ends_in(TOKEN_ENDINGS)
-            || listed("creds pat", last)
-            || (is_key && follows(KEY_OWNERS))
+            || listed("auth creds pat", last)
+            || self.has("password secret")
+            || (is_key && follows("api access auth private signing encryption master"))
         {
-            Some((Kind::Token, Rule::guess("secret")))
-        } else if earlier.iter().any(|word| listed("password", word)) {
-            Some((Kind::Token, Rule::guess("password")))
-        } else if is_key && earlier.is_empty() {
-            // A bare `key` is far more often a map's.
-            Some((Kind::Faint, Rule::guess("secret")))
+            Some(Kind::Token)
         } else {
-            let sounds_secret = is_key
-                || listed("secrets tokens passwords", last)
-                || earlier.iter().any(|word| listed("secret token apikey", word))
-                || earlier.array_windows().any(|[a, b]| listed("api", a) && listed("key", b));
-            sounds_secret.then_some((Kind::Unsure, Rule::guess("secret")))
+            let is_owned_key = is_key && !earlier.is_empty() && !self.is_harmless();
+            is_owned_key.then_some(Kind::Key)
         }
     }
-}
 
-/// The words of a name in any style: `dbPassword`, `DB_PASSWORD`, `db.password2`, `APIKey`.
-fn words(name: &[u8]) -> Vec<&[u8]> {
-    let mut words = Vec::new();
-    for mut letters in name.split(|byte| !byte.is_ascii_alphabetic()) {
-        while !letters.is_empty() {
-            let capitals = run(letters, |byte| byte.is_ascii_uppercase());
-            let length = match run(&letters[capitals..], |byte| byte.is_ascii_lowercase()) {
-                small if small > 0 && capitals > 1 => capitals - 1,
-                small => capitals + small,
-            };
-            let (word, rest) = letters.split_at(length);
-            words.push(word);
-            letters = rest;
-        }
+    /// The rule under which a value that looks like a secret is masked, if the name says it is one.
+    pub(super) fn rule_for(&self, value: &[u8]) -> Option<Rule> {
+        let kind = self.kind()?;
+        let is_clouds = match kind {
+            Kind::Secret => matches!(value.len(), 30..=44) && self.has(CLOUDS),
+            _ => value.len() == 88 && self.has("azure storage"),
+        };
+        Some(match kind {
+            _ if is_clouds && has_both_cases(value) => Rule::sure("cloud-secret-key"),
+            Kind::Login | Kind::Phrase | Kind::Password => Rule::guess("password"),
+            _ if self.has("authorization auth bearer") && !self.has("token key secret") => {
+                Rule::guess("authorization")
+            }
+            Kind::Secret | Kind::Token | Kind::Key => Rule::guess("secret"),
+        })
     }
-    words
-}
-
-fn ends_with(word: &[u8], ending: &str) -> bool {
-    word.len()
-        .checked_sub(ending.len())
-        .is_some_and(|at| word[at..].eq_ignore_ascii_case(ending.as_bytes()))
 }

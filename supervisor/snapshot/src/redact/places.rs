@@ -1,17 +1,29 @@
 //! Finds the secrets that have no shape of their own and are known by where they stand.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::files::Syntax;
+use super::files::listed;
+use super::look::{after, before, parts, run};
 use super::mask::{Finds, Rule};
 use super::names::{Name, STEMS};
-use super::references::before_command;
-use super::values::Kind;
-use super::{assignments, built_in, kubernetes};
+use super::search::Search;
+use super::values::{Kind, is_chosen, is_drawn};
+use super::{Certainty, assignments, built_in, escapes, keys, kubernetes};
+
+const DATABASES: &str = "postgres postgresql mysql mariadb mongodb redis rediss amqp amqps mssql \
+    sqlserver oracle clickhouse cockroachdb snowflake";
+
+/// Parts of the names of hosts that are nobody's, or one's own.
+const NOWHERE: &str = "localhost 127 example test invalid local docker";
+
+/// What starts a terminal's colour, as it is and as strings write it.
+const COLOURS: [&str; 2] = ["\x1b[", r"\u001b["];
 
 /// A way of writing a secret that involves no name.
 struct Idiom {
@@ -31,12 +43,8 @@ const IDIOMS: &[Idiom] = &[
     },
     // Base64, whose `/` nobody encoded.
     Idiom {
-        rule: Rule::guess("url-password"), cues: &["://"], kind: Kind::Token,
+        rule: Rule::guess("url-password"), cues: &["://"], kind: Kind::Password,
         pattern: r"://[\w.-]*:((?:[A-Za-z+/]|\d+[A-Za-z+])[A-Za-z0-9+/]+=*)@\w",
-    },
-    Idiom {
-        rule: Rule::guess("connection-password"), cues: &["pwd={", "password={"], kind: Kind::Token,
-        pattern: r"; ?(?i:pwd|password)=\{([^\s{}]+)\}",
     },
     Idiom {
         rule: Rule::guess("url-token"), cues: &["://", r":\/"], kind: Kind::Token,
@@ -49,10 +57,6 @@ const IDIOMS: &[Idiom] = &[
     Idiom {
         rule: Rule::guess("connection-password"), cues: &["@tcp(", "@unix(", ":thin:"], kind: Kind::Login,
         pattern: r#"(?:\w:|:thin:\w+/)([^\s"'`:/]+)@(?:tcp\(|unix\(|//|[\w.-]+:\d)"#,
-    },
-    Idiom {
-        rule: Rule::guess("authorization"), cues: &["bearer "], kind: Kind::Token,
-        pattern: r"[Bb]earer +([\w.~+/-]*[\w/+]=*)",
     },
     Idiom {
         rule: Rule::guess("session-cookie"), cues: &["cookie:"], kind: Kind::Token,
@@ -85,19 +89,15 @@ const IDIOMS: &[Idiom] = &[
         pattern: r#"jwt\.(?:sign|verify|encode|decode)\((?:[\w.]+|\{[^\n{}]{0,200}\}), ?["']([^\s"']+)["']"#,
     },
     Idiom {
-        rule: Rule::guess("url-token"), cues: &["?key=", "&key="], kind: Kind::Unsure,
-        pattern: r"[?&]key=([\w-]+)",
-    },
-    Idiom {
         rule: Rule::guess("password"), cues: &["identified by", "identified with"], kind: Kind::Password,
         pattern: r#"(?i:identified (?:with \w+ )?by) ['"]([^\s'"]+)['"]"#,
     },
     Idiom {
-        rule: Rule::known("private-key"), cues: &["kty"], kind: Kind::Unsure,
+        rule: keys::RULE, cues: &["kty\"", "kty'", "kty:", r"kty\"], kind: Kind::Token,
         pattern: r#"(?:["'{,\s](?:d|p|q|dp|dq|qi|k)\\?["']?) ?: ?\\?["']([\w+/-]{22,}=*)\\?["']"#,
     },
     Idiom {
-        rule: Rule::known("private-key"), cues: &["<rsakeyvalue"], kind: Kind::Unsure,
+        rule: keys::RULE, cues: &["<rsakeyvalue"], kind: Kind::Token,
         pattern: r"<(?:D|P|Q|DP|DQ|InverseQ)>([A-Za-z0-9+/]{40,}=*)<",
     },
 ];
@@ -107,43 +107,83 @@ static PATTERNS: [OnceLock<Regex>; IDIOMS.len()] = [const { OnceLock::new() }; I
 /// Two searches with few strings each are quicker than one with all of them.
 static STEM_SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(STEMS));
 static CUE_SEARCH: LazyLock<AhoCorasick> =
-    LazyLock::new(|| searcher(IDIOMS.iter().flat_map(|idiom| idiom.cues)));
+    LazyLock::new(|| searcher(IDIOMS.iter().flat_map(|idiom| idiom.cues).chain(&COLOURS)));
 
-pub(super) fn find(text: &[u8], syntax: Syntax, finds: &mut Finds) {
+pub(super) fn find(search: &Search, finds: &mut Finds) {
     // A search that ignores letter case could not use vector instructions.
-    let lower = text.to_ascii_lowercase();
-    find_named(text, &lower, syntax, finds);
-    find_idioms(text, &lower, syntax, finds);
+    let lower = search.text.to_ascii_lowercase();
+    find_named(search, &lower, finds);
+    let seen: BTreeSet<_> = CUE_SEARCH.find_iter(&lower).map(|hit| &lower[hit.range()]).collect();
+    let is_seen = |cue: &&str| seen.contains(cue.as_bytes());
+    for (idiom, pattern) in IDIOMS.iter().zip(&PATTERNS) {
+        if idiom.cues.iter().any(is_seen) {
+            idiom.find(pattern.get_or_init(|| built_in(idiom.pattern)), search.text, finds);
+        }
+    }
+    if COLOURS.iter().any(is_seen) {
+        let mut at = 0;
+        for line in search.text.lines_with_terminator() {
+            if COLOURS.iter().any(|colour| lower[at..at + line.len()].contains_str(colour)) {
+                escapes::find(search, at..at + line.len(), finds);
+            }
+            at += line.len();
+        }
+    }
 }
 
-fn find_named(text: &[u8], lower: &[u8], syntax: Syntax, finds: &mut Finds) {
+fn find_named(search: &Search, lower: &[u8], finds: &mut Finds) {
     let (mut done, mut manifest_done) = (0, 0);
     for stem in STEM_SEARCH.find_iter(lower).map(|hit| hit.range()) {
-        if stem.start >= manifest_done && &text[stem.clone()] == b"Secret" {
-            manifest_done = kubernetes::find(text, manifest_done, stem.clone(), finds);
+        if stem.start >= manifest_done && &search.text[stem.clone()] == b"Secret" {
+            manifest_done = kubernetes::find(search.text, manifest_done, stem.clone(), finds);
         }
         if stem.start >= done {
-            let name = Name::around(text, stem);
-            done = assignments::find(text, &name, syntax, finds).unwrap_or(name.span.end);
+            let name = Name::around(search.text, stem);
+            done = assignments::find(search, &name, finds).unwrap_or(name.span.end);
         }
     }
 }
 
-fn find_idioms(text: &[u8], lower: &[u8], syntax: Syntax, finds: &mut Finds) {
-    let seen: BTreeSet<_> = CUE_SEARCH.find_iter(lower).map(|hit| &lower[hit.range()]).collect();
-    for (idiom, pattern) in IDIOMS.iter().zip(&PATTERNS) {
-        if idiom.cues.iter().any(|cue| seen.contains(cue.as_bytes())) {
-            let matches = pattern.get_or_init(|| built_in(idiom.pattern)).captures_iter(text);
-            for value in matches.filter_map(|groups| groups.get(1)) {
-                let may_run = matches!(syntax, Syntax::Script | Syntax::Unknown);
-                let span =
-                    if may_run { before_command(text, value.range()) } else { value.range() };
-                if idiom.kind.admits(&text[span.clone()]) {
-                    finds.add(idiom.rule, span);
-                }
+impl Idiom {
+    fn find(&self, pattern: &Regex, text: &[u8], finds: &mut Finds) {
+        let mut secrets = Vec::new();
+        for value in pattern.captures_iter(text).filter_map(|groups| groups.get(1)) {
+            // A key's number may be longer than any password.
+            let weighed = if self.rule == keys::RULE { 64 } else { value.len() };
+            let label = self.kind.secret_in(after(value.as_bytes(), 0, weighed));
+            let label = label.map(|label| if self.rule == keys::RULE { 0 } else { label });
+            secrets.extend(label.map(|label| value.start() + label..value.end()));
+        }
+        // The numbers of one object are one key.
+        let is_one = |one: &Range<usize>, next: &Range<usize>| {
+            let between = &text[one.end..next.start];
+            self.rule == keys::RULE && !between.contains(&b'}') && !between.contains_str("KeyValue")
+        };
+        for secret in secrets.chunk_by(is_one) {
+            let mut rule = self.rule;
+            if opens_database(text, secret[0].clone()) {
+                rule.certainty = rule.certainty.max(Certainty::Sure);
             }
+            finds.add_pieces(rule, secret.iter().cloned());
         }
     }
+}
+
+/// Whether a password is in a database's URL, and is either random or for a real host.
+fn opens_database(text: &[u8], password: Range<usize>) -> bool {
+    let (lead, tail) = (before(text, password.start, 100), after(text, password.end, 100));
+    let (Some((lead, _)), [b'@', tail @ ..]) = (lead.rsplit_once_str("://"), tail) else {
+        return false;
+    };
+    let scheme = lead.rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'+').next();
+    let host = &tail[..run(tail, |byte| byte.is_ascii_alphanumeric() || b".-".contains(&byte))];
+    let ends =
+        [host.split_str(".").next(), host.rsplit_str(".").next(), host.rsplit_str(".").nth(1)];
+    let is_real =
+        host.contains(&b'.') && !ends.into_iter().flatten().any(|part| listed(NOWHERE, part));
+    let password = &text[password];
+    scheme.is_some_and(|scheme| parts(scheme).any(|part| listed(DATABASES, part)))
+        && (is_drawn(password, 10) || (is_real && is_chosen(password)))
 }
 
 fn searcher(strings: impl IntoIterator<Item: AsRef<[u8]>>) -> AhoCorasick {

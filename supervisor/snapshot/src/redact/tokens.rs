@@ -8,15 +8,15 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::built_in;
-use super::files::listed;
-use super::formats::FORMATS;
-use super::look::{has_both_cases, is_stand_in, run_back, wordiness};
+use super::files::{Syntax, listed};
+use super::formats::{Class, FORMATS, Format};
+use super::look::{after, before, is_random, is_stand_in, oddity, parts};
 use super::mask::{Finds, Rule};
+use super::search::Search;
+use super::{Certainty, built_in, encoded};
 
-/// Labels of things that are random and no secret.
-const PUBLIC_LABELS: &str =
-    "pk pub public phc cs id msg req nonce hash diff sha1 sha256 sha384 sha512";
+/// No token of a known format is shorter.
+const SHORTEST: usize = 20;
 
 /// Every format's anchors, and for each the row that it came from.
 static ANCHORS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
@@ -31,10 +31,10 @@ static ANCHORS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
 static PATTERNS: [OnceLock<Regex>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
 
 /// Finds the tokens in one word. Each format reads the word at most once.
-pub(super) fn find(text: &[u8], word: Range<usize>, finds: &mut Finds) {
+pub(super) fn find(search: &Search, word: Range<usize>, finds: &mut Finds) {
     let (anchors, rows) = &*ANCHORS;
-    let content = &text[word.clone()];
-    if !anchors.is_match(content) || is_checksum(content) {
+    let content = &search.text[word.clone()];
+    if content.len() < SHORTEST || !anchors.is_match(content) {
         return;
     }
     let mut anchored = [false; FORMATS.len()];
@@ -44,56 +44,63 @@ pub(super) fn find(text: &[u8], word: Range<usize>, finds: &mut Finds) {
         {
             let in_text = |span: Range<usize>| word.start + span.start..word.start + span.end;
             let secret = groups.get(1).unwrap_or(groups.get_match());
-            if stands_alone(text, in_text(groups.get_match().range()))
+            if is_whole(search, format, in_text(groups.get_match().range()))
                 && !is_stand_in(secret.as_bytes())
             {
-                finds.add(Rule::known(format.name), in_text(secret.range()));
+                let rule = Rule::new(format.name, certainty(format, secret.as_bytes()));
+                finds.add(rule, in_text(secret.range()));
             }
         }
     }
 }
 
-/// Guesses at the token of a vendor that has no row. Most are a short label and a long random part.
-pub(super) fn find_unlisted(text: &[u8], word: Range<usize>, finds: &mut Finds) {
-    let start = word.start + text[word.clone()].rfind_byteset(b"=:").map_or(0, |at| at + 1);
-    let token = &text[start..word.end];
-    let length = run_back(token, |byte| byte.is_ascii_alphanumeric());
-    let (label, random) = token.split_at(token.len() - length);
-    let parts = || label.split(|byte| b"_-".contains(byte));
-    let is_label = (4..=24).contains(&label.len())
-        && parts().next_back() == Some(b"")
-        && label[..2].iter().all(u8::is_ascii_lowercase)
-        && parts()
-            .all(|part| part.iter().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()));
-    if is_label
-        && (32..=128).contains(&length)
-        // A 256-bit digest in base64 for URLs, which now and then starts like a label.
-        && token.len() != 43
-        && !text[word.start..word.end - length]
-            .split(|byte| b"_-=:".contains(byte))
-            .any(|part| listed(PUBLIC_LABELS, part))
-        && has_both_cases(random)
-        && wordiness(random) < 45
-        && !is_stand_in(token)
-    {
-        finds.add(Rule::guess("token"), start..word.end);
+fn certainty(format: &Format, token: &[u8]) -> Certainty {
+    // Supabase hands out a JWT for browsers, and one for local use that is the same for everyone.
+    let claims = token.split_str(".").nth(1).filter(|_| format.name == "jwt").map(encoded::decode);
+    let says = |claim| claims.as_ref().is_some_and(|claims| claims.contains_str(claim));
+    if format.class == Class::Public || says(r#""anon""#) || says("supabase-demo") {
+        Certainty::Guess
+    } else {
+        Certainty::Known
     }
 }
 
-/// A lockfile's checksum is random, so now and then one holds a token's prefix.
-fn is_checksum(word: &[u8]) -> bool {
-    [("sha256-", 44), ("sha384-", 64), ("sha512-", 88), ("h1:", 44)].iter().any(|(label, size)| {
-        word.strip_prefix(label.as_bytes()).is_some_and(|digest| digest.len() == *size)
-    })
+/// Whether a match is a token, and not the middle of a longer name or of encoded data.
+fn is_whole(search: &Search, format: &Format, span: Range<usize>) -> bool {
+    let (lead, tail) = (&search.text[..span.start], &search.text[span.end..]);
+    // A terminal's colour ends in a letter.
+    let lead = match lead {
+        [code @ .., b'm']
+            if before(code, code.len(), 16).trim_end_with(is_in_colour).ends_with(b"[") =>
+        {
+            b""
+        }
+        _ => lead,
+    };
+    let touches = |signs: &[u8]| {
+        let mut neighbours = lead.last().into_iter().chain(tail.first());
+        neighbours.any(|byte| byte.is_ascii_alphanumeric() || signs.contains(byte))
+    };
+    match (format.class, search.syntax) {
+        (Class::Common | Class::Public, Syntax::Opaque) => false,
+        (Class::Common, _) => !touches(b"-_/+"),
+        // A database puts one field right after another, and a program its strings.
+        (Class::Distinct, Syntax::Opaque) => {
+            let start = after(&search.text[span], 0, 64);
+            let is_drawn = is_random(start) && parts(start).any(|part| oddity(part) >= 16);
+            is_drawn && (!touches(b"") || format.anchors.split(' ').all(is_rare))
+        }
+        (Class::Distinct | Class::Public, _) => !touches(b""),
+    }
 }
 
-/// Whether a match is a whole token, and not the middle of a longer name or of encoded data.
-fn stands_alone(text: &[u8], span: Range<usize>) -> bool {
-    let before = &text[span.start.saturating_sub(16)..span.start];
-    let after_colour = before.strip_suffix(b"m").is_some_and(|code| {
-        let digits = run_back(code, |byte| byte.is_ascii_digit() || byte == b';');
-        code[..code.len() - digits].ends_with(b"[")
-    });
-    (after_colour || !before.last().is_some_and(u8::is_ascii_alphanumeric))
-        && !text.get(span.end).is_some_and(u8::is_ascii_alphanumeric)
+fn is_in_colour(character: char) -> bool {
+    character.is_ascii_digit() || character == ';'
+}
+
+/// Whether base64 would hardly ever hold an anchor with a token's shape behind it.
+fn is_rare(anchor: &str) -> bool {
+    anchor.len() >= 6
+        || anchor.contains(['_', '-', '.', ':'])
+        || listed("AKIA ASIA ABIA ACCA eyJ xox dapi dose", anchor.as_bytes())
 }

@@ -1,157 +1,167 @@
-//! Judges whether what stands in a secret's place looks like a secret.
+//! Judges whether what stands in a secret's place looks like a secret, and not like words or code.
 
 use bstr::ByteSlice;
 
 use super::files::listed;
-use super::look::{has_both_cases, is_random, is_stand_in, run, run_back, wordiness};
-use super::references::{is_code, is_placeholder, is_pointer};
+use super::look::{
+    after, has_both_cases, is_in_identifier, is_random, is_stand_in, is_word, oddity, parts, run,
+};
 
-/// Only so much of a value's start is weighed.
-pub(super) const WEIGHED: usize = 128;
+/// No longer value is a password. A longer token is found as a random run.
+pub(super) const LONGEST: usize = 256;
 
 /// What a place promises, from the surest down. The less sure, the more its value must look it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     /// Whatever stands here is a password, as in a URL.
     Login,
+    /// Several words, or a password.
+    Phrase,
     /// Something that a person may have chosen.
     Password,
     /// The same, but often the name of a stored secret.
     Secret,
     /// Something drawn at random.
     Token,
-    /// Perhaps no secret at all.
-    Unsure,
-    /// Most often none. Digests and ids, which have one letter case, do not count.
-    Faint,
+    /// The same, but it may open nothing.
+    Key,
 }
 
 const STOCK_WORDS: &str = "password passwd pass pwd pw secret token key user username test foo bar \
     baz foobar xxx abc none null empty mypassword mypass mysecret postgres mysql root admin guest \
     x-oauth-basic";
 
+const PLACEHOLDER_PARTS: &str = "example changeme change_me change-me changeit changethis your \
+    placeholder dummy sample redacted replace insert fixme xxxxxx *** ... … notreal not-real hmac";
+
+/// What opens a substitution, a template's field, a comment or an escape, or ends a comment.
+const CODE_PARTS: &str = r"${ #{ {{ ` /* */ <!-- --> \u \x";
+
 impl Kind {
-    pub(super) fn admits(self, whole: &[u8]) -> bool {
-        let value = &whole[..whole.len().min(WEIGHED)];
-        if value.contains(&b' ') {
-            return self <= Self::Password && is_phrase(whole);
+    /// Where the secret starts in a value, if there is one. A label such as `sk_live_` stays.
+    pub(super) fn secret_in(self, value: &[u8]) -> Option<usize> {
+        if !(3..=LONGEST).contains(&value.len()) {
+            return None;
         }
-        let fits = match self {
-            Self::Login => value.len() >= 3 && !listed(STOCK_WORDS, value) && !is_constant(value),
-            Self::Password => is_chosen(value) || is_drawn(value, 8) || is_phrase(value),
-            Self::Secret => {
-                (is_chosen(value) && !is_name(value) && !is_type(value)) || is_drawn(value, 12)
-            }
-            Self::Token => is_drawn(value, 12) && is_token(value),
-            Self::Unsure => {
-                is_drawn(value, 20) && is_token(value) && !is_uuid(value) && !is_alphabet(value)
-            }
-            Self::Faint => value.len() >= 24 && has_both_cases(value) && Self::Unsure.admits(value),
+        let is_whole = match self {
+            _ if value.contains(&b' ') => self <= Self::Password && self.is_phrase(value),
+            Self::Login => !listed(STOCK_WORDS, value) && !is_template(value),
+            Self::Phrase => is_chosen(value) || self.is_phrase(value) || is_drawn(value, 8),
+            Self::Password => is_chosen(value) || is_drawn(value, 8),
+            Self::Secret => is_chosen(value) && !is_type(value),
+            Self::Token | Self::Key => false,
         };
-        fits && !is_placeholder(value) && !is_pointer(value) && !is_code(whole)
+        let label = if is_whole { 0 } else { label(value) };
+        let is_public = value.starts_with(b"pk_") || value.starts_with(b"pk.");
+        let is_unbroken = || parts(&value[label..]).any(|part| part.len() >= 6);
+        let is_token =
+            || !is_public && is_unbroken() && is_drawn(&value[label..], 12) && !is_stand_in(value);
+        ((is_whole || is_token()) && !is_placeholder(value) && !is_code(value)).then_some(label)
+    }
+
+    /// A passphrase, a wallet's seed, or a mail provider's four groups of four letters.
+    fn is_phrase(self, value: &[u8]) -> bool {
+        let words = || value.split(|byte| b" -".contains(byte));
+        let is_drawn = || words().map(<[u8]>::len).eq([4; 4]) && is_random(value);
+        words().all(|word| word.len() >= 3 && word.iter().all(u8::is_ascii_lowercase))
+            && (is_drawn() || (self == Self::Phrase && words().count() >= 4))
     }
 }
 
-/// Letters with digits or signs among them, as password rules demand.
-fn is_chosen(value: &[u8]) -> bool {
+/// The length of the label that a token starts with: plain pieces, of which the last is a word.
+fn label(value: &[u8]) -> usize {
+    let (mut length, mut at) = (0, 0);
+    while let letters @ 2.. = run(&value[at..], |byte| byte.is_ascii_alphanumeric())
+        && let (piece, [b'_' | b'-' | b':', ..]) = value[at..].split_at(letters)
+        && (is_word(piece, 2) || piece.iter().all(u8::is_ascii_lowercase))
+    {
+        at += letters + 1;
+        length = if is_word(piece, 2) { at } else { length };
+    }
+    length
+}
+
+/// Letters with digits or signs among them, as password rules demand. The signs of rules, paths and
+/// calls are not among those.
+pub(super) fn is_chosen(value: &[u8]) -> bool {
     let is_sign = |byte: &u8| b"!@#$%^&*+~".contains(byte);
-    let inner = value.strip_suffix(b"*").unwrap_or(value).get(1..).unwrap_or_default();
-    value.len() >= 6
-        && value.iter().filter(|byte| byte.is_ascii_alphanumeric()).count() * 2 >= value.len()
-        && (value.iter().any(u8::is_ascii_digit) || inner.iter().any(is_sign))
-        && !is_constant(value)
-        && !is_member(value)
-        && !is_version(value)
-        && !is_colour(value)
-        && !value.strip_prefix(b"*").is_some_and(is_name)
-}
-
-fn is_drawn(value: &[u8], shortest: usize) -> bool {
-    let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
-    let letters = value.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
-    let is_hexadecimal = value.iter().all(u8::is_ascii_hexdigit);
-    value.len() >= shortest
-        && value.is_ascii()
-        && letters > if is_hexadecimal { 0 } else { value.len() / 8 }
-        && (letters + digits) * 2 > value.len()
-        && (is_hexadecimal || !is_name(value))
-        && if digits > 0 {
-            is_hexadecimal || is_random(value)
-        } else {
-            wordiness(value) < 45 && (has_both_cases(value) || value.len() >= 16)
-        }
-}
-
-fn is_token(value: &[u8]) -> bool {
-    value.iter().all(|byte| byte.is_ascii_alphanumeric() || br"_-+/=.~:|%!@#$^&*\".contains(byte))
-        && !is_stand_in(value)
-        && !["_KEY", "_key", "licKey", "ateKey"].iter().any(|name| value.ends_with_str(name))
-}
-
-/// Several plain words: a passphrase, a wallet's seed, a mail provider's app password.
-fn is_phrase(value: &[u8]) -> bool {
-    let words = || value.split(|byte| b" -".contains(byte));
-    let shortest = if words().count() >= 12 { 3 } else { 4 };
-    value.len() >= 16
-        && words().count() != 2
-        && words().all(|word| word.len() >= shortest && word.iter().all(u8::is_ascii_lowercase))
-        && !["pass", "secret", "auth", "require", "invalid", "wrong", "must"]
+    let unpadded = value.trim_end_with(|last| last == '=');
+    let is_version = matches!(value, [b'0'..=b'9', b'.', ..] | [_, b'0'..=b'9', b'.', ..]);
+    (6..=48).contains(&value.len())
+        && value[0].is_ascii_alphanumeric()
+        && unpadded
             .iter()
-            .any(|word| value.contains_str(word))
+            .all(|byte| !byte.is_ascii_punctuation() || is_sign(byte) || b"_-.?".contains(byte))
+        && value.iter().filter(|byte| byte.is_ascii_alphanumeric()).count() * 2 >= value.len()
+        && (value.iter().any(u8::is_ascii_digit) || value[..value.len() - 1].iter().any(is_sign))
+        && !value.contains_str("&&")
+        && !is_version
+        && !is_name(value)
 }
 
-/// Words and numbers with separators between them, such as `tls-cert-2` or `AES_256_GCM`.
-fn is_name(value: &[u8]) -> bool {
-    let parts = || value.split(|byte| b"_-./:".contains(byte));
-    let is_plain = |part: &[u8]| {
-        let word = &part[..part.len() - run_back(part, |byte| byte.is_ascii_digit())];
-        part.iter().all(u8::is_ascii_alphanumeric) && (word.len() <= 4 || !is_random(word))
-    };
-    let has_word = parts().any(|part| {
-        part.len() >= 4
-            && wordiness(part) >= 75
-            && part.iter().any(|byte| byte.to_ascii_lowercase() > b'f')
-    });
-    parts().count() > 1 && has_word && parts().all(is_plain)
+/// Noise, with no word in it but what chance would put there.
+pub(super) fn is_drawn(value: &[u8], shortest: usize) -> bool {
+    value.len() >= shortest
+        && value.iter().all(|byte| byte.is_ascii_graphic() && !b"\"'`".contains(byte))
+        && value.iter().filter(|byte| byte.is_ascii_alphanumeric()).count() * 2 > value.len()
+        && is_random(value)
+        && !parts(value).any(|part| is_word(part, 6))
+        && parts(value).filter(|part| is_word(part, 4)).count() <= value.len() / 40
+        && !is_code(value)
 }
 
-/// The name of a variable or a field, such as `DB_LOGIN_2` or `new_password2`.
-fn is_constant(value: &[u8]) -> bool {
-    let is_capitals = !value.iter().any(u8::is_ascii_lowercase);
-    value.contains(&b'_') && (is_capitals || value.contains_str("_password")) && is_name(value)
+/// Several words with separators between them: `min-length-8`, `DB_LOGIN_2`, `config.db2Url`.
+pub(super) fn is_name(value: &[u8]) -> bool {
+    value.iter().all(|&byte| is_in_identifier(byte) || b"-.".contains(&byte))
+        && (!has_both_cases(value) || value.contains(&b'.'))
+        && parts(value).filter(|part| is_word(part, 2)).count() >= 2
 }
 
-/// A path through objects, such as `settings.db2.password`.
-fn is_member(value: &[u8]) -> bool {
-    value
-        .rsplit_once_str(".")
-        .is_some_and(|(_, last)| last.first().is_some_and(u8::is_ascii_alphabetic))
-        && is_name(value)
-}
-
-fn is_colour(value: &[u8]) -> bool {
-    matches!(value, [b'#', digits @ ..] if digits.len() == 6 && digits.iter().all(u8::is_ascii_hexdigit))
-}
-
-fn is_alphabet(value: &[u8]) -> bool {
-    value.array_windows().filter(|&&[a, b]| a.wrapping_add(1) == b).count() * 2 > value.len()
-}
-
-/// What a package whose name ends in `password` is pinned to.
-fn is_version(value: &[u8]) -> bool {
-    let number = &value[run(value, |byte| b"^~<>=v".contains(&byte))..];
-    let digits = run(number, |byte| byte.is_ascii_digit());
-    matches!(number[digits..], [b'.', b'0'..=b'9', ..] if digits > 0)
-}
-
-/// The name of a type, such as `V1SecretSource`.
-fn is_type(value: &[u8]) -> bool {
+/// Words with a number among them, not after them: `V1SecretSource`, `utf8mb`.
+pub(super) fn is_type(value: &[u8]) -> bool {
     value.iter().all(u8::is_ascii_alphanumeric)
-        && value[0].is_ascii_uppercase()
         && value.last().is_some_and(u8::is_ascii_lowercase)
-        && !is_random(value)
+        && oddity(value) < 0
 }
 
-fn is_uuid(value: &[u8]) -> bool {
-    value.split_str("-").map(<[u8]>::len).eq([8, 4, 4, 4, 12])
+fn is_placeholder(value: &[u8]) -> bool {
+    let lower = value.to_ascii_lowercase();
+    PLACEHOLDER_PARTS.split(' ').any(|part| lower.contains_str(part))
+        || value.iter().all(|byte| *byte == value[0])
+}
+
+/// What a template puts a password in the place of: `<password>`, `%s`, `DB_PASSWORD`.
+fn is_template(value: &[u8]) -> bool {
+    matches!(value, [b'<' | b'[' | b'{' | b'%' | b'_', .., b'>' | b']' | b'}' | b'%' | b'_' | b's'])
+        || (is_name(value) && value.contains(&b'_'))
+}
+
+/// Whether a value refers to a variable, or could run.
+pub(super) fn is_code(value: &[u8]) -> bool {
+    let is_variable = |at: usize| {
+        let rest = after(value, at + 1, 32);
+        let name = &rest[..run(rest, is_in_identifier)];
+        let is_capitals = name.len() >= 3
+            && name[0].is_ascii_uppercase()
+            && !name.iter().any(u8::is_ascii_lowercase);
+        let is_whole = at == 0 && name.len() + 1 == value.len() && !is_random(name);
+        !value[..at].last().is_some_and(u8::is_ascii_alphanumeric)
+            && (is_capitals || is_whole || is_word(name, 3))
+    };
+    let is_run = |open| value.find(open).is_some_and(|at| value[at..].contains(&b')'));
+    CODE_PARTS.split(' ').any(|part| value.contains_str(part))
+        || ["$(", "<(", "%("].into_iter().any(is_run)
+        || value.find_iter("$").any(is_variable)
+}
+
+/// Where in an unquoted value a shell would start a command, as in `x;reboot`.
+pub(super) fn command_in(value: &[u8]) -> Option<usize> {
+    let is_separator = |byte| b";|&".contains(&byte);
+    (0..value.len().min(LONGEST)).filter(|&at| is_separator(value[at])).find(|&at| {
+        let rest = after(value, at, LONGEST);
+        let rest = &rest[run(rest, is_separator)..];
+        let name = run(rest, |byte| byte.is_ascii_lowercase() || b"./".contains(&byte));
+        let name = name + run(&rest[name..], |byte| name > 3 && byte.is_ascii_digit());
+        name >= 2 && rest.get(name).is_none_or(|next| b" \t;|&<>$-_".contains(next))
+    })
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 /// No token is shorter, and most words of a program are.
-pub(super) const SHORTEST: usize = 20;
+pub(super) const SHORTEST: usize = 16;
 
 const BLOCK: usize = u64::BITS as usize;
 
@@ -39,8 +39,8 @@ pub(super) fn candidates(text: &[u8]) -> Vec<Range<usize>> {
 /// The places in a block that come right after `SHORTEST` set bits.
 fn follow_long_runs(earlier: u64, bits: u64) -> u64 {
     let both = u128::from(bits) << BLOCK | u128::from(earlier);
-    // Each step keeps the bits that end a longer run: of 2, 4, 8, 16, and then all.
-    let runs = [1, 2, 4, 8, SHORTEST - 16].iter().fold(both, |runs, step| runs & runs << step);
+    // Each step keeps the bits that end a longer run: of 2, 4, 8, and then all.
+    let runs = [1, 2, 4, SHORTEST - 8].iter().fold(both, |runs, step| runs & runs << step);
     (runs >> (BLOCK - 1)) as u64
 }
 
@@ -56,24 +56,28 @@ fn word_bits(block: &[u8; BLOCK]) -> u64 {
     flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gather(eight))
 }
 
-/// Letters, digits and `- . / : $ % + = \ _ ~`.
+/// Letters, digits and `- . / : # $ % & * + = ! @ ^ \ _ ~`.
 fn is_in_word(byte: u8) -> bool {
     let within = |byte: u8, first: u8, last: u8| byte.wrapping_sub(first) <= last - first;
     within(byte | 0x20, b'a', b'z')
         | within(byte, b'-', b':')
-        | within(byte, b'$', b'%')
-        | (byte == b'+')
+        | within(byte, b'#', b'&')
+        | within(byte, b'*', b'+')
+        | (byte == b'!')
+        | (byte == b'@')
         | (byte == b'=')
         | (byte == b'\\')
-        | (byte == b'_')
+        | within(byte, b'^', b'_')
         | (byte == b'~')
 }
 
-/// Short parts in one letter case with `_` between them: nearly all the long words of C.
+/// Short parts in one letter case, with `_` between them and few digits inside: nearly all the long words of C.
 fn is_snake_case(word: &[u8]) -> bool {
     let any = |test: fn(&u8) -> bool| word.iter().fold(false, |found, byte| found | test(byte));
     let has_long_part = word
         .array_windows()
         .any(|part: &[u8; 16]| part.iter().fold(true, |unbroken, &byte| unbroken & (byte != b'_')));
-    !(has_long_part || (any(u8::is_ascii_uppercase) && any(u8::is_ascii_lowercase)))
+    let is_turn = |&[a, b]: &[u8; 2]| u8::from(a.is_ascii_digit() & b.is_ascii_alphabetic());
+    let turns = word.array_windows().fold(0_u8, |count, pair| count.saturating_add(is_turn(pair)));
+    !(has_long_part || turns > 1 || (any(u8::is_ascii_uppercase) && any(u8::is_ascii_lowercase)))
 }

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::super::formats::FORMATS;
+use super::super::formats::{Class, FORMATS};
 use super::super::{Certainty, Redactor, built_in};
 use super::{MARKER, draw, redacted, token};
 
@@ -16,9 +16,14 @@ fn every_format_is_masked_exactly_and_under_its_own_name() {
             let secret = groups.get(1).unwrap_or(groups.get_match()).range();
             let marks =
                 Redactor::default().redact_file(b"", format!("({sample})").as_bytes()).marks;
-            let found: Vec<_> =
-                marks.into_iter().map(|mark| (mark.rule, mark.certainty, mark.span)).collect();
-            if found != [(format.name, Certainty::Known, secret.start + 1..secret.end + 1)] {
+            let found: Vec<_> = marks
+                .into_iter()
+                .filter(|mark| mark.rule != "random")
+                .map(|mark| (mark.rule, mark.certainty, mark.span))
+                .collect();
+            let is_public = format.class == Class::Public;
+            let certainty = if is_public { Certainty::Guess } else { Certainty::Known };
+            if found != [(format.name, certainty, secret.start + 1..secret.end + 1)] {
                 missed.push((sample, found));
             }
         }

@@ -1,10 +1,13 @@
 //! Every secret here is drawn at run time, so that none is committed.
 
 mod encodings;
+mod findings;
 mod formats;
 mod interface;
 mod keys;
+mod programs;
 mod properties;
+mod shown;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -25,6 +28,11 @@ fn token() -> String {
 
 fn redacted(text: &str) -> String {
     Redactor::default().redact_str(text).into_owned()
+}
+
+fn shown(path: &str, text: &str) -> String {
+    let redacted = Redactor::default().redact_file(path.as_bytes(), text.as_bytes());
+    String::from_utf8(redacted.bytes.into_owned()).unwrap()
 }
 
 const MARKER: &str = "[REDACTED:github-token]";

@@ -38,6 +38,12 @@ const FRAGMENTS: &[&str] = &[
     "é",
     "QUFB",
     "a1",
+    "<<A\n",
+    "/",
+    "$(",
+    "}",
+    "f\"",
+    "\x1b[0m",
 ];
 
 fn text() -> impl Strategy<Value = String> {
@@ -55,7 +61,7 @@ proptest! {
     fn a_token_never_survives_and_the_rest_keeps_its_place(
         before in text(),
         after in text(),
-        path in prop::sample::select(&["a.py", "a.ini", "a.yml", "a.txt"][..]),
+        path in prop::sample::select(&["a.py", "a.js", "a.sh", "a.rb", ".env", "a.ini", "a.yml", "a.txt"][..]),
     ) {
         let token = token();
         let text = format!("{before} {token} {after}");
@@ -93,5 +99,18 @@ fn a_token_is_found_at_the_end_of_a_long_hostile_line() {
     for unit in units {
         let text = format!("{} {}", unit.repeat(200_000 / unit.len()), token());
         assert!(redacted(&text).ends_with(MARKER), "{unit}");
+    }
+}
+
+#[test]
+fn a_value_is_found_before_a_long_hostile_program() {
+    let value = draw("[A-Za-z0-9]{32}", 1);
+    for unit in
+        ["`${", "\"$(", "=/[", "<<A ", "<<A\n$(", "f'{", "$((", "a=\"", "pass=a1b2c3;", "a1.B2-"]
+    {
+        for path in ["a.js", "a.sh", "a.py", "a.rb", ".env"] {
+            let text = format!("x='{value}'\n{}", unit.repeat(50_000 / unit.len()));
+            assert!(!super::shown(path, &text).contains(&value), "{path}: {unit}");
+        }
     }
 }
