@@ -14,6 +14,7 @@ mod remotes;
 mod repositories;
 mod scopes;
 mod settings;
+mod short;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::redact::{Certainty, Fingerprint, Shape};
 use crate::text::with_visible_nuls;
-use crate::{Binary, Encoding, RepoPath};
+use crate::{Binary, Encoding, RepoPath, ShortForm};
 
 /// One changed file. It displays as its part of the diff.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +42,9 @@ pub struct FileChange {
     /// The redacted lines. Empty when it is unsent, but for [`Unsent::NewPattern`].
     #[serde(skip)]
     pub hunks: Vec<Hunk>,
+    /// What a reviewer gets in place of the hunks, if it is a lockfile or a notebook.
+    #[serde(skip)]
+    pub short: Option<ShortForm>,
     /// Git's id of the new content. It is never stored: withheld content could be guessed from it.
     #[serde(skip)]
     pub new_id: Option<String>,
@@ -218,6 +221,9 @@ pub enum Fate {
 }
 
 impl Line {
+    /// An unchanged line is cut here for a reviewer. The file has the rest.
+    pub const CONTEXT_BYTES: usize = 500;
+
     /// The line as text, without its line feed. A byte that is not UTF-8 reads `\xE9`, and a NUL `␀`.
     pub fn text(&self) -> Cow<'_, str> {
         let bytes = self.bytes.strip_suffix(b"\n").unwrap_or(&self.bytes);

@@ -37,6 +37,7 @@ mod remote;
 mod repository;
 mod scope;
 mod severity;
+mod short;
 mod snapshot;
 mod strictness;
 mod team;
@@ -68,6 +69,7 @@ pub use {
     remote::sweep_mirrors,
     scope::{Cancel, Staging, Step},
     severity::{Severity, UnknownSeverity},
+    short::ShortForm,
     strictness::{BlockOn, OnFailure, UnknownBlockOn},
     team::{Team, toml_fault},
     text::Encoding,

@@ -93,8 +93,10 @@ fn shows(change: &FileChange, claim: &Claim) -> bool {
     let has_new_standing = change.old_path.is_some() || change.old_mode != change.new_mode;
     let stands_for_file = claim.line == 1 && (has_new_standing || change.hunks.is_empty());
     let mut hunks = change.hunks.iter();
+    let mut short = change.short.iter().flat_map(|short| short.rows()).filter_map(|row| row.new);
     change.status == Status::Deleted
         || stands_for_file
+        || short.any(|line| (claim.line..=claim.end_line()).contains(&line))
         || hunks.any(|hunk| {
             let first = hunk.new_start.max(1);
             claim.line < first + hunk.new_lines.max(1) && first <= claim.end_line()

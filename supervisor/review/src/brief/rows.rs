@@ -10,14 +10,13 @@ use super::spelling::Spelling;
 
 /// A longer line goes on in another row, so that any line can be sent.
 pub(super) const ROW_BYTES: usize = 8_000;
-/// An unchanged line is cut here. The file has the rest.
-const CONTEXT_BYTES: usize = 500;
 /// Of more masked values on one line, the rest are only counted.
 const VALUES_DESCRIBED: usize = 4;
 
 pub(super) struct Row {
     pub(super) text: String,
-    pub(super) ends_changed_line: bool,
+    /// How many of the file's added and removed lines have been shown once this row has.
+    pub(super) ends_changed_line: u32,
 }
 
 /// One file, as the reviewer gets it.
@@ -32,23 +31,32 @@ pub(super) struct Sheet {
 
 impl Sheet {
     pub(super) fn new(manifest: &Manifest, file: &FileChange) -> Self {
-        let lines = || file.hunks.iter().flat_map(|hunk| &hunk.lines);
+        let groups: Vec<&Vec<Line>> = match &file.short {
+            Some(short) => short.groups.iter().collect(),
+            None => file.hunks.iter().map(|hunk| &hunk.lines).collect(),
+        };
+        let lines = || groups.iter().copied().flatten();
         let mut ended = lines().filter(|line| line.bytes.ends_with(b"\n")).peekable();
         let is_crlf = ended.peek().is_some() && ended.all(|line| line.bytes.ends_with(b"\r\n"));
         let spelling = Spelling::of(lines().map(|line| shown_bytes(line, is_crlf).0));
         let mut heading = format!("=== {}\n", title(manifest, file));
         let unsent = file.unsent.map(|unsent| unsent.to_string());
         let notes = unsent.iter().chain(&file.remarks).map(String::as_str);
+        let notes = notes.chain(file.short.as_ref().map(|short| short.note));
         for note in notes.chain(spelling.key()).chain(is_crlf.then_some("these lines end in CRLF"))
         {
             _ = writeln!(heading, "    ({})", Spelling::Verbatim.spell(note.as_bytes()));
         }
         let mut sheet = Self { heading, rows: Vec::new(), spelling, is_crlf };
-        for (index, hunk) in file.hunks.iter().enumerate() {
+        for (index, group) in groups.iter().enumerate() {
             if index > 0 {
                 sheet.push("    ", "…", false);
             }
-            hunk.lines.iter().for_each(|line| sheet.add(file, line));
+            group.iter().for_each(|line| sheet.add(file, line));
+        }
+        // A short form stands for the changed lines only as a whole.
+        if let Some(last) = sheet.rows.last_mut().filter(|_| file.short.is_some()) {
+            last.ends_changed_line = file.added + file.removed;
         }
         sheet
     }
@@ -62,7 +70,8 @@ impl Sheet {
         let number = number.map(|number| number.to_string()).unwrap_or_default();
         let (bytes, cut) = shown_bytes(line, self.is_crlf);
         let margin = format!("{number:>5} {}", line.kind.sign());
-        self.push(&margin, &self.spelling.spell(bytes), line.kind != LineKind::Context);
+        let is_counted = line.kind != LineKind::Context && file.short.is_none();
+        self.push(&margin, &self.spelling.spell(bytes), is_counted);
         if cut > 0 {
             self.note(&format!("this unchanged line goes on for {cut} more bytes"));
         }
@@ -88,7 +97,8 @@ impl Sheet {
             (piece, rest) = rest.split_at(rest.floor_char_boundary(ROW_BYTES));
             let more = if rest.is_empty() { "" } else { " (the line goes on)" };
             let text = format!("{margin}{piece}{more}\n");
-            self.rows.push(Row { text, ends_changed_line: is_changed && rest.is_empty() });
+            self.rows
+                .push(Row { text, ends_changed_line: u32::from(is_changed && rest.is_empty()) });
             if rest.is_empty() {
                 return;
             }
@@ -100,11 +110,12 @@ impl Sheet {
 fn shown_bytes(line: &Line, is_crlf: bool) -> (&[u8], usize) {
     let ending: &[u8] = if is_crlf { b"\r\n" } else { b"\n" };
     let bytes = line.bytes.strip_suffix(ending).unwrap_or(&line.bytes);
-    if line.kind != LineKind::Context || bytes.len() <= CONTEXT_BYTES {
+    if line.kind != LineKind::Context || bytes.len() <= Line::CONTEXT_BYTES {
         return (bytes, 0);
     }
     let starts_character = |at: &usize| bytes[*at] & 0xc0 != 0x80;
-    let end = (CONTEXT_BYTES - 3..=CONTEXT_BYTES).rfind(starts_character).unwrap_or(CONTEXT_BYTES);
+    let most = Line::CONTEXT_BYTES;
+    let end = (most - 3..=most).rfind(starts_character).unwrap_or(most);
     (&bytes[..end], bytes.len() - end)
 }
 

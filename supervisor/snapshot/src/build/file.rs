@@ -13,8 +13,8 @@ use crate::redact::{Redactor, Values};
 use crate::team::Cover;
 use crate::text::with_visible_nuls;
 use crate::{
-    Change, ContentId, Entry, Error, FileChange, Mode, Redaction, RepoPath, Side, State, Status,
-    Unsent,
+    Change, ContentId, Entry, Error, FileChange, Mode, Redaction, RepoPath, ShortForm, Side, State,
+    Status, Unsent,
 };
 
 /// All that comes of one job.
@@ -168,6 +168,7 @@ impl<'a> Worker<'a> {
                 if wants_hunks && allowance.admit(outcome.diff.len() as u64, comparison.length())? {
                     file.hunks = comparison.hunks();
                     secrets::annotate(&mut file.hunks, versions, &comparison);
+                    file.short = ShortForm::of(&file, before, after, &change.repository.git.cancel);
                 }
             }
         }
@@ -241,6 +242,7 @@ impl<'a> Worker<'a> {
             remarks: Vec::new(),
             encoding: text.map(|text| text.plain.encoding).unwrap_or_default(),
             hunks: Vec::new(),
+            short: None,
             new_id: job.pair.new.map(|item| item.oid.to_string()),
         };
         if file.is_in_diff() {
