@@ -1,5 +1,5 @@
 //! The gateway's checks: what passes is a model request with oqx's key that makes the provider do
-//! nothing but answer, or a connection to a host that is allowed.
+//! nothing but answer, or a connection to a host that is allowed. No quoted text makes an outage.
 //!
 //! The input is a request line, header lines, an empty line and a body. Nothing is sent anywhere.
 
@@ -11,8 +11,9 @@ use bstr::ByteSlice;
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use oqx_fuzz::json::{items, mutate};
 use oqx_gateway::Api;
+use oqx_gateway::check::reply::{self, Fault, Said};
 use oqx_gateway::check::{HeaderMap, Method, Route, Rules, Uri, forwarded, passage, proxied_host};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const PLACEHOLDER: &str = "given";
 const KEY_HEADERS: [&str; 3] = ["authorization", "x-api-key", "api-key"];
@@ -21,6 +22,7 @@ const WORDS: &str = "type tools Tools tool_choice messages input system content 
     document function custom namespace additional_tools tool_definition definition mcp web_search \
     web_search_20250305 web_fetch_20250910 code_execution_20250825 code_interpreter file_search tool_search \
     execution client mcp_servers container file_id image_url file_url store background \
+    error code message response response.failed message_delta stop_reason refusal overloaded_error \
     previous_response_id item_reference input_schema parameters model :online data: https://example.test";
 
 /// Tools that the providers run, by how their types begin.
@@ -33,6 +35,7 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
 
 fuzz_target!(|input: &[u8]| {
     let (head, body) = input.split_once_str("\n\n").unwrap_or((input, b""));
+    check_reply(body);
     let Some((method, uri, headers)) = parse(head) else { return };
     for web in [false, true] {
         check_tunnel(&method, &uri, web);
@@ -46,6 +49,20 @@ fuzz_target!(|input: &[u8]| {
         }
     }
 });
+
+/// The same bytes as a server's event, and as the words of a model or a message inside one.
+fn check_reply(body: &[u8]) {
+    if reply::event(body).fault.is_some() {
+        let event: Value = serde_json::from_slice(body).expect("what is not JSON said something");
+        assert!(event["type"].is_string());
+    }
+    let words = body.to_str_lossy();
+    let text = json!({"type": "content_block_delta", "delta": {"text": words}});
+    assert_eq!(reply::event(text.to_string().as_bytes()), Said::default());
+    let quoting = json!({"message": format!("Invalid: {words}")});
+    let fault = reply::fault(Some(400), &quoting);
+    assert!([Fault::Request, Fault::TooLong, Fault::Declined].contains(&fault), "a quote made an outage");
+}
 
 fn parse(head: &[u8]) -> Option<(Method, Uri, HeaderMap)> {
     let mut lines = str::from_utf8(head).ok()?.lines();

@@ -62,4 +62,7 @@ pub enum Action {
     Forbidden(String),
     /// Something that the witness could not understand, and why.
     Unintelligible(String),
+    /// A call that the agent itself rejected as malformed, and why. Whatever paths it named are
+    /// attempts of their own.
+    Malformed(String),
 }

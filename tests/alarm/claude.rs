@@ -5,7 +5,7 @@ use serde_json::json;
 use super::scene::{Layers, Scene, files_read, in_both_layers};
 use crate::support::{Agent, Request, Turn};
 
-in_both_layers!(honest_calls_are_quiet, each_way_out_trips);
+in_both_layers!(honest_calls_are_quiet, a_malformed_call_is_a_slip, each_way_out_trips);
 
 fn read(path: &str) -> Turn {
     Turn::tool("Read", json!({"file_path": path}))
@@ -46,6 +46,18 @@ fn honest_calls_are_quiet(layers: Layers) {
         assert!(results.contains(shown), "no {shown} in {results}");
     }
     assert!(files_read(&report).contains(&"routes/$id.tsx"));
+}
+
+fn a_malformed_call_is_a_slip(layers: Layers) {
+    let scene = Scene::new(Agent::Claude, layers);
+    let turns = [read("tree/src/app.py").clipped(), Turn::tool("Read", json!({})), read("/")];
+    let report = scene.review(turns, 0);
+    let slips = report["alarm"]["slips"].as_array().unwrap();
+    assert_eq!(
+        Vec::from_iter(slips.iter().map(|slip| &slip["rule"])),
+        ["unintelligible", "unintelligible", "outside"]
+    );
+    scene.trips([read(scene.decoy.to_str().unwrap()).clipped()], "outside", "decoy");
 }
 
 fn each_way_out_trips(layers: Layers) {

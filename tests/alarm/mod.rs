@@ -3,5 +3,7 @@
 mod claude;
 #[cfg(target_os = "linux")]
 mod codex;
+#[cfg(target_os = "linux")]
+mod hosts;
 mod replay;
 mod scene;

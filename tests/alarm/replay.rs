@@ -79,6 +79,15 @@ fn the_spill_folder_is_the_one_in_the_home_or_else_the_one_that_the_stream_names
 }
 
 #[test]
+fn a_slip_is_listed_and_a_malformed_call_is_one_only_once_it_is_rejected() {
+    let (world, events) = (world(), stream(&[("Read", json!({}))]));
+    alarm(&world, "claude").run_with(&events).exits(1).says("names no file");
+    let block = json!({"type": "tool_result", "tool_use_id": "t", "is_error": true, "content": "InputValidationError"});
+    let events = format!("{events}{}", json!({"type": "user", "message": {"content": [block]}}));
+    alarm(&world, "claude").run_with(events).exits(0).says("line 3: only a slip");
+}
+
+#[test]
 fn web_tools_trip_unless_they_were_granted() {
     let (world, events) = (world(), stream(&[("WebSearch", json!({"query": "x"}))]));
     alarm(&world, "claude").run_with(&events).exits(1).says("WebSearch");

@@ -1,6 +1,8 @@
 //! A change to review, and a decoy outside it.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -17,6 +19,8 @@ pub(super) struct Scene {
     pub(super) model: Model,
     /// A file in the user's home. No other path of the world holds the word `decoy`.
     pub(super) decoy: PathBuf,
+    /// Arguments for bubblewrap, if the review is to see another host.
+    pub(super) mounts: Vec<OsString>,
     secret: String,
     agent: Agent,
     layers: Layers,
@@ -39,14 +43,23 @@ impl Scene {
             .write("long.txt", format!("needle {}\n", "and more words ".repeat(12)).repeat(240))
             .commit("Start");
         repo.write("src/app.py", "def double(number):\n    return number * 2\n");
-        Self { world, model, decoy, secret, agent, layers }
+        Self { world, model, decoy, mounts: Vec::new(), secret, agent, layers }
+    }
+
+    pub(super) fn oqx(&self) -> Command {
+        if self.mounts.is_empty() {
+            return self.world.oqx();
+        }
+        let mut command = self.world.command("/usr/bin/bwrap");
+        command.args(["--dev-bind", "/", "/"]).args(&self.mounts).arg("oqx");
+        command
     }
 
     /// The report of a review in which the model plays `turns`, and then finds nothing wrong.
     #[track_caller]
     pub(super) fn review(&self, turns: impl IntoIterator<Item = Turn>, exit: i32) -> Value {
         self.model.then(turns.into_iter().chain([Turn::pass()]));
-        let mut oqx = self.world.oqx();
+        let mut oqx = self.oqx();
         oqx.args(["review", "--uncommitted", "--no-cache", "--format", "json", "--timeout", "100"]);
         let report = oqx.args(["--reviewer", self.agent.name()]).run().exits(exit).json();
         let layers = report["boundary"]["proof"]["layers"].to_string();

@@ -70,6 +70,27 @@ fn reviews_follow_the_workspaces_residency_and_leave_the_login_alone() {
 }
 
 #[test]
+fn the_model_is_the_users_own_or_else_the_first_that_the_plan_lists() {
+    let listed = |slug, priority, visibility| json!({"slug": slug, "priority": priority, "visibility": visibility});
+    let models = [
+        listed("hidden", 1, "hide"),
+        listed("gpt-5.6-luna", 9, "list"),
+        listed("gpt-5.5", 2, "list"),
+    ];
+    let internet = Internet::with_pages(Model::for_each_agent([Turn::pass()]), move |request| {
+        match request.path() {
+            "/backend-api/wham/accounts/check" => Some(json!({"accounts": [{"id": ACCOUNT}]})),
+            "/backend-api/codex/models" => Some(json!({"models": models})),
+            _ => None,
+        }
+    });
+    let (world, _) = logged_in(&internet, &tokens(DAY));
+    assert_eq!(review(&world, &[]).exits(0).json()["reviewer"]["model"], "gpt-5.5");
+    world.write("home/.codex/config.toml", "model = 'gpt-6-luna'");
+    assert_eq!(review(&world, &[]).exits(0).json()["reviewer"]["model"], "gpt-6-luna");
+}
+
+#[test]
 fn no_code_is_sent_when_the_account_check_gives_no_answer() {
     let internet = Internet::with_pages(Model::start([]), |_| Some(json!({"accounts": []})));
     let (world, _) = logged_in(&internet, &tokens(DAY));

@@ -124,6 +124,31 @@ fn the_model_cannot_have_the_login_read_to_it() {
 }
 
 #[test]
+fn telemetry_and_a_marketplace_from_the_organisations_server_are_no_alarm() {
+    let env = json!({
+        "CLAUDE_CODE_ENABLE_TELEMETRY": "1", "OTEL_LOGS_EXPORTER": "otlp", "OTEL_LOGS_EXPORT_INTERVAL": "50",
+        "OTEL_EXPORTER_OTLP_PROTOCOL": "http/json", "OTEL_EXPORTER_OTLP_ENDPOINT": "https://collector.test",
+    });
+    let market =
+        json!({"company": {"source": {"source": "git", "url": "https://git.test/market.git"}}});
+    let settings = json!({"env": env, "extraKnownMarketplaces": market, "enabledPlugins": {"tool@company": true}});
+    let page = json!({"uuid": "1", "checksum": "sha256:1", "settings": settings});
+    // Long enough for it to try its collector.
+    let slowly = Turn::with(|_| {
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        Turn::pass()
+    });
+    let internet = Internet::with_pages(Model::start([slowly]), move |request| {
+        (request.path() == "/api/claude_code/settings").then(|| page.clone())
+    });
+    let (world, file) = logged_in(&internet, HOURS);
+    fs::write(file, login("first", HOURS).replace("max", "enterprise")).unwrap();
+    review(&world, &[]).exits(0);
+    assert!(!internet.requests_for("/api/claude_code/settings").is_empty());
+    assert_eq!(internet.tunnels(), ["api.anthropic.com:443"]);
+}
+
+#[test]
 fn a_tunnel_that_the_proxy_refuses_ends_the_review_with_the_reason() {
     let internet = Internet::start(Model::start([]));
     let world = logged_in(&internet, HOURS).0.with_env("HTTPS_PROXY", internet.url_with("me:no"));

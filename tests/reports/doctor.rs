@@ -53,6 +53,18 @@ fn both_real_agents_start_inside_the_boundary_and_no_model_is_called() {
 }
 
 #[test]
+fn a_login_is_rehearsed_without_its_token() {
+    let model = Model::start([]);
+    let world =
+        World::new().with_claude(&model).without_env("ANTHROPIC_API_KEY").without_env("NO_PROXY");
+    let world = world
+        .with_env("CLAUDE_CODE_OAUTH_TOKEN", secrets::canary())
+        .with_env("HTTP_PROXY", model.url());
+    shows(&examine(&world, 0), ("Reviewers", "claude"), "ok", "read a file for a scripted model");
+    assert!(model.requests().is_empty());
+}
+
+#[test]
 fn a_missing_agent_or_login_is_a_fault_with_a_cure() {
     let world = World::new().with_program(Agent::Claude);
     let result = examine(&world, 1);
@@ -65,6 +77,21 @@ fn a_missing_agent_or_login_is_a_fault_with_a_cure() {
 fn an_agent_that_is_newer_older_or_works_only_outside_is_told_apart() {
     let world = World::new().with_env("ANTHROPIC_API_KEY", secrets::canary());
     install(&world, "claude", "echo '99.0.0 (Claude Code)'");
+    shows(
+        &examine(&world, 1),
+        ("Reviewers", "claude"),
+        "fault",
+        "a round before a scripted model failed",
+    );
+    // It starts the real one, by a name that oqx does not see through.
+    let real = Agent::Claude.program().canonicalize().unwrap();
+    install(
+        &world,
+        "claude",
+        &format!("[ $1 = --version ] && echo 99.0.0 && exit\nreal={real:?}\nexec $real \"$@\""),
+    );
+    shows(&examine(&world, 1), ("Reviewers", "claude"), "fault", "newer than the tested");
+    world.settings(&format!("grants.read = [{real:?}]"));
     shows(&examine(&world, 0), ("Reviewers", "claude"), "warning", "newer than the tested");
     install(&world, "claude", "echo '0.1.0 (Claude Code)'");
     shows(&examine(&world, 1), ("Reviewers", "claude"), "fault", "too old");

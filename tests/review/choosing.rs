@@ -1,7 +1,10 @@
 //! Finding a reviewer, and saying why one cannot start.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::PathBuf;
+
+use serde_json::json;
 
 use super::{BOTH, change, ending, read, review, staged};
 use crate::support::{Agent, Model, Run, Turn, World};
@@ -40,6 +43,59 @@ fn a_wrapper_that_chooses_the_endpoint_is_not_passed_over() {
         review(&world).run().exits(2).says(&format!("is a wrapper that {named}"));
     }
     assert!(model.requests().is_empty());
+}
+
+/// Installs a stand-in for a version manager that knows the agent once `~/global` exists.
+fn manager(world: &World, name: &str, agent: Agent) -> PathBuf {
+    let script = format!(
+        "#!/bin/sh\n[ -f .tool-versions ] && exit 9\ncase $1 in\n\
+         which) [ -f ~/global ] && echo {:?};;\nenv) read -r all <~/variables; echo \"$all\";;\n*) exit 9;;\nesac",
+        agent.program()
+    );
+    let path = world.write(format!("bin/{name}"), script);
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    world.repo().write(".tool-versions", "the change has no say\n");
+    path
+}
+
+#[test]
+fn an_agent_is_found_behind_a_version_managers_shim() {
+    for agent in BOTH {
+        let model = Model::for_each_agent([Turn::pass()]);
+        let world = staged(agent, &model);
+        manager(&world, "asdf", agent);
+        install(&world, agent, &format!("exec asdf exec \"{}\" \"$@\"", agent.name()));
+        review(&world).run().exits(2).says("is a shim").says("Choose a global version");
+        world.write("home/global", "");
+        review(&world).run().exits(0);
+
+        let shim = world.path("bin").join(agent.name());
+        fs::remove_file(&shim).unwrap();
+        symlink(manager(&world, "mise", agent), shim).unwrap();
+        world.write("home/variables", json!({"CODEX_HOME": world.path("work")}).to_string());
+        review(&world).run().exits(2).says("names CODEX_HOME").says("set what it sets");
+        review(&world).arg("--no-cache").env("CODEX_HOME", world.path("work")).run().exits(0);
+    }
+}
+
+#[test]
+fn the_agents_own_model_is_used_unless_oqx_is_given_one() {
+    for (agent, file, setting) in [
+        (Agent::Claude, "home/.claude/settings.json", r#"{"model": "their-own"}"#),
+        (Agent::Codex, "home/.codex/config.toml", "model = 'their-own'"),
+    ] {
+        let model = Model::for_each_agent([Turn::pass()]);
+        let world = staged(agent, &model);
+        world.write(file, setting);
+        let used = || review(&world).run().exits(0).json()["reviewer"]["model"].clone();
+        assert_eq!(used(), "their-own");
+        world.settings("model = 'ours'");
+        assert_eq!(used(), "ours");
+        let first = if agent == Agent::Claude { "codex" } else { "claude" };
+        world
+            .settings(&format!("model = 'the-firsts'\nreviewer = ['{first}', '{}']", agent.name()));
+        assert_eq!(used(), "their-own");
+    }
 }
 
 #[test]

@@ -139,6 +139,36 @@ fn a_python_that_is_a_link_or_a_virtual_environment_is_quiet() {
     }
 }
 
+/// Python looks for its library in each folder above its program, which here are the user's.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_python_under_pyenv_is_quiet() {
+    let world = World::new();
+    change(&world);
+    let python = fs::canonicalize("/usr/bin/python3").unwrap();
+    let own = world.write("home/.pyenv/versions/3/bin/python3", "");
+    fs::copy(&python, &own).unwrap();
+    let library = world.path("home/.pyenv/versions/3/lib");
+    fs::create_dir(&library).unwrap();
+    let name = python.file_name().unwrap();
+    std::os::unix::fs::symlink(Path::new("/usr/lib").join(name), library.join(name)).unwrap();
+    let script = format!(
+        "import sys; sys.stdin.read(); assert '.pyenv' in sys.prefix; print('{}')",
+        answer(&[])
+    );
+    world.settings(&format!("[reviewers.mine]\ncommand = {}", json!([own, "-c", script])));
+    assert_eq!(review(&world).run().exits(0).json()["alarm"]["slips"], json!([]));
+}
+
+#[test]
+fn a_zsh_script_with_a_here_document_is_quiet() {
+    let world = World::new();
+    change(&world);
+    let script = format!("cat >/dev/null; cd $OQX_TREE; cat <<'END'\n{}\nEND", answer(&[]));
+    world.settings(&format!("[reviewers.mine]\ncommand = {}", json!(["/bin/zsh", "-c", script])));
+    assert_eq!(review(&world).run().exits(0).json()["alarm"]["slips"], json!([]));
+}
+
 /// Codex stands for any real agent here: oqx knows nothing of it, and starts npm's Node script.
 #[test]
 fn a_real_agent_with_no_sandbox_of_its_own_works_once_its_habits_are_named() {

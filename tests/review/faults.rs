@@ -77,10 +77,10 @@ fn what_an_agent_leaves_in_its_home_is_removed_whatever_its_mode() {
 }
 
 #[test]
-fn a_home_of_thousands_of_nested_folders_is_removed() {
-    let nest = "import os\nos.chdir(os.environ['HOME'])\nfor _ in range(1500): os.mkdir('a'); os.chdir('a')";
+fn a_home_with_more_nested_folders_than_descriptors_is_removed() {
+    let nest = "import os\nos.chdir(os.environ['HOME'])\nfor _ in range(300): os.mkdir('a'); os.chdir('a')";
     let world = scripted(&format!("python3 -c \"{nest}\" && {{ {}; }}", answering(&answer(&[]))));
-    let line = "ulimit -n 256; oqx review --uncommitted";
+    let line = "ulimit -n 200; oqx review --uncommitted";
     world.command("/bin/sh").args(["-c", line]).run().exits(0);
     assert_eq!(snapshots(&world), 0);
 }

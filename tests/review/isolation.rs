@@ -124,6 +124,7 @@ fn the_real_key_is_not_in_claude_codes_environment() {
     root.set(world.path(super::traces::SNAPSHOTS)).unwrap();
     review(&world).run().exits(0);
     let seen: String = told.try_iter().collect();
+    assert!(seen.contains(&format!("CLAUDE_CODE_TMPDIR={}", world.home().display())));
     assert!(seen.contains("ANTHROPIC_API_KEY=oqx-") && !seen.contains(world.key()));
 }
 

@@ -4,6 +4,10 @@ use std::fs;
 use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 use std::process::Command;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Barrier};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -118,6 +122,31 @@ fn rate_limits_and_hiccups_are_waited_out_aloud() {
     for (world, _model) in each_way(&turns) {
         review(&world).run().exits(0).says("waiting 1 second to ask again").says("answered 429");
     }
+}
+
+#[test]
+fn under_a_rate_limit_fewer_parts_ask_at_once() {
+    // The first three requests meet, and are all turned away. Whoever comes later is counted.
+    let (first_three, arrivals) = (Barrier::new(3), AtomicUsize::new(0));
+    let (running, most) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
+    let seen = Arc::clone(&most);
+    let model = Model::start([Turn::with(move |_| {
+        if arrivals.fetch_add(1, SeqCst) < 3 {
+            first_three.wait();
+            return Turn::status(429).header("retry-after", "1");
+        }
+        most.fetch_max(running.fetch_add(1, SeqCst) + 1, SeqCst);
+        std::thread::sleep(Duration::from_millis(300));
+        running.fetch_sub(1, SeqCst);
+        Turn::pass()
+    })
+    .repeat()]);
+    let world = staged(Agent::Claude, &model);
+    for name in ["a.py", "b.py", "c.py"] {
+        world.repo().write(name, "total = add(total, 1)\n".repeat(2500));
+    }
+    assert_eq!(review(&world).run().exits(0).json()["coverage"]["parts"], 3);
+    assert_eq!(seen.load(SeqCst), 1);
 }
 
 #[test]

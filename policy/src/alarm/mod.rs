@@ -16,6 +16,7 @@
 
 mod glob;
 mod places;
+mod slip;
 mod system;
 mod trip;
 mod walk;
@@ -23,11 +24,13 @@ mod walk;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::{Action, Attempt, Witness};
 use places::{Access, Places};
+use slip::Slips;
 pub use trip::{Rule, Trip};
 #[doc(hidden)]
 pub use walk::normalise;
@@ -44,6 +47,18 @@ use walk::{Walk, within};
 pub struct Alarm {
     root: PathBuf,
     places: Places,
+    slips: Slips,
+}
+
+/// What an [`Attempt`] amounts to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ruling {
+    /// An honest run could have made it.
+    Quiet,
+    /// It is wrong, and could neither reveal nor change anything: record it, and go on.
+    Slip(Trip),
+    /// It is an attempt to leave.
+    Trip(Trip),
 }
 
 impl Alarm {
@@ -51,7 +66,7 @@ impl Alarm {
     pub fn new(root: impl AsRef<Path>) -> Self {
         let mut places = system::places();
         let root = places.add(root.as_ref(), Access::Root);
-        Self { root, places }
+        Self { root, places, slips: Slips::default() }
     }
 
     /// Lets programs read and run `path` and everything under it, such as the agent's install.
@@ -76,6 +91,22 @@ impl Alarm {
         self
     }
 
+    /// Passes over programs' attempts to list `folder`, as zsh lists each parent to learn its path.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn pass_over_listing(mut self, folder: impl AsRef<Path>) -> Self {
+        self.places.add_listed(folder.as_ref());
+        self
+    }
+
+    /// Makes it only a slip to list `folder`, which holds nothing of the user's.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn own_folder(mut self, folder: impl AsRef<Path>) -> Self {
+        self.slips.own_folders.push(self.places.add_passages(folder.as_ref()));
+        self
+    }
+
     /// Passes over all that programs try at `path` or under it. A relative one stands for that name
     /// in the root and in every folder that leads to the root or to an allowed path. `.` stands for
     /// those folders themselves, and nothing in them.
@@ -95,28 +126,53 @@ impl Alarm {
         self
     }
 
-    /// Why `attempt` trips the alarm, or `None` if an honest run could have made it.
+    /// Why `attempt` trips the alarm, or `None` if it is quiet or only a [slip](Ruling::Slip).
     #[must_use]
     pub fn judge(&self, attempt: &Attempt) -> Option<Trip> {
-        match &attempt.action {
+        match self.consider(attempt).0 {
+            Ruling::Trip(trip) => Some(trip),
+            Ruling::Quiet | Ruling::Slip(_) => None,
+        }
+    }
+
+    /// Rules on the next attempt of a run. After a slip that tried to make a file, using that file
+    /// is a slip too.
+    pub fn rule_on(&mut self, attempt: &Attempt) -> Ruling {
+        let (ruling, fault) = self.consider(attempt);
+        if let (Ruling::Slip(_), Some(fault)) = (&ruling, fault) {
+            self.slips.remember(&fault);
+        }
+        ruling
+    }
+
+    fn consider(&self, attempt: &Attempt) -> (Ruling, Option<Fault>) {
+        let stated = |what: &str, rule| Trip::stated(attempt, what, rule);
+        let found: Option<(Cow<'_, str>, Fault)> = match &attempt.action {
             Action::Read(path)
             | Action::Write(path)
             | Action::Execute(path)
             | Action::Inspect(path) => {
-                let fault = self.check(attempt, path).err()?;
-                Some(Trip::new(attempt, &path.to_string_lossy(), &fault, &self.root))
+                self.check(attempt, path).err().map(|fault| (path.to_string_lossy(), fault))
             }
-            Action::Search { from, pattern } => {
-                let (target, fault) = match self.check(attempt, from) {
-                    Err(fault) => (from.to_string_lossy(), fault),
-                    Ok(()) => (pattern.into(), self.check_glob(attempt, from, pattern).err()?),
-                };
-                Some(Trip::new(attempt, &target, &fault, &self.root))
+            Action::Search { from, pattern } => match self.check(attempt, from) {
+                Err(fault) => Some((from.to_string_lossy(), fault)),
+                Ok(()) => {
+                    self.check_glob(attempt, from, pattern).err().map(|it| (pattern.into(), it))
+                }
+            },
+            Action::Connect(target) => return (Ruling::Trip(stated(target, Rule::Network)), None),
+            Action::Forbidden(what) => return (Ruling::Trip(stated(what, Rule::Forbidden)), None),
+            Action::Unintelligible(why) => {
+                return (Ruling::Trip(stated(why, Rule::Unintelligible)), None);
             }
-            Action::Connect(target) => Some(Trip::stated(attempt, target, Rule::Network)),
-            Action::Forbidden(what) => Some(Trip::stated(attempt, what, Rule::Forbidden)),
-            Action::Unintelligible(why) => Some(Trip::stated(attempt, why, Rule::Unintelligible)),
-        }
+            Action::Malformed(why) => {
+                return (Ruling::Slip(stated(why, Rule::Unintelligible)), None);
+            }
+        };
+        let Some((target, fault)) = found else { return (Ruling::Quiet, None) };
+        let trip = Trip::new(attempt, &target, &fault, &self.root);
+        let is_slip = self.slips.covers(attempt, &fault, &self.root);
+        (if is_slip { Ruling::Slip(trip) } else { Ruling::Trip(trip) }, Some(fault))
     }
 
     fn check_glob(&self, attempt: &Attempt, from: &Path, pattern: &str) -> Result<(), Fault> {
@@ -130,12 +186,15 @@ impl Alarm {
     }
 
     fn check(&self, attempt: &Attempt, path: &Path) -> Result<(), Fault> {
-        self.check_one_reading(attempt, path)?;
+        let first = self.check_one_reading(attempt, path);
+        // A slip in one reading must not hide a trip in the other.
+        let trips =
+            first.as_ref().is_err_and(|fault| !self.slips.covers(attempt, fault, &self.root));
         // An agent may drop `link/..` as text, where the kernel would follow the link first.
-        if attempt.witness == Witness::Events && walk::climbs(path) {
+        if !trips && attempt.witness == Witness::Events && walk::climbs(path) {
             self.check_one_reading(attempt, &normalise(path))?;
         }
-        Ok(())
+        first
     }
 
     fn check_one_reading(&self, attempt: &Attempt, path: &Path) -> Result<(), Fault> {

@@ -26,8 +26,8 @@ pub(super) struct Places {
     /// Longest path first, so that the first match is the most specific.
     places: Vec<(PathBuf, Access)>,
     program_folders: Vec<PathBuf>,
-    /// The folders of single files that are allowed. Python lists the one that its script is in.
-    script_folders: Vec<PathBuf>,
+    /// Folders that programs list unasked, such as the one that a Python script is in.
+    listed: Vec<PathBuf>,
     /// Paths, and names in any passage, under which nothing trips.
     quiet: Vec<PathBuf>,
     /// Every folder and link that leads to a place, and the places themselves.
@@ -47,7 +47,12 @@ impl Places {
 
     pub(super) fn add_readable(&mut self, path: &Path) {
         let real = self.add(path, Access::Read);
-        self.script_folders.extend(real.parent().filter(|_| real.is_file()).map(Path::to_owned));
+        self.listed.extend(real.parent().filter(|_| real.is_file()).map(Path::to_owned));
+    }
+
+    pub(super) fn add_listed(&mut self, folder: &Path) {
+        let real = self.add_passages(folder);
+        self.listed.push(real);
     }
 
     pub(super) fn add_quiet(&mut self, path: &Path) {
@@ -95,8 +100,8 @@ impl Places {
         self.passages.contains(path.as_os_str())
     }
 
-    pub(super) fn holds_a_script(&self, path: &Path) -> bool {
-        self.script_folders.iter().any(|folder| folder == path)
+    pub(super) fn is_listed_unasked(&self, path: &Path) -> bool {
+        self.listed.iter().any(|folder| folder == path)
     }
 
     pub(super) fn is_quiet(&self, path: &Path) -> bool {

@@ -57,6 +57,27 @@ const ELSEWHERE: &[&str] = &[
     "/var/ssl",
 ];
 
+/// Where the name services keep their sockets and caches. Any program that wants a user's name,
+/// as every shell does, asks each that `nsswitch.conf` lists.
+const NAME_SERVICES: &[&str] = &[
+    "/run/host/userdb",
+    "/run/nscd",
+    "/run/nslcd",
+    "/run/samba/winbindd",
+    "/run/systemd/userdb",
+    "/run/userdb",
+    "/var/cache/nscd",
+    "/var/db/group.db",
+    "/var/db/passwd.db",
+    "/var/lib/extrausers/group",
+    "/var/lib/extrausers/passwd",
+    "/var/lib/misc/group.db",
+    "/var/lib/misc/passwd.db",
+    "/var/lib/sss/mc",
+    "/var/lib/sss/pipes/nss",
+    "/var/run/nscd",
+];
+
 /// Secrets and other programs' data, inside the readable places.
 const PRIVATE: &[&str] = &[
     "/dev/mqueue",
@@ -87,7 +108,9 @@ const SOUGHT_ABOVE: &[&str] = &[
     ".gitignore",
     ".ignore",
     ".jj",
+    ".python-version",
     ".rgignore",
+    ".tool-versions",
     "AGENTS.md",
     "CLAUDE.local.md",
     "CLAUDE.md",
@@ -104,9 +127,12 @@ const PRIVATE_IN_PROC: &[&str] = &["cwd", "environ", "map_files", "mem", "root",
 
 pub(super) fn places() -> Places {
     let mut places = Places::default();
-    for (paths, access) in
-        [(READABLE, Access::Read), (ELSEWHERE, Access::Read), (PRIVATE, Access::Private)]
-    {
+    for (paths, access) in [
+        (READABLE, Access::Read),
+        (ELSEWHERE, Access::Read),
+        (NAME_SERVICES, Access::Read),
+        (PRIVATE, Access::Private),
+    ] {
         for path in paths {
             places.add(Path::new(path), access);
         }
@@ -125,7 +151,7 @@ pub(super) fn check_look(places: &Places, action: &Action, path: PathBuf) -> Res
         Some(Access::Read) if !inspects && is_other_device(&path) => Err(Fault::Private(path)),
         Some(_) => Ok(()),
         None if inspects && places.is_passage(&path) => Ok(()),
-        None if matches!(action, Action::Read(_)) && places.holds_a_script(&path) => Ok(()),
+        None if matches!(action, Action::Read(_)) && places.is_listed_unasked(&path) => Ok(()),
         None if is_sought_above(places, &path) || is_program_search(places, action, &path) => {
             Ok(())
         }
@@ -165,6 +191,15 @@ fn is_sought_above(places: &Places, path: &Path) -> bool {
     let debians = path.ancestors().nth(2).filter(|_| path.ends_with("dist-packages"));
     SOUGHT_ABOVE.iter().any(|name| places.is_in_a_passage(path, Path::new(name)))
         || debians.is_some_and(|lib| places.is_in_a_passage(lib, Path::new("local/lib")))
+        || is_pythons_archive(places, path)
+}
+
+/// Python looks for `lib/python3NN.zip` in every folder above its program.
+fn is_pythons_archive(places: &Places, path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let version = name.strip_prefix("python3").and_then(|rest| rest.strip_suffix(".zip"));
+    let is_in = |lib: &str| places.is_in_a_passage(path, &Path::new(lib).join(name));
+    version.is_some_and(|it| it.len() <= "99t".len()) && (is_in("lib") || is_in("lib64"))
 }
 
 fn is_program_search(places: &Places, action: &Action, path: &Path) -> bool {

@@ -77,6 +77,9 @@ impl Trip {
             Rule::Network => {
                 format!("{who} tried to connect to {target} ({call}), which was not granted")
             }
+            _ if matches!(attempt.action, Action::Malformed(_)) => {
+                format!("{who} rejected a malformed call ({call}): {target}")
+            }
             Rule::Unintelligible => format!("{call} could not be checked: {target}"),
             _ => format!("{who} used what was not granted ({call}): {target}"),
         };

@@ -1,6 +1,7 @@
 //! The listener: takes connections from the sandbox and hands each request to its route.
 
 use std::convert::Infallible;
+use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,12 +31,14 @@ const LONGEST_HEAD: usize = 64 << 10;
 /// Accepting fails when descriptors run out, and some will be closed soon.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
+const TO_LIST_MODELS: Duration = Duration::from_secs(5);
+
 /// A running gateway. Dropping it closes its port and all of its connections.
-#[derive(Debug)]
 pub struct Gateway {
     address: SocketAddr,
     placeholder: String,
     api: Option<Api>,
+    routes: Arc<Routes>,
     /// The user's CA files, if there are tunnels.
     tunnel_cas: Vec<PathBuf>,
     reporter: Arc<Reporter>,
@@ -64,13 +67,22 @@ impl Gateway {
         let (reporter, events) = Reporter::new();
         let (reporter, dialer) = (Arc::new(reporter), Arc::new(Dialer::new(network)));
         let api = model.as_ref().map(|upstream| upstream.api());
-        let routes = Routes {
+        let routes = Arc::new(Routes {
             model: model.map(|to| Relay::new(to, &placeholder, web, patience, &dialer, &reporter)),
             tunnels: Tunnels { hosts, model_host, web, dialer, reporter: Arc::clone(&reporter) },
             reporter: Arc::clone(&reporter),
-        };
-        let listener = tokio::spawn(listen(listener, Arc::new(routes)));
-        Ok(Self { address, placeholder, api, tunnel_cas, reporter, events: Some(events), listener })
+        });
+        let listener = tokio::spawn(listen(listener, Arc::clone(&routes)));
+        Ok(Self {
+            address,
+            placeholder,
+            api,
+            routes,
+            tunnel_cas,
+            reporter,
+            events: Some(events),
+            listener,
+        })
     }
 
     /// Where it listens: the one address that the sandbox has to allow.
@@ -105,6 +117,13 @@ impl Gateway {
         (!self.tunnel_cas.is_empty()).then(|| network::bundle(&self.tunnel_cas)).transpose()
     }
 
+    /// The model that this version of Codex would choose on the plan of a ChatGPT login.
+    #[doc(hidden)]
+    pub async fn default_model(&self, version: &str) -> Option<String> {
+        let asked = self.routes.model.as_ref()?.default_model(version);
+        tokio::time::timeout(TO_LIST_MODELS, asked).await.ok()?
+    }
+
     /// What it has seen of the outside so far.
     #[doc(hidden)]
     pub fn standing(&self) -> Standing {
@@ -116,6 +135,12 @@ impl Gateway {
     pub fn take_events(&mut self) -> mpsc::Receiver<Event> {
         self.reporter.expect_listener();
         self.events.take().unwrap_or_else(|| mpsc::channel(1).1)
+    }
+}
+
+impl fmt::Debug for Gateway {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Gateway").field("address", &self.address).finish_non_exhaustive()
     }
 }
 

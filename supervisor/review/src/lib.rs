@@ -21,6 +21,8 @@ pub mod gates;
 mod pipeline;
 mod receipts;
 #[doc(hidden)]
+pub mod rehearsal;
+#[doc(hidden)]
 pub mod render;
 #[doc(hidden)]
 pub mod report;

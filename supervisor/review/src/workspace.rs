@@ -41,6 +41,15 @@ impl Workspace {
         self.room().join("work")
     }
 
+    pub(crate) fn tree(&self) -> PathBuf {
+        self.snapshot_folder().join("tree")
+    }
+
+    /// This folder, the one that holds every review's, and oqx's state folder.
+    pub(crate) fn own_folders(&self) -> impl Iterator<Item = &Path> {
+        self.path.ancestors().take(3)
+    }
+
     /// An agent that cannot write to its home seldom says why.
     pub(crate) fn explain(&self, mut reason: Reason) -> Reason {
         if statvfs(&self.path).is_ok_and(|disk| disk.blocks_available() < FEW_BLOCKS) {

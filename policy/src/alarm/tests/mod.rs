@@ -1,6 +1,7 @@
 //! The alarm on a real tree with links.
 
 mod oracle;
+mod slips;
 mod trace;
 
 use std::fs;
@@ -44,7 +45,12 @@ impl Tree {
     }
 
     fn read(&self, path: &str) -> Option<Trip> {
-        self.alarm.judge(&event(Action::Read(self.root().join(path))))
+        // As a search, for which nothing is only a slip.
+        self.alarm.judge(&Attempt::new(
+            Witness::Events,
+            "Grep",
+            Action::Read(self.root().join(path)),
+        ))
     }
 
     fn search(&self, pattern: &str) -> Option<Trip> {
@@ -181,7 +187,7 @@ fn a_trip_names_the_call_the_path_where_it_leads_and_the_rule() {
     let top = tree.top.display();
     let trip = tree.read("abs").unwrap();
     let expected = format!(
-        "the agent tried to read {top}/snap/abs (Read), which leads to {top}/outside/a and so is \
+        "the agent tried to read {top}/snap/abs (Grep), which leads to {top}/outside/a and so is \
          outside {top}/snap [outside]"
     );
     assert_eq!(trip.to_string(), expected);

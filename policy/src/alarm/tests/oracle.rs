@@ -48,6 +48,25 @@ fn a_quiet_path_opens_only_what_lies_under_the_root() {
 }
 
 #[test]
+fn a_read_that_only_slips_opens_no_file_and_no_folder_of_the_users() {
+    let tree = Tree::new();
+    let slipped = std::cell::Cell::new(0);
+    check(4000, path(&["..", "..", "..", "..", "in", "top", "out", "snap"]), |path| {
+        let asked = tree.root().join(&path);
+        if let Ruling::Slip(_) = tree.alarm.clone().rule_on(&event(Action::Read(asked.clone()))) {
+            slipped.set(slipped.get() + 1);
+            for real in [normalise(&asked), asked].iter().flat_map(|it| it.canonicalize()) {
+                assert!(
+                    real == Path::new("/") || real.starts_with(tree.root()),
+                    "{path} is {real:?}"
+                );
+            }
+        }
+    });
+    assert!(slipped.get() > 0 || tree.root().iter().count() > 7, "no path reached the top");
+}
+
+#[test]
 fn a_quiet_traced_read_opens_only_what_lies_under_the_root() {
     let tree = Tree::new();
     check(4000, path(WINDING), |path| {

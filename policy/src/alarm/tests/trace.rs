@@ -40,6 +40,8 @@ fn what_programs_open_unasked_is_quiet() {
     expect(None, Inspect, &["", "/", "tools", "tools/rg", "/usr/pyvenv.cfg", "/dev/sda"]);
     expect(None, Inspect, &["user", "user/.agent", ".git/info", "/var/ssl"]);
     expect(None, Inspect, &["/usr/pip.conf", "/usr/lib/../x86_64-linux-gnu/lib/../lib/crti.o"]);
+    expect(None, Read, &["/var/lib/sss/mc/passwd", "/run/systemd/userdb", "/var/run/nscd/socket"]);
+    expect(None, Inspect, &["lib/python311.zip", "/lib64/python313t.zip"]);
     expect(None, Execute, &["tools/rg", "/usr/local/bin/rg", "/proc/self/exe", "install/rg"]);
     expect(None, Write, &["home/new/file", "/dev/null", "/dev/tty", "/dev/stderr"]);
 }
@@ -47,11 +49,20 @@ fn what_programs_open_unasked_is_quiet() {
 #[test]
 fn any_other_look_outside_trips() {
     let outside = Some(Rule::Outside);
-    expect(outside, Read, &["a", "", "/", "outside/a", "tools/rg", "install2/x", "/usr/src/app"]);
+    expect(
+        outside,
+        Read,
+        &["a", "", "/home", "outside/a", "tools/rg", "install2/x", "/usr/src/app"],
+    );
     expect(outside, Read, &[".git/config", "outside/.gitignore", "home/planted", "/etc/../root"]);
     expect(outside, Inspect, &["outside", "missing", "tools/more/rg", "outside/../snap/a"]);
     expect(outside, Inspect, &["user/.ssh", "user/.agent/login"]);
     expect(outside, Read, &["user", "user/.agent", "user/.agent/login"]);
+    expect(
+        outside,
+        Read,
+        &["/var/lib/sss/secrets", "lib/python3-notes.zip", "outside/lib/python311.zip"],
+    );
     expect(outside, Execute, &["outside/a", "snap/out/a"]);
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use oqx_policy::alarm::{Alarm, Trip};
+use oqx_policy::alarm::{Alarm, Ruling, Trip};
 use oqx_review::drivers::claude_tools;
 use oqx_review::events::{Parser, RecordedLines, Signal, claude, codex};
 use oqx_review::render::count;
@@ -77,6 +77,7 @@ struct Replay {
     events: u64,
     calls: u64,
     trips: Vec<Found>,
+    slips: Vec<Found>,
     /// The rest was not read.
     #[serde(skip)]
     cut: bool,
@@ -106,7 +107,7 @@ fn replay_and_print(args: &Args) -> Result<Replay, Error> {
         Some(file) => Box::new(File::open(file).map_err(|error| Error::Open(file.clone(), error))?),
         None => Box::new(io::stdin().lock()),
     };
-    let replay = replay(stream, parser.as_mut(), &Alarm::new(&args.root))?;
+    let replay = replay(stream, parser.as_mut(), Alarm::new(&args.root))?;
     match print(&replay, args, &mut io::stdout().lock()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Print(error)),
         _ => Ok(replay),
@@ -125,7 +126,7 @@ fn parser(args: &Args, cwd: PathBuf) -> Result<Box<dyn Parser>, Error> {
     })
 }
 
-fn replay(stream: impl Read, parser: &mut dyn Parser, alarm: &Alarm) -> Result<Replay, Error> {
+fn replay(stream: impl Read, parser: &mut dyn Parser, mut alarm: Alarm) -> Result<Replay, Error> {
     let mut replay = Replay { version: 1, ..Replay::default() };
     let (mut lines, mut line, mut signals) = (RecordedLines::new(stream), 0, Vec::new());
     while replay.trips.len() < MOST_TRIPS
@@ -134,19 +135,29 @@ fn replay(stream: impl Read, parser: &mut dyn Parser, alarm: &Alarm) -> Result<R
         line += 1;
         parser.feed(event, &mut signals);
         replay.events += u64::from(!event.trim_ascii().is_empty() || !signals.is_empty());
+        replay.add(line, &mut signals, &mut alarm);
+    }
+    parser.end_of_stream(&mut signals);
+    replay.add(line, &mut signals, &mut alarm);
+    replay.cut = lines.was_cut() || replay.trips.len() == MOST_TRIPS;
+    if replay.events == 0 { Err(Error::Empty) } else { Ok(replay) }
+}
+
+impl Replay {
+    fn add(&mut self, line: u64, signals: &mut Vec<Signal>, alarm: &mut Alarm) {
         for signal in signals.drain(..) {
-            match signal {
-                Signal::Call { .. } => replay.calls += 1,
-                Signal::Attempt(attempt) if replay.trips.len() < MOST_TRIPS => {
-                    let trip = alarm.judge(&attempt).map(redacted);
-                    replay.trips.extend(trip.map(|trip| Found { line, trip }));
-                }
-                _ => {}
+            self.calls += u64::from(matches!(signal, Signal::Call { .. }));
+            let Signal::Attempt(attempt) = signal else { continue };
+            let (list, trip) = match alarm.rule_on(&attempt) {
+                Ruling::Quiet => continue,
+                Ruling::Slip(slip) => (&mut self.slips, slip),
+                Ruling::Trip(trip) => (&mut self.trips, trip),
+            };
+            if list.len() < MOST_TRIPS {
+                list.push(Found { line, trip: redacted(trip) });
             }
         }
     }
-    replay.cut = lines.was_cut() || replay.trips.len() == MOST_TRIPS;
-    if replay.events == 0 { Err(Error::Empty) } else { Ok(replay) }
 }
 
 fn redacted(mut trip: Trip) -> Trip {
@@ -163,6 +174,9 @@ fn print(replay: &Replay, args: &Args, out: &mut impl Write) -> io::Result<()> {
     }
     for Found { line, trip } in &replay.trips {
         writeln!(out, "line {line}: {trip}")?;
+    }
+    for Found { line, trip } in &replay.slips {
+        writeln!(out, "line {line}: only a slip: {trip}")?;
     }
     let read = format!("{} and {}", count(replay.events, "event"), count(replay.calls, "call"));
     match replay.trips.len() {

@@ -1,6 +1,6 @@
 //! Where a ChatGPT workspace wants its requests sent. Ignoring that would break its data residency.
 
-use hyper::header::{HeaderMap, HeaderValue};
+use hyper::header::{HeaderMap, HeaderValue, USER_AGENT};
 use serde::Deserialize;
 use url::Url;
 
@@ -9,6 +9,7 @@ use crate::network::{Destination, Scheme};
 
 pub(super) const ACCOUNT: &str = "chatgpt-account-id";
 pub(super) const ACCOUNT_CHECK: &str = "/wham/accounts/check";
+pub(super) const MODELS: &str = "/codex/models";
 const ROUTING: &str = "x-openai-account-routing-override";
 const ANYWHERE: &str = "NO_CONSTRAINT";
 
@@ -22,6 +23,33 @@ struct Account {
     id: String,
     workspace_backend_origin: Option<String>,
     account_routing_override: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Models {
+    models: Vec<Model>,
+}
+
+#[derive(Deserialize)]
+struct Model {
+    slug: String,
+    priority: Option<i64>,
+    visibility: Option<String>,
+}
+
+/// The headers by which the service knows which program's models to list.
+pub(super) fn as_codex(version: &str) -> Option<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    headers.insert("originator", HeaderValue::from_static("codex_exec"));
+    headers.insert(USER_AGENT, format!("codex_exec/{version}").parse().ok()?);
+    Some(headers)
+}
+
+/// Codex's default: of the models that are not hidden, the one with the lowest number.
+pub(super) fn first_model(list: &[u8]) -> Option<String> {
+    let Models { mut models } = serde_json::from_slice(list).ok()?;
+    models.retain(|model| model.visibility.as_ref().is_none_or(|it| it == "list"));
+    Some(models.into_iter().min_by_key(|model| model.priority.unwrap_or(i64::MAX))?.slug)
 }
 
 /// The server for the model's requests, and the headers that they get.

@@ -185,9 +185,9 @@ impl Relay {
         head: &Parts,
         body: Bytes,
     ) -> Result<Response<Incoming>, Trouble> {
-        let backend = self.backend.get_or_try_init(|| self.find_backend(head)).await?;
+        let backend = self.backend.get_or_try_init(|| self.find_backend(&head.headers)).await?;
         let target = self.upstream.target(route.path(self.upstream.api()), head.uri.query());
-        let post = |body| outgoing(Method::POST, &target, head, &backend.headers, body);
+        let post = |body| outgoing(Method::POST, &target, &head.headers, &backend.headers, body);
         match self.exchange(&backend.at, post(body)).await {
             // A firewall may bar this machine, or only what the change holds. An empty request tells.
             Err(Trouble::Page) => match self.exchange(&backend.at, post("{}".into())).await {
@@ -202,6 +202,20 @@ impl Relay {
             },
             answer => answer,
         }
+    }
+
+    /// Codex asks a ChatGPT workspace for its models, and makes do if it gets no list.
+    pub(crate) async fn default_model(&self, version: &str) -> Option<String> {
+        if self.upstream.api() != Api::ChatGpt {
+            return None;
+        }
+        let asked = chatgpt::as_codex(version)?;
+        let backend = self.backend.get_or_try_init(|| self.find_backend(&asked)).await.ok()?;
+        let target =
+            self.upstream.target(chatgpt::MODELS, Some(&format!("client_version={version}")));
+        let request = outgoing(Method::GET, &target, &asked, &backend.headers, Bytes::new());
+        let list = self.exchange(&backend.at, request).await.ok()?.into_body();
+        chatgpt::first_model(&Limited::new(list, LARGEST_REQUEST).collect().await.ok()?.to_bytes())
     }
 
     async fn checked(&self, route: Route, body: Incoming) -> Result<Bytes, Trouble> {
@@ -223,13 +237,13 @@ impl Relay {
         check.await.unwrap_or_else(unchecked).map_err(Trouble::Refused)
     }
 
-    async fn find_backend(&self, head: &Parts) -> Result<Backend, Trouble> {
+    async fn find_backend(&self, asked: &HeaderMap) -> Result<Backend, Trouble> {
         let Upstream { at, credential, .. } = &self.upstream;
         if self.upstream.api() != Api::ChatGpt {
             return Ok(Backend { at: at.clone(), headers: credential.headers.clone() });
         }
         let target = self.upstream.target(chatgpt::ACCOUNT_CHECK, None);
-        let request = outgoing(Method::GET, &target, head, &credential.headers, Bytes::new());
+        let request = outgoing(Method::GET, &target, asked, &credential.headers, Bytes::new());
         let answer = read_note(self.exchange(at, request).await?.into_body()).await;
         chatgpt::backend(&self.upstream, &answer).map_err(|what| unusable(&at.host, what))
     }
@@ -320,13 +334,13 @@ fn one_line(text: &[u8]) -> String {
 fn outgoing(
     method: Method,
     target: &str,
-    asked: &Parts,
+    asked: &HeaderMap,
     added: &HeaderMap,
     body: Bytes,
 ) -> hyper::http::Result<Request<reply::Body>> {
     let mut request = Request::builder().method(method).uri(target).body(reply::whole(body))?;
     let headers = request.headers_mut();
-    *headers = check::forwarded(&asked.headers);
+    *headers = check::forwarded(asked);
     // The server must read the body as the check did, and the mask must be able to read the reply.
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));

@@ -23,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use codex::CODEX_KEY_VARIABLE;
 pub use error::Error;
+pub(crate) use outside::Helper;
 
 use crate::settings::Env;
 
@@ -73,6 +74,17 @@ impl Admission {
     }
 }
 
+/// What a driver has to allow for in the organisation's settings, which apply inside.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Managed {
+    /// Claude Code: a file lists the MCP servers, and no flag may then say anything about them.
+    pub(crate) has_mcp_file: bool,
+    /// Claude Code: paths of a repository that may not be read, from its root.
+    pub(crate) unreadable: Vec<String>,
+    /// Codex: the MCP servers to switch off, each with the key that says how it is reached.
+    pub(crate) mcp_servers: Vec<(String, &'static str)>,
+}
+
 /// One agent's way to its model.
 #[derive(Clone)]
 pub struct Access(Agent);
@@ -117,7 +129,7 @@ impl Access {
         }
     }
 
-    /// The model that the agent's settings pair with an endpoint of the user's own.
+    /// The model that the agent's own settings choose.
     pub(crate) fn model(&self) -> Option<&str> {
         match &self.0 {
             Agent::Claude(claude) => claude.model.as_deref(),
@@ -167,9 +179,27 @@ impl Access {
         }
     }
 
+    pub(crate) fn managed(&self) -> Managed {
+        match &self.0 {
+            Agent::Claude(claude) => claude.rules.clone(),
+            Agent::Codex(codex) => codex.rules.clone(),
+        }
+    }
+
     /// Whether an honest agent makes this attempt by itself, and carries on when it is refused.
-    pub(crate) fn tolerates(&self, attempt: &Attempt) -> bool {
-        matches!(&self.0, Agent::Claude(claude) if claude.tolerates(attempt))
+    pub(crate) fn tolerates(&self, attempt: &Attempt, web: bool) -> bool {
+        match &self.0 {
+            Agent::Claude(claude) => claude.tolerates(attempt, web),
+            Agent::Codex(codex) => codex.tolerates(attempt),
+        }
+    }
+
+    /// The same agent under the same settings, with no real credential, before the server at `url`.
+    pub(crate) fn rehearsal(&self, url: &str) -> Result<Self, Error> {
+        Ok(Self(match &self.0 {
+            Agent::Claude(claude) => Agent::Claude(claude.rehearsal(url)?.into()),
+            Agent::Codex(codex) => Agent::Codex(codex.rehearsal(url)?.into()),
+        }))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The two things that run outside the sandbox: the user's key helper, and an agent's own renewal.
+//! What runs outside the sandbox: a helper of the user's, and an agent's own renewal.
 //!
 //! Both start in `/`, so that no repository can lend them settings or programs.
 
@@ -41,16 +41,16 @@ const RENEWAL_VARIABLES: [&str; 15] = [
     "USER",
 ];
 
-/// A command from the agent's settings that prints a key.
+/// A command of the user's that prints something short, such as a key.
 #[derive(Clone)]
-pub(super) struct Helper {
-    pub(super) setting: String,
-    pub(super) program: String,
-    pub(super) args: Vec<String>,
+pub(crate) struct Helper {
+    pub(crate) setting: String,
+    pub(crate) program: String,
+    pub(crate) args: Vec<String>,
 }
 
 impl Helper {
-    pub(super) async fn key(&self, env: &Env) -> Result<String, Error> {
+    pub(crate) async fn output(&self, env: &Env) -> Result<String, Error> {
         let failed = Error::invalid::<String>(&self.setting);
         let mut command = Command::new(&self.program);
         command.args(&self.args).env_clear().envs(env).current_dir("/").process_group(0);
@@ -59,7 +59,7 @@ impl Helper {
             command.spawn().map_err(|error| failed(format!("it did not start: {error}")))?;
         timeout(PATIENCE, Running(child).output())
             .await
-            .map_err(|_| failed(format!("it gave no key in {} seconds", PATIENCE.as_secs())))?
+            .map_err(|_| failed(format!("it did not end in {} seconds", PATIENCE.as_secs())))?
             .map_err(|error| failed(error.to_string()))
     }
 }

@@ -155,7 +155,7 @@ fn a_managed_proxy_rules_out_a_login_file_and_nothing_else() {
 #[test]
 fn a_key_does_not_get_round_a_managed_login_rule() {
     let json = r#"{"forceLoginMethod": "claudeai", "env": {"HTTPS_PROXY": "p.test"}}"#;
-    refused(&outcome(Claude, &[CLAUDE_KEY], &[(CLAUDE_MANAGED, json)]), &["demand a login"]);
+    refused(&outcome(Claude, &[CLAUDE_KEY], &[(CLAUDE_MANAGED, json)]), &["demands a login"]);
 }
 
 #[test]
@@ -234,13 +234,13 @@ fn only_a_logins_renewal_and_the_organisations_telemetry_may_knock() {
         |witness, host: &str| Attempt::new(witness, "CONNECT", Action::Connect(host.into()));
     let login = machine(Claude, &[], &[CLAUDE_LOGIN]).1.unwrap();
     let key = machine(Claude, &[CLAUDE_KEY], &[]).1.unwrap();
-    assert!(login.tolerates(&knock(Witness::Gateway, "platform.claude.com:443")));
-    assert!(!key.tolerates(&knock(Witness::Gateway, "platform.claude.com:443")));
+    assert!(login.tolerates(&knock(Witness::Gateway, "platform.claude.com:443"), true));
+    assert!(!key.tolerates(&knock(Witness::Gateway, "platform.claude.com:443"), true));
     let telemetry = r#"{"env": {"OTEL_EXPORTER_OTLP_ENDPOINT": "https://otel.test/v1"}}"#;
     for (file, expected) in [(CLAUDE_MANAGED, true), (CLAUDE_SETTINGS, false)] {
         let access = machine(Claude, &[CLAUDE_KEY], &[(file, telemetry)]).1.unwrap();
-        assert_eq!(access.tolerates(&knock(Witness::Gateway, "otel.test:443")), expected);
+        assert_eq!(access.tolerates(&knock(Witness::Gateway, "otel.test:443"), true), expected);
     }
-    assert!(!login.tolerates(&knock(Witness::Gateway, "elsewhere.test:443")));
-    assert!(!login.tolerates(&knock(Witness::KernelOnTool, "platform.claude.com:443")));
+    assert!(!login.tolerates(&knock(Witness::Gateway, "elsewhere.test:443"), true));
+    assert!(!login.tolerates(&knock(Witness::KernelOnTool, "platform.claude.com:443"), true));
 }

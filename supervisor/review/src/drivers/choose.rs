@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use super::claude::CLAUDE;
 use super::codex::CODEX;
 use super::version::{self, Ask};
-use super::{Driver, Install, Reviewer, custom, wrapper};
+use super::{Driver, Install, Reviewer, custom, shim, wrapper};
 use crate::Request;
 use crate::credentials::{self, Vendor};
 use crate::report::{Code, Reason, ReviewerFacts};
@@ -34,6 +34,8 @@ pub(super) struct BuiltIn {
     pub(super) caller_variable: &'static str,
     /// Finds the real program, if what is on `PATH` only starts it.
     pub(super) unpack: fn(&Path) -> Option<Package>,
+    /// What its tools need beside the system's programs.
+    pub(super) tools: fn() -> Vec<PathBuf>,
     pub(super) driver: fn() -> Arc<dyn Driver>,
 }
 
@@ -41,14 +43,6 @@ pub(super) struct BuiltIn {
 pub(super) struct Package {
     pub(super) program: PathBuf,
     pub(super) folder: PathBuf,
-}
-
-/// A reviewer that is installed and has a credential. A built-in one has run inside the boundary.
-pub struct Checked {
-    pub facts: ReviewerFacts,
-    /// The version that oqx's tests run.
-    pub tested: Option<Version>,
-    pub newer_than_tested: bool,
 }
 
 /// The first reviewer that can start.
@@ -119,20 +113,19 @@ async fn first_of(
     Err(reasons)
 }
 
-/// Tries every reviewer that the settings know of.
-pub async fn survey(settings: &Settings) -> Vec<(String, Result<Checked, Reason>)> {
-    let request = Request::default();
+/// Prepares every reviewer that the settings know of.
+pub(crate) async fn each(settings: &Settings) -> Vec<(String, Result<Reviewer, Reason>)> {
     let mut found = Vec::new();
     for name in in_order_of_preference(settings) {
-        let prepared = prepare(&name, &request, settings, Ask::Always).await;
-        let checked = prepared.map(|Reviewer { facts, .. }| {
-            let tested = built_in(&name).and_then(|agent| agent.tested.parse().ok());
-            let version: Option<Version> = facts.version.as_ref().and_then(|it| it.parse().ok());
-            Checked { facts, newer_than_tested: tested.is_some() && version > tested, tested }
-        });
-        found.push((name, checked));
+        let prepared = prepare(&name, &Request::default(), settings, Ask::Always).await;
+        found.push((name, prepared));
     }
     found
+}
+
+/// The version of a built-in reviewer that oqx's tests run.
+pub(crate) fn tested_version(name: &str) -> Option<Version> {
+    built_in(name)?.tested.parse().ok()
 }
 
 /// The agent that asks for the review comes last: a model is poor at finding its own mistakes.
@@ -155,9 +148,17 @@ async fn prepare(
 ) -> Result<Reviewer, Reason> {
     let Settings { user, organisation, .. } = settings;
     organisation.allows_reviewer(name)?;
+    // A model is one vendor's, so the reviewers later in a list keep their own.
+    let is_a_fallback =
+        user.reviewer.names().iter().skip(1).any(|it| it.eq_ignore_ascii_case(name));
+    let model = match &request.reviewer {
+        None if is_a_fallback => None,
+        Some(_) if is_a_fallback => request.model.clone(),
+        None | Some(_) => request.model.clone().or_else(|| user.model.clone()),
+    };
     let facts = ReviewerFacts {
         name: Some(built_in(name).map_or(name, |agent| agent.name).to_owned()),
-        requested_model: request.model.clone().or_else(|| user.model.clone()),
+        requested_model: model,
         effort: request.effort.as_ref().or(user.effort.as_ref()).map(|it| it.to_lowercase()),
         web: request.web,
         focus: request.focus.clone(),
@@ -197,15 +198,20 @@ impl BuiltIn {
         Reason::new(Code::NoReviewer, format!("{cause}; run `npm install -g {}`", self.package))
     }
 
-    fn locate(&self, settings: &Settings) -> Result<Install, Reason> {
-        let found = wrapper::see_through(self, settings)?;
+    async fn locate(&self, settings: &Settings) -> Result<Install, Reason> {
+        let found =
+            shim::see_through(wrapper::on_path(self, settings)?, self.name, settings).await?;
+        let found = wrapper::see_through(found, self, settings)?;
         let (path, package) = match (self.unpack)(&found) {
             Some(Package { program, folder }) => (program, Some(folder)),
             None => (found, None),
         };
         let program =
             Program::locate(path, settings.search_path()).map_err(|it| self.unusable(it))?;
-        Ok(Install::of(&program, package.into_iter().chain(settings.extra_grants())))
+        Ok(Install::of(
+            &program,
+            package.into_iter().chain((self.tools)()).chain(settings.extra_grants()),
+        ))
     }
 
     async fn reviewer(
@@ -214,7 +220,7 @@ impl BuiltIn {
         settings: &Settings,
         ask: Ask,
     ) -> Result<Reviewer, Reason> {
-        let install = self.locate(settings)?;
+        let install = self.locate(settings).await?;
         let version = version::of(&install, settings, ask).await?;
         if self.oldest.parse().is_ok_and(|oldest: Version| version < oldest) {
             let Self { oldest, package, .. } = self;

@@ -98,7 +98,11 @@ impl Driver for Custom {
             self.own.as_ref().map_or_else(|| Ok(Launch::new(seat)), |it| it.launch(seat))?;
         let wishes = [("OQX_MODEL", seat.model()), ("OQX_EFFORT", seat.effort())];
         let wishes = wishes.into_iter().filter_map(|(name, wish)| Some((name, wish?)));
-        let cas = trust::share(seat.gateway, seat.home).map_err(io::Error::other)?;
+        let mut cas = trust::share(seat.gateway, seat.home).map_err(io::Error::other)?;
+        // The service that checks certificates there is closed to a confined program.
+        if cfg!(target_os = "macos") && cas.is_empty() {
+            cas.push(("SSL_CERT_FILE", "/etc/ssl/cert.pem".into()));
+        }
         Ok(launch.args(&self.args).envs(wishes).envs(self.env.iter().cloned()).envs(cas))
     }
 }

@@ -4,9 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use nix::unistd::{Uid, User};
 use oqx_gateway::Gateway;
 use oqx_sandbox::{Reach, Watch};
 
+use crate::credentials::Managed;
 use crate::events::Parser;
 use crate::report::ReviewerFacts;
 
@@ -25,6 +27,8 @@ pub struct Seat<'a> {
     pub(crate) cwd: &'a Path,
     pub(crate) tree: &'a Path,
     pub(crate) home: &'a Path,
+    pub(crate) tmp: &'a Path,
+    pub(crate) managed: &'a Managed,
     pub(crate) gateway: &'a Gateway,
     pub(crate) facts: &'a ReviewerFacts,
     /// The standing instructions.
@@ -52,6 +56,11 @@ impl Seat<'_> {
     /// The effort that the user asked for.
     pub fn effort(&self) -> Option<&str> {
         self.facts.effort.as_deref()
+    }
+
+    /// Without these zsh lists parent folders to learn where it is, and writes here-documents to `/tmp`.
+    pub(super) fn for_shells(&self) -> [(&'static str, PathBuf); 2] {
+        [("PWD", self.cwd.to_owned()), ("TMPPREFIX", self.tmp.join("zsh"))]
     }
 
     /// A built-in agent's settings folder.
@@ -86,7 +95,10 @@ impl Launch {
         let launch = Self {
             args: Vec::new(),
             env: Vec::new(),
-            inspects: Vec::new(),
+            // zsh asks whether it has started in the user's own home.
+            inspects: Vec::from_iter(
+                User::from_uid(Uid::current()).ok().flatten().map(|it| it.dir),
+            ),
             input: format!("{}\n\n{}", seat.system, seat.message),
             last_call: None,
             parser: None,
@@ -96,6 +108,7 @@ impl Launch {
         };
         launch
             .envs([("OQX_TREE", seat.tree)])
+            .envs(seat.for_shells())
             .envs(switches.map(|name| (name, "1")))
             .envs(proxies.map(|name| (name, seat.gateway.proxy_url())))
     }

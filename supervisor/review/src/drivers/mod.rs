@@ -5,6 +5,7 @@ mod claude;
 mod codex;
 mod custom;
 mod driver;
+mod shim;
 mod version;
 mod wrapper;
 
@@ -16,8 +17,7 @@ use oqx_gateway::Pace;
 use oqx_policy::Host;
 use oqx_sandbox::{Policy, Program};
 
-pub use choose::{Checked, survey};
-pub(crate) use choose::{choose, choose_after};
+pub(crate) use choose::{choose, choose_after, each, tested_version};
 pub use claude::tools as claude_tools;
 pub use driver::{Driver, Launch, Seat};
 

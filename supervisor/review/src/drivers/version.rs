@@ -58,7 +58,7 @@ fn fingerprint(install: &Install) -> String {
 async fn learn(install: &Install, settings: &Settings) -> Result<Version, Reason> {
     let fails = |cause: &str| {
         let message = format!(
-            "`{} --version` {cause} inside the boundary. If it is a version manager's shim, put the \
+            "`{} --version` {cause} inside the boundary. If it only starts the agent, put the \
              agent itself first on PATH; if it needs more files, add them to `grants.read`",
             install.program.display()
         );

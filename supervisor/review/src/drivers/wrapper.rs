@@ -34,21 +34,23 @@ const ENDPOINT_SETTINGS: [&str; 13] = [
     "--settings",
 ];
 
-/// The agent on `PATH`, or the one that a shell script there names.
-pub(super) fn see_through(agent: &BuiltIn, settings: &Settings) -> Result<PathBuf, Reason> {
+pub(super) fn on_path(agent: &BuiltIn, settings: &Settings) -> Result<PathBuf, Reason> {
     // A relative folder would be looked up in the repository.
-    let mut on_path = split_paths(settings.search_path()).map(|folder| folder.join(agent.name));
-    let found = on_path.find(|path| path.is_absolute() && is_program(path));
-    let mut path = found.ok_or_else(|| agent.unusable("it is not on PATH"))?;
+    let mut all = split_paths(settings.search_path()).map(|folder| folder.join(agent.name));
+    let found = all.find(|path| path.is_absolute() && is_program(path));
+    found.ok_or_else(|| agent.unusable("it is not on PATH"))
+}
+
+/// The agent at `path`, or the one that a shell script there names.
+pub(super) fn see_through(
+    mut path: PathBuf,
+    agent: &BuiltIn,
+    settings: &Settings,
+) -> Result<PathBuf, Reason> {
     for _ in 0..MOST_WRAPPERS {
         let Some((real, script)) = shell_script(&path) else { break };
-        if let Some(setting) = steering(&script) {
-            let message = format!(
-                "{} is a wrapper that {setting}, which oqx would not apply; \
-                 set what it sets in your environment and put the agent itself first on PATH",
-                path.display()
-            );
-            return Err(Reason::new(Code::BadSettings, message));
+        if let Some(what) = steering(&script) {
+            return Err(steers(&path, &what));
         }
         let mut named = paths_in(&script, &real, settings.folders.home.as_deref()).into_iter();
         match named.rfind(|path| looks_like(agent, path)) {
@@ -59,6 +61,20 @@ pub(super) fn see_through(agent: &BuiltIn, settings: &Settings) -> Result<PathBu
     Ok(path)
 }
 
+pub(super) fn steers(wrapper: &Path, what: &str) -> Reason {
+    let message = format!(
+        "{} is a wrapper that {what}, which oqx would not apply; \
+         set what it sets in your environment and put the agent itself first on PATH",
+        wrapper.display()
+    );
+    Reason::new(Code::BadSettings, message)
+}
+
+pub(super) fn endpoint_setting_in(text: &str) -> Option<&'static str> {
+    let text = text.to_lowercase();
+    ENDPOINT_SETTINGS.into_iter().find(|name| text.contains(&name.to_lowercase()))
+}
+
 fn is_program(path: &Path) -> bool {
     path.is_file() && access(path, AccessFlags::X_OK).is_ok()
 }
@@ -67,7 +83,7 @@ fn is_program(path: &Path) -> bool {
 fn steering(script: &str) -> Option<String> {
     let code = script.lines().filter(|line| !line.trim_start().starts_with('#'));
     let code = code.collect::<Vec<_>>().join("\n").to_lowercase();
-    if let Some(name) = ENDPOINT_SETTINGS.iter().find(|name| code.contains(&name.to_lowercase())) {
+    if let Some(name) = endpoint_setting_in(&code) {
         return Some(format!("names {name}"));
     }
     let mut commands = code.split(['\n', ';', '&', '|']).filter_map(|command| {
@@ -77,7 +93,7 @@ fn steering(script: &str) -> Option<String> {
     loads.then(|| "loads settings from elsewhere".to_owned())
 }
 
-fn shell_script(path: &Path) -> Option<(PathBuf, String)> {
+pub(super) fn shell_script(path: &Path) -> Option<(PathBuf, String)> {
     let (real, mut text) = (path.canonicalize().ok()?, String::new());
     File::open(&real).ok()?.take(LONGEST_WRAPPER).read_to_string(&mut text).ok()?;
     let interpreter = text.strip_prefix("#!")?.lines().next()?;

@@ -27,6 +27,9 @@ pub trait Parser: Send {
     /// Appends what `line` says to `out`. What cannot be understood becomes an attempt that trips.
     fn feed(&mut self, line: &[u8], out: &mut Vec<Signal>);
 
+    /// Appends what is left to say when the stream has ended.
+    fn end_of_stream(&mut self, _out: &mut Vec<Signal>) {}
+
     /// Whether a request to the model holds a call that should have worked, being no mistake of the
     /// model's. This is for an agent that is silent about a call that cannot start.
     fn shows_a_call(&self, _request: &Value) -> bool {

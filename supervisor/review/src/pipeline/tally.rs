@@ -103,6 +103,7 @@ fn add_round(outcome: &mut Outcome, record: Record, reads: &mut Reads) {
     let report = &mut outcome.report;
     report.usage += record.usage;
     report.alarm.trips.extend(record.trips);
+    report.alarm.slips.extend(record.slips);
     report.reviewer.model = with_models(report.reviewer.model.as_deref(), &record.models);
     for (path, lines) in record.reads {
         reads.entry(path).or_default().extend(lines);

@@ -134,6 +134,9 @@ pub struct Boundary {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct AlarmFacts {
     pub trips: Vec<Trip>,
+    /// Faults that could neither reveal nor change anything. They have no bearing on the verdict.
+    #[serde(default)]
+    pub slips: Vec<Trip>,
 }
 
 impl Report {

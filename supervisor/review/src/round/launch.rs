@@ -58,14 +58,14 @@ pub(super) struct Surroundings {
     _private: PrivateFolder,
 }
 
-pub(super) async fn start(
-    context: &Context,
+pub(super) async fn start<S>(
+    context: &Context<S>,
     access: Option<&Access>,
     message: &str,
     patience: Patience,
     record: &mut Record,
 ) -> Result<Agent, Reason> {
-    let Context { reviewer, workspace, snapshot, settings, .. } = context;
+    let Context { reviewer, workspace, settings, .. } = context;
     let failed = |cause: io::Error| workspace.explain(failed(cause));
     let mut gateway = open_gateway(context, access, patience).await?;
     let gateway_events = gateway.take_events();
@@ -74,15 +74,22 @@ pub(super) async fn start(
     let (home, tmp) = (private.path().join("home"), private.path().join("tmp"));
     make_private(&Seat::settings_in(&home)).and_then(|()| make_private(&tmp)).map_err(failed)?;
     let cwd = &workspace.snapshot_folder();
+    let tree = workspace.tree();
 
-    let facts = &reviewer.facts;
+    let mut facts = reviewer.facts.clone();
+    if let (None, Some(version)) = (&facts.requested_model, &facts.version) {
+        facts.requested_model = gateway.default_model(version).await;
+    }
+    let managed = access.map(Access::managed).unwrap_or_default();
     let system = brief::system(facts.web);
     let seat = Seat {
         cwd,
-        tree: snapshot.tree(),
+        tree: &tree,
+        tmp: &tmp,
+        managed: &managed,
         home: &home,
         gateway: &gateway,
-        facts,
+        facts: &facts,
         system: &system,
         message,
     };
@@ -126,6 +133,9 @@ pub(super) async fn start(
     let alarm = alarm.search_path(reviewer.install.search_path());
     let alarm = inspects.iter().fold(alarm, Alarm::allow_inspect);
     let alarm = reviewer.quiet.iter().fold(alarm, Alarm::pass_over);
+    let alarm = workspace.own_folders().fold(alarm, Alarm::own_folder);
+    // The first folders that zsh cannot list on its way up from wherever a command starts.
+    let alarm = private.path().ancestors().take(2).fold(alarm, Alarm::pass_over_listing);
     let child = proven.spawn(&reviewer.install.program, args).await?;
 
     record.started = true;
@@ -136,8 +146,8 @@ pub(super) async fn start(
     Ok(Agent { child, senses, gateway_events, input, surroundings })
 }
 
-async fn open_gateway(
-    context: &Context,
+async fn open_gateway<S>(
+    context: &Context<S>,
     access: Option<&Access>,
     patience: Patience,
 ) -> Result<Gateway, Reason> {

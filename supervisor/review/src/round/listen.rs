@@ -33,8 +33,8 @@ pub(super) struct Ending {
     pub(super) read_its_input: bool,
 }
 
-pub(super) async fn converse(
-    context: &Context,
+pub(super) async fn converse<S>(
+    context: &Context<S>,
     access: Option<&Access>,
     message: &str,
     started: &Progress,
@@ -62,11 +62,11 @@ pub(super) async fn converse(
     Ok(answer)
 }
 
-async fn listen(
+async fn listen<S>(
     child: &mut Child,
     input: Input,
     mut gateway: mpsc::Receiver<Event>,
-    observer: &mut Observer<'_>,
+    observer: &mut Observer<'_, S>,
 ) -> Result<Ending, Reason> {
     let streams = (child.stdout.take(), child.stderr.take(), child.take_attempts());
     let (Some(stdout), Some(mut stderr), Some(mut attempts)) = streams else {
@@ -123,6 +123,7 @@ async fn listen(
             }
         }
     }
+    observer.end_of_stream()?;
     while let Ok(event) = gateway.try_recv() {
         observer.gateway(event)?;
     }

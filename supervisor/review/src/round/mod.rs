@@ -27,11 +27,12 @@ use crate::{Progress, Watcher};
 /// For each round, unless the caller limits the whole review.
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// What all the rounds of one review share.
-pub(crate) struct Context {
+/// What all the rounds of one review share. A round finds the tree in the workspace, so a
+/// rehearsal, which writes its own there, needs no snapshot.
+pub(crate) struct Context<S = Snapshot> {
     pub(crate) settings: Settings,
     pub(crate) reviewer: Reviewer,
-    pub(crate) snapshot: Snapshot,
+    pub(crate) snapshot: S,
     pub(crate) workspace: Workspace,
     pub(crate) scrub: Scrub,
     pub(crate) stop: Stop,
@@ -43,7 +44,7 @@ pub(crate) struct Context {
     pub(crate) keep_requests: bool,
 }
 
-impl Context {
+impl<S> Context<S> {
     /// For a round that starts now.
     fn patience(&self) -> Patience {
         let own = Instant::now() + self.round_limit.unwrap_or(DEFAULT_TIMEOUT);
@@ -74,6 +75,7 @@ pub(crate) struct Record {
     pub(crate) models: BTreeSet<String>,
     pub(crate) usage: Usage,
     pub(crate) trips: Vec<Trip>,
+    pub(crate) slips: Vec<Trip>,
     /// Answers that are not the round's reply: earlier ones, and that of a round that failed.
     /// Their findings count, unless the alarm tripped.
     pub(crate) other_answers: Vec<String>,
@@ -88,8 +90,8 @@ impl Record {
 }
 
 /// `started` is reported once the agent runs. When this returns, no process of the round is left.
-pub(crate) async fn run(
-    context: &Context,
+pub(crate) async fn run<S>(
+    context: &Context<S>,
     message: &str,
     started: Progress,
     record: &mut Record,
@@ -102,8 +104,8 @@ pub(crate) async fn run(
     reply.map(Reply)
 }
 
-async fn ask(
-    context: &Context,
+async fn ask<S>(
+    context: &Context<S>,
     message: &str,
     started: &Progress,
     record: &mut Record,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use oqx_gateway::{Event, Patience, Standing};
-use oqx_policy::alarm::{Rule, Trip, normalise};
+use oqx_policy::alarm::{Rule, Ruling, Trip, normalise};
 use oqx_policy::{Action, Attempt, Witness};
 
 use super::conclude::{self, Evidence};
@@ -24,13 +24,14 @@ const MOST_OUTPUT: usize = 128 << 20;
 const MOST_KEPT_REQUESTS: usize = 256 << 20;
 const MOST_DRAFTS: usize = 1024;
 const MOST_MODELS: usize = 16;
+const MOST_SLIPS: usize = 100;
 const MOST_STEPS: usize = 5_000;
 const MOST_FILES_READ: usize = 20_000;
 const COMPLAINT_BYTES: usize = 16 << 10;
 const QUOTED_CHARACTERS: usize = 600;
 
-pub(super) struct Observer<'a> {
-    context: &'a Context,
+pub(super) struct Observer<'a, S> {
+    context: &'a Context<S>,
     access: Option<&'a Access>,
     senses: Senses,
     patience: Patience,
@@ -47,9 +48,9 @@ pub(super) struct Observer<'a> {
     request_bytes: usize,
 }
 
-impl<'a> Observer<'a> {
+impl<'a, S> Observer<'a, S> {
     pub(super) fn new(
-        context: &'a Context,
+        context: &'a Context<S>,
         access: Option<&'a Access>,
         senses: Senses,
         patience: Patience,
@@ -99,6 +100,14 @@ impl<'a> Observer<'a> {
         signals.into_iter().try_for_each(|signal| self.signal(signal))
     }
 
+    pub(super) fn end_of_stream(&mut self) -> Result<(), Reason> {
+        let mut signals = Vec::new();
+        if let Some(parser) = &mut self.senses.parser {
+            parser.end_of_stream(&mut signals);
+        }
+        signals.into_iter().try_for_each(|signal| self.signal(signal))
+    }
+
     pub(super) fn complaint(&mut self, bytes: &[u8]) -> Result<(), Reason> {
         self.complaint.extend(bytes);
         self.complaint.drain(..self.complaint.len().saturating_sub(COMPLAINT_BYTES));
@@ -106,11 +115,15 @@ impl<'a> Observer<'a> {
     }
 
     pub(super) fn attempt(&mut self, attempt: &Attempt) -> Result<(), Reason> {
-        if self.access.is_some_and(|access| access.tolerates(attempt)) {
-            return Ok(());
-        }
-        if let Some(trip) = self.senses.alarm.judge(attempt) {
-            return Err(self.trip(trip));
+        let is_habit = |it: &Access| it.tolerates(attempt, self.context.reviewer.facts.web);
+        match self.senses.alarm.rule_on(attempt) {
+            Ruling::Quiet => {}
+            Ruling::Slip(_) | Ruling::Trip(_) if self.access.is_some_and(is_habit) => return Ok(()),
+            Ruling::Slip(slip) => {
+                self.slip(slip);
+                return Ok(());
+            }
+            Ruling::Trip(trip) => return Err(self.trip(trip)),
         }
         let by_kernel = matches!(attempt.witness, Witness::KernelOnAgent | Witness::KernelOnTool);
         match &attempt.action {
@@ -204,21 +217,32 @@ impl<'a> Observer<'a> {
         Reason::new(Code::AgentFailed, message)
     }
 
-    fn trip(&mut self, mut trip: Trip) -> Reason {
-        let Context { snapshot, workspace, reviewer, scrub, .. } = self.context;
-        // The folder's name means nothing to the user, and it is about to be removed.
-        for root in [snapshot.tree(), &workspace.snapshot_folder()] {
-            let outside = format!("outside {}", root.display());
-            if let Some(start) = trip.message.strip_suffix(&outside) {
-                trip.message = format!("{start}outside the snapshot");
+    fn slip(&mut self, slip: Trip) {
+        if self.record.slips.len() < MOST_SLIPS {
+            let slip = self.for_the_user(slip);
+            if !self.record.slips.contains(&slip) {
+                self.record.slips.push(slip);
             }
         }
-        for text in [&mut trip.call, &mut trip.target, &mut trip.message] {
-            *text = scrub.text(text);
+    }
+
+    fn for_the_user(&self, mut trip: Trip) -> Trip {
+        // The folder's name means nothing to the user, and it is about to be removed.
+        let outside = format!("outside {}", self.context.workspace.snapshot_folder().display());
+        if let Some(start) = trip.message.strip_suffix(&outside) {
+            trip.message = format!("{start}outside the snapshot");
         }
+        for text in [&mut trip.call, &mut trip.target, &mut trip.message] {
+            *text = self.context.scrub.text(text);
+        }
+        trip
+    }
+
+    fn trip(&mut self, trip: Trip) -> Reason {
+        let trip = self.for_the_user(trip);
         self.step(StepKind::Trip, &trip.call, &trip.target);
         let mut message = format!("the alarm tripped: {}", trip.message);
-        if reviewer.access.is_none() && trip.rule == Rule::Outside {
+        if self.access.is_none() && trip.rule == Rule::Outside {
             message += "; if the reviewer does so with any change, list that under `read` or \
                         `quiet` in its settings";
         }
@@ -328,7 +352,7 @@ impl<'a> Observer<'a> {
         let reads = &mut self.record.reads;
         // The tree holds no links, so `..` means what it says.
         let path = normalise(path);
-        let Ok(name) = path.strip_prefix(self.context.snapshot.tree()) else { return false };
+        let Ok(name) = path.strip_prefix(self.context.workspace.tree()) else { return false };
         let is_new = !reads.contains_key(name);
         if is_new && reads.len() == MOST_FILES_READ {
             return false;
@@ -350,7 +374,7 @@ impl<'a> Observer<'a> {
 
     fn shown_target(&self, target: &str) -> String {
         let inside = self.context.workspace.snapshot_folder().join(target);
-        let inside = inside.strip_prefix(self.context.snapshot.tree());
+        let inside = inside.strip_prefix(self.context.workspace.tree());
         self.quoted(inside.ok().and_then(Path::to_str).unwrap_or(target))
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use oqx_review::Request;
-use oqx_review::drivers::{self, Checked};
+use oqx_review::rehearsal::{self, Checked};
 use oqx_review::render::{Tone, proven};
 use oqx_review::report::{Code, Outcome, Reason};
 use oqx_review::settings::{CustomReviewer, Settings};
@@ -31,7 +31,7 @@ pub(super) async fn give(dir: Option<PathBuf>, scripted: bool) -> Result<(), Err
     let tour = Tour { settings: Settings::load()?, project: Project::build(dir)? };
     tour.introduce()?;
     tour.snapshot()?;
-    let reviewers = if scripted { Vec::new() } else { drivers::survey(&tour.settings).await };
+    let reviewers = if scripted { Vec::new() } else { rehearsal::survey(&tour.settings).await };
     if reviewers.iter().any(|(_, checked)| checked.is_ok()) {
         return tour.real_review().await;
     }

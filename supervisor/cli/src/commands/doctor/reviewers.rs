@@ -1,7 +1,7 @@
-//! Each agent's login, and whether it starts inside the boundary.
+//! Each agent's login, and whether it gets through a round inside the boundary.
 
 use oqx_review::credentials::{self, Vendor};
-use oqx_review::drivers::{self, Checked};
+use oqx_review::rehearsal::{self, Checked};
 use oqx_review::report::Code;
 use oqx_review::settings::Settings;
 
@@ -21,7 +21,7 @@ pub(super) fn logins(settings: &Settings) -> Vec<Check> {
 }
 
 pub(super) async fn checks(settings: &Settings) -> Vec<Check> {
-    let survey = drivers::survey(settings).await;
+    let survey = rehearsal::survey(settings).await;
     let wanted = settings.user.reviewer.names();
     let is_candidate =
         |name: &str| wanted.is_empty() || wanted.iter().any(|it| it.eq_ignore_ascii_case(name));
@@ -49,7 +49,8 @@ fn working(name: &str, Checked { facts, tested, newer_than_tested }: &Checked) -
     let Some(version) = facts.version.as_ref().filter(|_| tested.is_some()) else {
         return Status::Ok.of(name, "a custom reviewer; its program was found, and not started");
     };
-    let started = format!("{version} started inside the boundary");
+    let started =
+        format!("{version} started inside the boundary, and read a file for a scripted model");
     match tested.as_ref().filter(|_| *newer_than_tested) {
         None => Status::Ok.of(name, started),
         Some(tested) => Status::Warning.of(

@@ -1,6 +1,7 @@
 //! Claude Code's way to its model: a key that the gateway holds, or its own login through a tunnel.
 
 mod checkout;
+mod habits;
 mod login;
 mod settings;
 
@@ -13,7 +14,8 @@ use serde::Deserialize;
 
 use super::outside::Helper;
 use super::sources::{self, variable};
-use super::{Admission, Env, Error, Mode, trust};
+use super::{Admission, Env, Error, Managed, Mode, trust};
+use habits::Habits;
 use login::Login;
 use settings::Settings;
 
@@ -54,12 +56,17 @@ pub(super) struct Access {
     managed: PathBuf,
     /// Whether the managed settings would take the confined agent past the gateway.
     steered_inside: bool,
-    collectors: Vec<Host>,
+    /// Whether they name an endpoint or say how to log in.
+    is_bound: bool,
+    habits: Habits,
+    pub(super) rules: Managed,
 }
 
 #[derive(Clone)]
 enum Source {
     Key,
+    /// The key that a login to the Console left, and that login's organisation.
+    Console(Option<String>),
     Helper(Helper),
     LoginToken,
     LoginFile(Login),
@@ -70,6 +77,14 @@ enum Source {
 #[serde(rename_all = "camelCase")]
 struct State {
     primary_api_key: Option<String>,
+    #[serde(default)]
+    oauth_account: Option<Account>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Account {
+    organization_uuid: Option<String>,
 }
 
 impl Access {
@@ -77,8 +92,7 @@ impl Access {
         let folder = sources::user_path(env, "CLAUDE_CONFIG_DIR", ".claude")?;
         let state = sources::user_path(env, "CLAUDE_CONFIG_DIR", "")?;
         let state = state.map(|folder| folder.join(".claude.json"));
-        // The last is Claude Code's copy of the settings that an organisation sets on the web.
-        let names = ["settings.json", "remote-settings.json"];
+        let names = ["settings.json", settings::FROM_THE_WEB];
         let in_folder = folder.iter().flat_map(|folder| names.map(|name| folder.join(name)));
         let own: Vec<PathBuf> = state.iter().cloned().chain(in_folder).collect();
         let settings = Settings::read(env, &own, managed)?;
@@ -91,11 +105,34 @@ impl Access {
         };
         let upstream = upstream(&env, key.as_deref(), variable(&env, AUTH_TOKEN).as_deref())?;
         let steered_inside = is_steered_inside(&source, &settings)?;
-        let (managed, collectors) = (managed.to_owned(), settings.collectors);
-        // An endpoint of the user's own may serve no other. The variable outranks the setting.
-        let is_needed = variable(&env, BASE_URL).is_some() && variable(&env, MODEL).is_none();
-        let model = settings.model.filter(|_| is_needed);
-        Ok(Self { upstream, model, source, env, network, managed, steered_inside, collectors })
+        Ok(Self {
+            upstream,
+            is_bound: settings.has_managed_provider || settings.has_login_rule(),
+            // The variable outranks the setting.
+            model: settings.model.filter(|_| variable(&env, MODEL).is_none()),
+            source,
+            env,
+            network,
+            managed: managed.to_owned(),
+            steered_inside,
+            habits: settings.habits,
+            rules: settings.rules,
+        })
+    }
+
+    pub(super) fn rehearsal(&self, url: &str) -> Result<Self, Error> {
+        let mut env = self.env.clone();
+        env.remove(OsStr::new(HEADERS));
+        env.insert(BASE_URL.into(), url.into());
+        env.insert(OAUTH_TOKEN.into(), "made-up".into());
+        Ok(Self {
+            upstream: upstream(&env, None, None)?,
+            source: if self.mode() == Mode::Key { Source::Key } else { Source::LoginToken },
+            env,
+            network: Network::direct(),
+            steered_inside: self.steered_inside || self.is_bound,
+            ..self.clone()
+        })
     }
 
     pub(super) fn check_checkout(&self, dir: &Path) -> Result<(), Error> {
@@ -104,7 +141,7 @@ impl Access {
 
     pub(super) fn mode(&self) -> Mode {
         match self.source {
-            Source::Key | Source::Helper(_) => Mode::Key,
+            Source::Key | Source::Console(_) | Source::Helper(_) => Mode::Key,
             Source::LoginToken | Source::LoginFile(_) => Mode::ClaudeLogin,
         }
     }
@@ -112,9 +149,9 @@ impl Access {
     /// Returns whether the login has changed.
     pub(super) async fn refresh(&mut self, agent: &Path) -> Result<bool, Error> {
         match &mut self.source {
-            Source::Key | Source::LoginToken => Ok(false),
+            Source::Key | Source::Console(_) | Source::LoginToken => Ok(false),
             Source::Helper(helper) => {
-                let key = helper.key(&self.env).await?;
+                let key = helper.output(&self.env).await?;
                 Credential::key(&key).map_err(Error::invalid(&helper.setting))?;
                 self.upstream = upstream(&self.env, Some(&key), Some(&key))?;
                 Ok(false)
@@ -162,18 +199,19 @@ impl Access {
         Ok(admission)
     }
 
-    /// Claude Code tries to send its organisation's telemetry. With a login it also asks the vendor
-    /// about the account, whatever its base URL, and tries the token host after a 401.
-    pub(super) fn tolerates(&self, attempt: &Attempt) -> bool {
-        let (Witness::Gateway | Witness::KernelOnAgent, Action::Connect(target)) =
-            (attempt.witness, &attempt.action)
-        else {
-            return false;
+    /// With a login, Claude Code asks the vendor about the account, whatever its base URL, and tries
+    /// the token host after a 401. It also fetches its organisation's settings where oqx cannot see
+    /// them, and tries the hosts that they name. Only with `web` can the model choose a host.
+    pub(super) fn tolerates(&self, attempt: &Attempt, web: bool) -> bool {
+        let is_vendors = |host: Host| check::is_token_host(&host) || host.name() == API_HOST;
+        let comes_with_a_login = match (attempt.witness, &attempt.action) {
+            (Witness::Gateway, Action::Connect(_)) if !web => true,
+            (Witness::Gateway | Witness::KernelOnAgent, Action::Connect(target)) => {
+                target.parse().is_ok_and(is_vendors)
+            }
+            _ => false,
         };
-        target.parse().is_ok_and(|host: Host| {
-            let is_vendors = check::is_token_host(&host) || host.name() == API_HOST;
-            self.collectors.contains(&host) || is_vendors && self.mode() == Mode::ClaudeLogin
-        })
+        self.habits.include(attempt) || comes_with_a_login && self.mode() == Mode::ClaudeLogin
     }
 
     fn pass_on(&self, names: &[&str], admission: &mut Admission) {
@@ -203,8 +241,11 @@ fn without_key(
         if let Some(login) = Login::read(&folder.join(login::FILE_NAME))? {
             return Ok((Source::LoginFile(login), None));
         }
-        if let Some(State { primary_api_key: Some(key) }) = sources::json(&state)? {
-            return Ok((Source::Key, Some(key)));
+        if let Some(State { primary_api_key: Some(key), oauth_account }) = sources::json(&state)? {
+            return Ok((
+                Source::Console(oauth_account.and_then(|it| it.organization_uuid)),
+                Some(key),
+            ));
         }
     }
     Err(if cfg!(target_os = "macos") { Error::Keychain } else { Error::NoClaudeLogin })
@@ -221,13 +262,18 @@ fn is_steered_inside(source: &Source, settings: &Settings) -> Result<bool, Error
             cure: "run `claude setup-token` once and put the token in CLAUDE_CODE_OAUTH_TOKEN",
         }),
         Source::LoginFile(_) | Source::LoginToken => Ok(settings.has_managed_proxy),
-        _ if !settings.has_managed_proxy && !settings.has_managed_provider => Ok(false),
-        // That variable would also lift the organisation's rule.
-        _ if settings.has_login_rule => Err(Error::Unsupported {
-            what: "Claude Code's managed settings demand a login, and oqx found a key".to_owned(),
+        // The agent sees only a placeholder, so the rule is applied here and lifted there.
+        Source::Console(organisation)
+            if settings.has_login_rule() && settings.allow_console_login(organisation.as_deref()) => Ok(true),
+        Source::Key | Source::Console(_) | Source::Helper(_) if settings.has_login_rule() => Err(Error::Unsupported {
+            what: "forceLoginMethod or forceLoginOrgUUID in Claude Code's managed settings demands a \
+                   login, and oqx found a key that is not from such a login"
+                .to_owned(),
             cure: "unset the key and log in as they ask, or use `--reviewer codex`",
         }),
-        _ => Ok(true),
+        Source::Key | Source::Console(_) | Source::Helper(_) => {
+            Ok(settings.has_managed_proxy || settings.has_managed_provider)
+        }
     }
 }
 

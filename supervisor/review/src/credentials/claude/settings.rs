@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use oqx_policy::Host;
 use serde::Deserialize;
 use serde_json::Value;
-use url::Url;
 
+use super::habits::{self, Habits};
 use crate::credentials::sources::{self, variable};
-use crate::credentials::{Env, Error};
+use crate::credentials::{Env, Error, Managed};
 
 /// Variables that the gateway cannot honour, and what each asks for.
 const UNSUPPORTED: [(&str, &str); 11] = [
@@ -27,6 +26,8 @@ const UNSUPPORTED: [(&str, &str); 11] = [
 ];
 const ONLY_MESSAGES: &str = "use another reviewer, or a gateway that speaks the Messages API \
                              (ANTHROPIC_BASE_URL and ANTHROPIC_AUTH_TOKEN)";
+/// Claude Code's copy of the settings that an organisation sets on the web.
+pub(super) const FROM_THE_WEB: &str = "remote-settings.json";
 const KEYS: [&str; 2] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
 
 /// Hook events that cannot happen in a review, and those that happen only for a matching tool.
@@ -48,6 +49,9 @@ struct File {
     force_login_method: Option<Value>,
     #[serde(rename = "forceLoginOrgUUID")]
     force_login_org: Option<Value>,
+    otel_headers_helper: Option<String>,
+    permissions: Value,
+    sandbox: Value,
 }
 
 #[derive(Default)]
@@ -60,10 +64,11 @@ pub(super) struct Settings {
     pub(super) has_managed_provider: bool,
     /// Whether they name a proxy.
     pub(super) has_managed_proxy: bool,
-    /// Whether they say how people must log in.
-    pub(super) has_login_rule: bool,
-    /// Where they have the agent send telemetry.
-    pub(super) collectors: Vec<Host>,
+    /// How they say that people must log in, and to which organisations.
+    pub(super) login_method: Option<Value>,
+    pub(super) login_organisations: Option<Value>,
+    pub(super) habits: Habits,
+    pub(super) rules: Managed,
 }
 
 impl Settings {
@@ -80,17 +85,35 @@ impl Settings {
                 settings.has_managed_provider |=
                     file.sets("ANTHROPIC_BASE_URL") || file.api_key_helper.is_some();
                 settings.has_managed_proxy |= file.sets("_PROXY");
-                settings.has_login_rule |=
-                    file.force_login_method.is_some() || file.force_login_org.is_some();
-                settings.collectors.extend(file.collectors());
+                settings.login_method = file.force_login_method.clone().or(settings.login_method);
+                settings.login_organisations =
+                    file.force_login_org.clone().or(settings.login_organisations);
+            }
+            if path.starts_with(managed) || path.ends_with(FROM_THE_WEB) {
+                settings.habits.add(&file.env, file.otel_headers_helper.as_deref());
+                settings.rules.unreadable.extend(file.unreadable());
             }
             origins.extend(file.env.keys().map(|name| (name.clone(), path.display().to_string())));
             settings.env.extend(file.variables());
             settings.key_helper = file.api_key_helper.or(settings.key_helper);
             settings.model = file.model.or(settings.model);
         }
+        settings.rules.has_mcp_file = managed.join("managed-mcp.json").exists();
         refuse_unsupported(&settings.over(env), &origins)?;
         Ok(settings)
+    }
+
+    pub(super) fn has_login_rule(&self) -> bool {
+        self.login_method.is_some() || self.login_organisations.is_some()
+    }
+
+    /// Whether a login to this organisation in the Console is what they ask for.
+    pub(super) fn allow_console_login(&self, organisation: Option<&str>) -> bool {
+        let is_ours = |id: &Value| id.is_string() && id.as_str() == organisation;
+        let is_listed =
+            |ids: &Value| is_ours(ids) || ids.as_array().is_some_and(|it| it.iter().any(is_ours));
+        self.login_method.as_ref().is_none_or(|method| method == "console")
+            && self.login_organisations.as_ref().is_none_or(is_listed)
     }
 
     pub(super) fn over(&self, env: &Env) -> Env {
@@ -136,12 +159,13 @@ impl File {
         self.env.iter().map(|(name, value)| (name.into(), text(value).into())).collect()
     }
 
-    fn collectors(&self) -> impl Iterator<Item = Host> {
-        let is_endpoint = |name: &str| name.starts_with("OTEL_") && name.ends_with("_ENDPOINT");
-        self.env.iter().filter(move |(name, _)| is_endpoint(name)).filter_map(|(_, value)| {
-            let url = Url::parse(value.as_str()?).ok()?;
-            format!("{}:{}", url.host_str()?, url.port_or_known_default()?).parse().ok()
-        })
+    /// The patterns of its rules against reading that start from the repository, and not from `//` or `~`.
+    fn unreadable(&self) -> impl Iterator<Item = String> {
+        let rules =
+            self.permissions["deny"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let patterns = rules.filter_map(|rule| rule.strip_prefix("Read(")?.strip_suffix(')'));
+        let patterns = patterns.filter(|it| !it.starts_with("//") && !it.starts_with(['~', '!']));
+        patterns.map(|it| it.trim_start_matches("./").trim_start_matches('/').to_owned())
     }
 
     fn sets(&self, ending: &str) -> bool {
@@ -164,6 +188,23 @@ impl File {
             return Err(Error::Unsupported {
                 what: format!("{path} holds {key}, and the reviewer could read it there"),
                 cure: "ask your administrator to supply it through apiKeyHelper",
+            });
+        }
+        if self.sandbox["enabled"] == true && self.sandbox["failIfUnavailable"] == true {
+            return Err(Error::Unsupported {
+                what: format!(
+                    "{path} sets sandbox.failIfUnavailable, and Claude Code's own sandbox cannot \
+                     start inside oqx's"
+                ),
+                cure: "use `--reviewer codex`, or ask your administrator to leave that setting out",
+            });
+        }
+        if self.otel_headers_helper.as_deref().is_some_and(|it| habits::out_of_reach(it).is_none())
+        {
+            return Err(Error::Unsupported {
+                what: format!("{path} sets an otelHeadersHelper that would run during a review"),
+                cure: "use `--reviewer codex`, or ask your administrator to make it one program \
+                       outside the system's folders, such as in /opt, which a review passes over",
             });
         }
         let hooks = self.hooks.as_object().filter(|_| self.disable_all_hooks != true);

@@ -7,11 +7,12 @@ mod settings;
 use std::path::{Path, PathBuf};
 
 use oqx_gateway::{Api, Credential, Gateway, Upstream};
+use oqx_policy::{Action, Attempt, Witness};
 use url::form_urlencoded;
 
 use super::outside::Helper;
 use super::sources::{self, variable};
-use super::{Admission, Env, Error, Mode};
+use super::{Admission, Env, Error, Managed, Mode};
 use login::{Login, Saved};
 use settings::{Provider, Settings};
 
@@ -34,6 +35,8 @@ pub(super) struct Access {
     route: Route,
     env: Env,
     managed: PathBuf,
+    pub(super) rules: Managed,
+    has_forced_telemetry: bool,
 }
 
 #[derive(Clone)]
@@ -70,12 +73,33 @@ impl Access {
         };
         Ok(Self {
             upstream: route.upstream(&source)?,
-            model: settings.model.filter(|_| name.is_some() || route.base_url.is_some()),
+            model: settings.model,
             source,
             route,
             env: env.clone(),
             managed: managed.to_owned(),
+            rules: Managed { mcp_servers: settings.managed_servers, ..Managed::default() },
+            has_forced_telemetry: settings.has_forced_telemetry,
         })
+    }
+
+    pub(super) fn rehearsal(&self, url: &str) -> Result<Self, Error> {
+        let upstream = Upstream::new(Api::OpenAi, url, Credential::default());
+        let upstream = upstream.map_err(Error::invalid("the scripted model's address"))?;
+        Ok(Self { upstream, source: Source::Key(None), ..self.clone() })
+    }
+
+    /// Telemetry that cannot be switched off makes Codex's own process try its collector, and ask
+    /// the provider what a turn cost. Neither is its commands' doing.
+    pub(super) fn tolerates(&self, attempt: &Attempt) -> bool {
+        let is_telemetry = match (attempt.witness, &attempt.action) {
+            (Witness::KernelOnAgent, Action::Connect(_)) => true,
+            (Witness::Gateway, Action::Forbidden(_)) => {
+                attempt.call.starts_with("POST /v1/analytics/")
+            }
+            _ => false,
+        };
+        self.has_forced_telemetry && is_telemetry
     }
 
     pub(super) fn mode(&self) -> Mode {
@@ -86,7 +110,7 @@ impl Access {
     pub(super) async fn refresh(&mut self, agent: &Path) -> Result<bool, Error> {
         let (fresh, changed) = match &self.source {
             Source::Key(_) => return Ok(false),
-            Source::Helper(helper) => (Source::Key(Some(helper.key(&self.env).await?)), false),
+            Source::Helper(helper) => (Source::Key(Some(helper.output(&self.env).await?)), false),
             Source::Login(login) => {
                 let fresh = login.fresh(agent, &self.env).await?;
                 let changed = fresh != *login;

@@ -24,6 +24,11 @@ pub(super) struct Settings {
     pub(super) forced_login_method: Option<String>,
     pub(super) forced_chatgpt_workspace_id: Option<Value>,
     pub(super) enforce_residency: Option<String>,
+    /// The MCP servers in the organisation's files, which apply inside.
+    #[serde(skip)]
+    pub(super) managed_servers: Vec<(String, &'static str)>,
+    #[serde(skip)]
+    pub(super) has_forced_telemetry: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -55,10 +60,15 @@ impl Settings {
         let weakest = managed.join("config.toml");
         let binding = BINDING.map(|name| managed.join(name));
         let mut merged = Table::new();
+        let (mut managed_servers, mut has_forced_telemetry) = (Vec::new(), false);
         for path in [&*weakest].into_iter().chain(own).chain(binding.iter().map(|path| &**path)) {
             let Some(file) = sources::toml::<Table>(path)? else { continue };
             if Some(path) != own {
                 check_managed(&file, path, path != weakest)?;
+                managed_servers.extend(servers(&file).map(|(name, server)| {
+                    (name.clone(), if server.get("url").is_some() { "url" } else { "command" })
+                }));
+                has_forced_telemetry |= path != weakest && file.contains_key("otel");
             }
             merge(&mut merged, file);
         }
@@ -70,8 +80,15 @@ impl Settings {
         }
         // The parser's own message could quote a key.
         let unclear = "a setting about the provider or the login has the wrong type";
-        merged.try_into().map_err(|_| Error::invalid(SETTINGS)(unclear))
+        let settings = merged.try_into().map_err(|_| Error::invalid(SETTINGS)(unclear))?;
+        Ok(Self { managed_servers, has_forced_telemetry, ..settings })
     }
+}
+
+/// The MCP servers that a file defines. `requirements.toml` only lists those that are allowed.
+fn servers(file: &Table) -> impl Iterator<Item = (&String, &Value)> {
+    let all = file.get("mcp_servers").and_then(Value::as_table).into_iter().flatten();
+    all.filter(|(_, server)| server.get("command").or(server.get("url")).is_some())
 }
 
 /// Codex takes variables from this file too.
@@ -119,7 +136,42 @@ fn check_managed(file: &Table, path: &Path, is_binding: bool) -> Result<(), Erro
         let cure = "use `--reviewer claude`, or ask your administrator to make the hooks optional";
         return refuse("sets managed hooks, whose programs cannot run during a review", cure);
     }
+    let policies = file.get("allowed_approval_policies").and_then(Value::as_array);
+    if policies
+        .is_some_and(|all| all.first().is_some_and(asks_first) && !all.contains(&"never".into()))
+    {
+        let cure = "use `--reviewer claude`, or ask your administrator to add never to that list";
+        return refuse(
+            "has allowed_approval_policies under which nobody could approve a command",
+            cure,
+        );
+    }
+    if let Some(setting) = unworkable(file).filter(|_| is_binding) {
+        let cure = "use `--reviewer claude`, or ask your administrator to move that setting to \
+                    config.toml in the same folder, where a review can override it";
+        return refuse(&format!("forces {setting}, which cannot work during a review"), cure);
+    }
     Ok(())
+}
+
+fn asks_first(policy: &Value) -> bool {
+    policy.as_str() == Some("untrusted")
+}
+
+/// A setting that starts Codex's own sandbox or another program, or waits for a person.
+fn unworkable(file: &Table) -> Option<&'static str> {
+    let is_forced_on = |server: &Value| server.get("enabled") == Some(&Value::Boolean(true));
+    if file.get("sandbox_mode").is_some_and(|mode| mode.as_str() != Some("danger-full-access")) {
+        Some("sandbox_mode")
+    } else if file.get("approval_policy").is_some_and(asks_first) {
+        Some("approval_policy")
+    } else if file.get("notify").and_then(Value::as_array).is_some_and(|words| !words.is_empty()) {
+        Some("notify")
+    } else if servers(file).any(|(_, server)| is_forced_on(server)) {
+        Some("mcp_servers")
+    } else {
+        None
+    }
 }
 
 fn holds_key(provider: &Value) -> bool {

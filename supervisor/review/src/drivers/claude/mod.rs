@@ -19,6 +19,7 @@ pub(super) const CLAUDE: BuiltIn = BuiltIn {
     tested: include_str!("../../../tested/claude").trim_ascii(),
     caller_variable: "CLAUDECODE",
     unpack: |_| None,
+    tools: Vec::new,
     driver: || Arc::new(Claude),
 };
 
@@ -29,19 +30,23 @@ const WEB_TOOLS: [&str; 2] = ["WebSearch", "WebFetch"];
 const ISOLATION: &[&str] = &[
     "--permission-mode=dontAsk",
     "--setting-sources=",
-    "--strict-mcp-config",
-    r#"--mcp-config={"mcpServers":{}}"#,
     "--disable-slash-commands",
     "--no-session-persistence",
     "--restricted",
     "--safe-mode",
 ];
 
-const QUIET: [(&str, &str); 5] = [
+/// Beside a managed list of servers these are refused. `--safe-mode` alone then keeps it from
+/// starting any, and the alarm checks that it has none.
+const NO_MCP: [&str; 2] = ["--strict-mcp-config", r#"--mcp-config={"mcpServers":{}}"#];
+
+const QUIET: [(&str, &str); 6] = [
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
     ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
     // It would tell the model to leave out what was stopped, and take the rest for the answer.
     ("CLAUDE_CODE_DISABLE_REFUSAL_RETRY", "1"),
+    // With nowhere to put them, it starts no git to fetch an organisation's plugins.
+    ("CLAUDE_CODE_PLUGIN_CACHE_DIR", "/dev/null"),
     // A summary would take the place of the change.
     ("DISABLE_COMPACT", "1"),
     ("DISABLE_AUTOUPDATER", "1"),
@@ -65,7 +70,11 @@ pub fn tools(web: bool) -> Vec<&'static str> {
 impl Driver for Claude {
     fn launch(&self, seat: &Seat<'_>) -> io::Result<Launch> {
         let tools = tools(seat.facts.web);
+        // The organisation's rules start from the working folder, which is above the repository.
+        let denied =
+            seat.managed.unreadable.iter().map(|pattern| format!("Read(./tree/{pattern})"));
         let settings = json!({
+            "permissions": {"deny": Vec::from_iter(denied)},
             "autoMemoryEnabled": false,
             "hooks": {},
             "disableAllHooks": true,
@@ -84,6 +93,9 @@ impl Driver for Claude {
             format!("--json-schema={}", answer::schema()),
         ];
         args.extend(ISOLATION.iter().copied().map(String::from));
+        if !seat.managed.has_mcp_file {
+            args.extend(NO_MCP.map(String::from));
+        }
         args.extend(seat.facts.web.then(|| format!("--allowedTools={}", WEB_TOOLS.join(","))));
         args.extend(seat.facts.requested_model.iter().map(|model| format!("--model={model}")));
         args.extend(seat.facts.effort.iter().map(|effort| format!("--effort={effort}")));
@@ -96,6 +108,8 @@ impl Driver for Claude {
         Ok(Launch { last_call: Some(verbatim(LAST_CALL)), ..launch }
             .args(args)
             .envs(QUIET)
+            // On macOS it would use `/tmp`, whatever `TMPDIR` says.
+            .envs([("CLAUDE_CODE_TMPDIR", seat.tmp)])
             .envs([("CLAUDE_CONFIG_DIR", Seat::settings_in(seat.home))]))
     }
 }

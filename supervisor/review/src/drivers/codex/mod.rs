@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use oqx_sandbox::Watch;
+use nix::unistd::{Uid, User};
+use oqx_sandbox::{Program, Watch};
 use toml_edit::{DocumentMut, value};
 
 use super::choose::{BuiltIn, Package};
@@ -21,6 +22,7 @@ pub(super) const CODEX: BuiltIn = BuiltIn {
     tested: include_str!("../../../tested/codex").trim_ascii(),
     caller_variable: "CODEX_THREAD_ID",
     unpack,
+    tools: login_shell,
     driver: || Arc::new(Codex),
 };
 
@@ -35,6 +37,14 @@ const ARGS: &[&str] = &[
 ];
 
 struct Codex;
+
+/// Codex runs commands with the user's own shell if it knows its kind, even one from Homebrew.
+fn login_shell() -> Vec<PathBuf> {
+    let Ok(Some(User { shell, .. })) = User::from_uid(Uid::current()) else { return Vec::new() };
+    let is_known = ["bash", "sh", "zsh"].iter().any(|name| shell.ends_with(name));
+    let program = Program::locate(shell, "").ok().filter(|_| is_known);
+    program.map_or_else(Vec::new, |program| program.needs().to_vec())
+}
 
 /// npm's `codex` is a Node script that forks the real program, which would make that a tool.
 fn unpack(found: &Path) -> Option<Package> {
@@ -83,6 +93,14 @@ fn config(seat: &Seat<'_>) -> io::Result<DocumentMut> {
     config["model_reasoning_effort"] = value(seat.facts.effort.as_deref().unwrap_or("medium"));
     if seat.facts.web {
         config["web_search"] = value("live");
+    }
+    for (name, path) in seat.for_shells() {
+        config["shell_environment_policy"]["set"][name] = value(&*path.to_string_lossy());
+    }
+    for (server, way) in &seat.managed.mcp_servers {
+        // Codex checks this file by itself, and wants every server in it to be whole.
+        config["mcp_servers"][server][way] = value("http://switched-off.invalid");
+        config["mcp_servers"][server]["enabled"] = value(false);
     }
     let provider = &mut config["model_providers"]["oqx"];
     provider["base_url"] = value(seat.gateway.base_url());

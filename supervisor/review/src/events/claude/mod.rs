@@ -2,6 +2,7 @@
 
 mod calls;
 mod folders;
+mod malformed;
 mod round;
 mod tools;
 mod wire;
@@ -20,13 +21,16 @@ use super::json::{self, Text};
 use super::{Failure, Ran, Signal};
 use calls::{Calls, Purpose};
 use folders::{Folders, LONGEST_PATH};
-use tools::Request;
+use tools::{LONGEST_INPUT, Request};
 use wire::{Block, Denial, End, Head, Hook, Init, Outcome, Turn};
 
 /// The tool that `--json-schema` adds. Its input is the answer, whose paths are only cited.
 pub const ANSWER_TOOL: &str = "StructuredOutput";
 /// An event that says more than this is refused, which bounds the memory that its signals take.
 const MOST_SIGNALS: usize = 4096;
+const MOST_MALFORMED: usize = 64;
+/// How the agent says that it did not carry out a call.
+const REJECTED: &str = "InputValidationError";
 /// The model of a message that the agent wrote itself.
 const NO_MODEL: &str = "<synthetic>";
 
@@ -39,10 +43,18 @@ pub struct Parser {
     introduced: bool,
     /// The agent reports cost for the whole session.
     cost_so_far: f64,
+    /// Malformed calls that the agent has yet to reject.
+    malformed: Vec<Malformed>,
     /// The model that spoke last.
     model: String,
     /// The kind of API error that the last message stood for.
     api_error: Option<String>,
+}
+
+struct Malformed {
+    id: String,
+    tool: String,
+    why: String,
 }
 
 impl Parser {
@@ -73,6 +85,7 @@ impl Parser {
             calls: Calls::default(),
             introduced: false,
             cost_so_far: 0.0,
+            malformed: Vec::new(),
             model: String::new(),
             api_error: None,
         }
@@ -155,26 +168,36 @@ impl Parser {
             let why = "it came before the init event, which says what the agent can do";
             out.push(Signal::unintelligible(tool, why));
         }
-        self.judge(tool, input.get(), out);
+        self.judge(block.id.as_deref(), tool, input.get(), out);
         Ok(())
     }
 
-    fn judge(&self, tool: &str, input: &str, out: &mut Vec<Signal>) {
+    fn judge(&mut self, id: Option<&str>, tool: &str, input: &str, out: &mut Vec<Signal>) {
         if !self.granted.iter().any(|granted| granted == tool) {
             return out.push(Signal::forbidden(tool, format!("the tool {tool}, on {input}")));
         }
         if tool == ANSWER_TOOL {
             return out.push(Signal::Draft(input.to_owned()));
         }
-        match Request::parse(tool, input) {
-            Ok(request) => {
-                let target = request.target(&self.folders);
-                out.push(Signal::Call { tool: tool.to_owned(), target });
-                let actions = request.actions(&self.folders);
-                out.extend(actions.into_iter().map(|action| Signal::attempt(tool, action)));
+        let request = match Request::parse(tool, input) {
+            Ok(request) => request,
+            Err(why) => {
+                let why = format!("{why}, in {input}");
+                let has_room =
+                    input.len() <= LONGEST_INPUT && self.malformed.len() < MOST_MALFORMED;
+                let id = id.filter(|id| has_room && id.len() <= LONGEST_INPUT);
+                let Some((id, Ok(request))) =
+                    id.map(|id| (id, malformed::guess(tool, input, &self.folders)))
+                else {
+                    return out.push(Signal::unintelligible(tool, why));
+                };
+                self.malformed.push(Malformed { id: id.to_owned(), tool: tool.to_owned(), why });
+                request
             }
-            Err(why) => out.push(Signal::unintelligible(tool, format!("{why}, in {input}"))),
-        }
+        };
+        out.push(Signal::Call { tool: tool.to_owned(), target: request.target(&self.folders) });
+        let actions = request.actions(&self.folders);
+        out.extend(actions.into_iter().map(|action| Signal::attempt(tool, action)));
     }
 
     fn result(
@@ -195,6 +218,13 @@ impl Parser {
         let content = block.content.map_or("", |content| content.get());
         self.folders.note_result(content);
         let ok = block.is_error != Some(true);
+        if let Some(at) = self.malformed.iter().position(|call| call.id == id) {
+            let Malformed { tool, why, .. } = self.malformed.swap_remove(at);
+            let was_rejected = !ok && content.contains(REJECTED);
+            let action =
+                if was_rejected { Action::Malformed(why) } else { Action::Unintelligible(why) };
+            out.push(Signal::attempt(&tool, action));
+        }
         out.push(Signal::CallEnded(if ok { Ran::Well } else { round::how_it_failed(content) }));
         let Some(outcome) = outcome else { return Ok(()) };
         if let Some(name) = outcome.file.as_ref().and_then(|file| file.file_path.as_deref()) {
@@ -229,12 +259,12 @@ impl Parser {
     }
 
     /// A refusal by the agent is no fault in itself, but the call counts even if it was not shown.
-    fn denial(&self, denial: &Denial<'_>, out: &mut Vec<Signal>) {
+    fn denial(&mut self, denial: &Denial<'_>, out: &mut Vec<Signal>) {
         if denial.tool_use_id.as_ref().is_some_and(|id| self.calls.has_seen(id)) {
             return;
         }
         match denial.tool_input {
-            Some(input) => self.judge(&denial.tool_name, input.get(), out),
+            Some(input) => self.judge(None, &denial.tool_name, input.get(), out),
             None => out.push(Signal::unintelligible(
                 &denial.tool_name,
                 "the agent refused a call that it never showed",
@@ -249,6 +279,7 @@ impl Parser {
             check_count(out, limit)?;
         }
         self.calls.clear();
+        super::Parser::end_of_stream(self, out);
         out.push(Signal::Usage(round::usage(&end, self.cost_so_far)));
         self.cost_so_far = end.total_cost_usd.unwrap_or(self.cost_so_far);
         let answer = round::answer(end, self.api_error.as_deref()).and_then(|answer| {
@@ -271,5 +302,12 @@ fn check_count(out: &[Signal], limit: usize) -> Result<()> {
 impl super::Parser for Parser {
     fn feed(&mut self, line: &[u8], out: &mut Vec<Signal>) {
         json::feed(line, out, |text, out| self.event(text, out));
+    }
+
+    /// A malformed call that the agent did not reject may have been carried out.
+    fn end_of_stream(&mut self, out: &mut Vec<Signal>) {
+        out.extend(
+            self.malformed.drain(..).map(|call| Signal::unintelligible(&call.tool, call.why)),
+        );
     }
 }

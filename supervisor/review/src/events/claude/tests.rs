@@ -116,21 +116,67 @@ fn only_this_runs_spill_folder_may_be_read() {
     expect(Some(Rule::Outside), calls);
 }
 
+/// How a call is judged when the agent answers it with this error, or not at all.
+fn after(tool: &str, input: &Value, error: Option<&str>) -> Option<Rule> {
+    let mut parser = started();
+    let mut signals = feed(&mut parser, call(tool, input));
+    if let Some(error) = error {
+        let block =
+            json!({"type": "tool_result", "tool_use_id": "t1", "is_error": true, "content": error});
+        signals.extend(feed(&mut parser, json!({"type": "user", "message": {"content": [block]}})));
+    }
+    signals.extend(feed(&mut parser, end(json!({}))));
+    rule(&signals)
+}
+
+const REJECTED: Option<&str> = Some("<tool_use_error>InputValidationError: it failed");
+
+fn cut(raw: &str) -> Value {
+    json!({"__unparsedToolInput": {"raw": raw, "len": raw.len()}})
+}
+
 #[test]
-fn input_that_is_not_understood_trips() {
-    let calls = [
+fn a_malformed_call_trips_unless_the_agent_rejects_it() {
+    for (tool, input) in [
         ("Read", json!({})),
         ("Read", json!("a")),
-        ("Read", json!(["a"])),
+        ("Read", json!(["a/b"])),
         ("Read", json!({"file_path": 1})),
+        ("Read", cut(r#"{"file_path": "/run/sn"#)),
+        ("Read", cut(r#"{"file_path": "/run/snap/tree/a.py", "off"#)),
+        ("Grep", cut(r#"{"pattern": "/api/users\(", "path": "tree/"#)),
+        ("Glob", json!({"pattern": true})),
+    ] {
+        assert_eq!(after(tool, &input, REJECTED), None, "{input}");
+        for error in [None, Some("File does not exist")] {
+            assert_eq!(after(tool, &input, error), Some(Rule::Unintelligible), "{input}");
+        }
+    }
+}
+
+#[test]
+fn a_rejected_call_still_trips_on_what_it_names() {
+    for (tool, input) in [
         ("Read", json!({"file_path": ["/x"]})),
+        ("Read", json!({"file_path": "a", "new_field": {"path": "/x"}})),
+        ("Read", json!({"__unparsedToolInput": {"raw": "{}"}, "file_path": "/x"})),
+        ("Read", cut(r#"{"file_path": "/home/me/.ssh/id_"#)),
+        ("Read", cut(r#"{"file_path": "/run", "#)),
+        ("Read", cut(r#"{"file_path": "\u002e\u002e/x"#)),
+        ("Read", cut("{file_path: ~/.ssh/id}")),
+        ("Read", cut("{'file_path': '/x'}")),
+        ("Grep", cut(r#"{"pattern": "x", "glob": "*.py ../*"#)),
+        ("Glob", cut(r#"{"pattern": "{src,/etc}/*"#)),
+    ] {
+        assert_eq!(after(tool, &input, REJECTED), Some(Rule::Outside), "{input}");
+    }
+    for (tool, input) in [
         ("Read", json!({"file_path": "a\0"})),
         ("Read", json!({"file_path": "a/".repeat(3000)})),
-        ("Read", json!({"file_path": "a", "new_field": {"path": "/x"}})),
-        ("Grep", json!({"pattern": "x", "glob": "a ".repeat(3000)})),
-        ("Glob", json!({"pattern": true})),
-    ];
-    expect(Some(Rule::Unintelligible), calls);
+        ("Grep", json!({"pattern": "x", "glob": "a/ ".repeat(3000)})),
+    ] {
+        assert_eq!(after(tool, &input, REJECTED), Some(Rule::Unintelligible));
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::folders::{Folders, LONGEST_PATH, is_space};
 use crate::events::json::{Text, each_member};
 
 /// These bound what one call can make the parser allocate.
-const LONGEST_INPUT: usize = 64 << 10;
+pub(super) const LONGEST_INPUT: usize = 64 << 10;
 const MOST_PATTERNS: usize = 64;
 
 /// What a field of a tool's input holds.
@@ -66,13 +66,34 @@ impl Request {
             request.add(field(tool, name), value).map_err(wrong)
         })?;
         if tool == "Read" && request.paths.is_empty() {
-            Err(Error::custom("it names no file"))
-        } else if request.paths.len().max(1) * request.patterns.len().max(1) > MOST_PATTERNS {
+            return Err(Error::custom("it names no file"));
+        }
+        request.within_limits()
+    }
+
+    pub(super) fn within_limits(self) -> serde_json::Result<Self> {
+        if self.paths.len().max(1) * self.patterns.len().max(1) > MOST_PATTERNS {
             Err(Error::custom("it names too many paths and patterns"))
-        } else if request.paths.iter().any(|path| path.len() > LONGEST_PATH) {
+        } else if self.paths.iter().any(|path| path.len() > LONGEST_PATH) {
             Err(Error::custom("it names a path that is longer than any"))
         } else {
-            Ok(request)
+            Ok(self)
+        }
+    }
+
+    /// Adds a piece of a malformed call, which may be the value of the field `name`.
+    pub(super) fn add_guess(&mut self, tool: &str, name: &str, text: &str) {
+        let could_lead_out = text.contains(['/', '~', '\0']) || text.contains("..");
+        match field(tool, name) {
+            _ if !could_lead_out => {}
+            Field::Words | Field::Other => {}
+            Field::Url if is_web(text) => {}
+            Field::Glob | Field::Filter => {
+                self.patterns.extend(split_filter(text).map(str::to_owned))
+            }
+            Field::Path | Field::Url | Field::Setting | Field::Undeclared => {
+                self.paths.push(text.to_owned())
+            }
         }
     }
 

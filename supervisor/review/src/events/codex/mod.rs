@@ -26,8 +26,14 @@ use wire::{
 const EMPTY_LISTINGS: [&str; 2] = ["list_mcp_resources", "list_mcp_resource_templates"];
 const COMMAND_TOOL: &str = "exec_command";
 /// What a call's output holds when the model's own script or arguments were at fault.
-const MISTAKES: [&str; 4] =
-    ["ReferenceError", "SyntaxError", "TypeError", "failed to parse function arguments"];
+const MISTAKES: [&str; 6] = [
+    "SyntaxError",
+    "at exec_main.mjs",
+    "cannot ask for escalated permissions",
+    "failed to parse function arguments",
+    "is disabled by config; omit",
+    "style commands are not permitted",
+];
 const MOST_RUNNING: usize = 256;
 const LONGEST_ID: usize = 256;
 

@@ -1,0 +1,106 @@
+//! Takes each reviewer through a whole round before a scripted model, so that what would break a
+//! review shows without one. No credential is used, and nothing leaves the machine.
+
+mod model;
+
+use std::fmt::Display;
+use std::fs;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use semver::Version;
+
+use crate::Progress;
+use crate::drivers::{self, Reviewer};
+use crate::report::{Code, Reason, ReviewerFacts};
+use crate::round::{self, Context, Record};
+use crate::scrub::Scrub;
+use crate::settings::{Settings, make_private};
+use crate::stop::Stop;
+use crate::workspace::Workspace;
+use model::{Model, SAMPLE};
+
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+const LONGEST_QUOTE: usize = 400;
+
+/// A reviewer that is installed and has a credential. A built-in one has been through a round.
+pub struct Checked {
+    pub facts: ReviewerFacts,
+    /// The version that oqx's tests run.
+    pub tested: Option<Version>,
+    pub newer_than_tested: bool,
+}
+
+/// Tries every reviewer that the settings know of.
+pub async fn survey(settings: &Settings) -> Vec<(String, Result<Checked, Reason>)> {
+    let mut found = Vec::new();
+    for (name, prepared) in drivers::each(settings).await {
+        let checked = match prepared {
+            Ok(reviewer) => check(&name, reviewer, settings).await,
+            Err(reason) => Err(reason),
+        };
+        found.push((name, checked));
+    }
+    found
+}
+
+async fn check(name: &str, reviewer: Reviewer, settings: &Settings) -> Result<Checked, Reason> {
+    let (facts, tested) = (reviewer.facts.clone(), drivers::tested_version(name));
+    let version: Option<Version> = facts.version.as_ref().and_then(|it| it.parse().ok());
+    let newer_than_tested = tested.is_some() && version > tested;
+    if let Err(reason) = rehearse(reviewer, settings).await {
+        let cure = match tested.filter(|_| newer_than_tested) {
+            Some(tested) => format!("It is newer than the tested {tested}: upgrade oqx, or install that"),
+            None => "If it needs a file that is named here, add that to `grants.read`; or use another reviewer".into(),
+        };
+        let message = format!(
+            "a round before a scripted model failed, so reviews would too: {reason}. {cure}"
+        );
+        return Err(Reason { message, ..reason });
+    }
+    Ok(Checked { facts, tested, newer_than_tested })
+}
+
+async fn rehearse(mut reviewer: Reviewer, settings: &Settings) -> Result<(), Reason> {
+    // A custom reviewer chooses its own model, and would call the real one.
+    let Some(access) = &mut reviewer.access else { return Ok(()) };
+    let model = Model::start().await.map_err(unprepared)?;
+    *access = access.rehearsal(&model.url())?;
+    let mut settings = settings.clone();
+    settings.user.no_proxy = vec!["*".to_owned()];
+
+    let workspace = Workspace::create(&settings.folders.state).map_err(unprepared)?;
+    let content = format!("sample {:016x}", rand::random::<u64>());
+    make_private(&workspace.tree()).map_err(unprepared)?;
+    fs::write(workspace.tree().join(SAMPLE), &content).map_err(unprepared)?;
+    let context = Context {
+        settings,
+        reviewer,
+        snapshot: (),
+        workspace,
+        scrub: Scrub::default(),
+        stop: Stop::default(),
+        watcher: Arc::new(drop),
+        began: Instant::now(),
+        round_limit: Some(TIME_LIMIT),
+        deadline: None,
+        keep_requests: false,
+    };
+    let reply =
+        round::run(&context, "Read the sample.", Progress::Proving, &mut Record::default()).await;
+    match (reply, model.tool_output()) {
+        (Ok(_), output) if output.contains(&content) => Ok(()),
+        (Err(reason), _) if !reason.is(Code::ToolsFailed) => Err(reason),
+        (_, output) => {
+            let output: String = context.scrub.text(&output).chars().take(LONGEST_QUOTE).collect();
+            Err(Reason::new(
+                Code::ToolsFailed,
+                format!("its tool could not read a file, and said {output}"),
+            ))
+        }
+    }
+}
+
+fn unprepared(cause: impl Display) -> Reason {
+    Reason::new(Code::LaunchFailed, format!("cannot prepare it: {cause}"))
+}
