@@ -36,6 +36,40 @@ fn text(lines: &[String], is_finished: bool) -> String {
     lines.concat() + if is_finished { "" } else { "no line feed" }
 }
 
+#[test]
+fn packed_files_are_what_git_checks_out_and_damage_is_gits_to_name() {
+    for format in ["sha1", "sha256"] {
+        let world = World::new();
+        let origin = Repo::at(world.path("the \"origin\" é"));
+        origin.write("empty", "").git(["init", "--quiet", "--object-format", format]);
+        for number in 0..2000 {
+            // Every tenth is stored as a delta.
+            let shared = if number % 10 == 0 { lines("shared", 200) } else { String::new() };
+            origin.write(format!("{}/{number}", number % 7), format!("{shared}file {number}\n"));
+        }
+        origin.commit("Files");
+        origin.git(["repack", "--quiet", "-a", "-d"]);
+        let repo = world.path("repo").display().to_string();
+        origin.git(["clone", "--quiet", "--bare", "--shared", ".", &repo]);
+        let mut expected = contents_of(origin.path());
+        expected.retain(|path, _| !path.starts_with(".git"));
+        assert!(contents_of(&take(&world, &["--commit", "HEAD"]).out.join("tree")) == expected);
+
+        let packs = origin.path().join(".git/objects/pack");
+        let is_pack = |path: &PathBuf| path.extension().unwrap() == "pack";
+        let pack = packs.join(walk(&packs).into_iter().find(is_pack).unwrap());
+        let mut bytes = fs::read(&pack).unwrap();
+        let index =
+            git_with(&origin, &["show-index"], fs::read(pack.with_extension("idx")).unwrap());
+        let last = origin.git(["rev-parse", "HEAD:6/993"]);
+        let entry = index.lines().find(|entry| entry.contains(&last)).unwrap();
+        bytes[entry.split(' ').next().unwrap().parse::<usize>().unwrap() + 6] ^= 1;
+        chmod(&pack, 0o600);
+        fs::write(pack, bytes).unwrap();
+        refused(&world, &["--commit", "HEAD"]).says("cat-file");
+    }
+}
+
 proptest! {
     #![proptest_config(Config {
         cases: 24,

@@ -142,3 +142,16 @@ fn extension(path: &RepoPath) -> Option<&[u8]> {
     let (stem, extension) = path.split().1.rsplit_once_str(".")?;
     (!stem.is_empty()).then_some(extension)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_zip_that_is_cut_short_anywhere_is_read_as_far_as_it_goes() {
+        let zip = [&b"PK\x03\x04PK\x01\x02"[..], &[0; 24], &[4, 0], &[0; 16], b"a.py"].concat();
+        let kind = |length| Binary::of(&RepoPath::new("a.zip"), Mode::File, &zip[..length], true);
+        assert_eq!(kind(zip.len()), Binary::Runnable);
+        assert!((0..zip.len()).all(|length| kind(length) == Binary::Other));
+    }
+}

@@ -93,3 +93,19 @@ impl<'a> Store<'a> {
         Ok(self.folder.insert(folder))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pointer_with_one_byte_more_is_none_unless_it_lengthens_the_size() {
+        let text = format!("{VERSION}oid sha256:{}\nsize 12\n", "ab".repeat(32)).into_bytes();
+        assert_eq!(Pointer::parse(&text).map(|it| (it.sha256, it.size)), Some(([0xab; 32], 12)));
+        for at in 0..=text.len() {
+            for byte in (0..=u8::MAX).filter(|byte| !byte.is_ascii_digit()) {
+                assert!(Pointer::parse(&[&text[..at], &[byte], &text[at..]].concat()).is_none());
+            }
+        }
+    }
+}

@@ -26,6 +26,7 @@ mod lfs;
 mod limits;
 mod listing;
 mod manifest;
+mod packs;
 mod parallel;
 mod partial;
 mod path;

@@ -1,9 +1,10 @@
 //! Gets an item's content, and only that content.
 
 use crate::folder::Folder;
-use crate::git::{self, Blob, Blobs};
+use crate::git::{self, Blob, Blobs, Oid};
 use crate::limits::{FILE_BYTES, MIB, TOTAL_BYTES};
 use crate::listing::{Item, Source};
+use crate::packs::Packs;
 use crate::work::strip_cr;
 use crate::{Error, Mode, Repository, State};
 
@@ -54,13 +55,15 @@ pub(crate) fn check_total(bytes: u64) -> Result<(), Error> {
 
 /// One worker's way to the work tree and to git's objects.
 pub(crate) struct Reader<'a> {
-    work_tree: Folder<'a>,
+    work_tree: Option<Folder<'a>>,
+    packs: Packs<'a>,
     blobs: Blobs<'a>,
 }
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(repository: &'a Repository) -> Self {
-        Self { work_tree: Folder::new(repository.root()), blobs: Blobs::new(&repository.git) }
+        let work_tree = (!repository.is_bare).then(|| Folder::new(repository.root()));
+        Self { work_tree, packs: Packs::new(repository), blobs: Blobs::new(&repository.git) }
     }
 
     /// The content that the item's id names, or why there is none to show.
@@ -71,7 +74,7 @@ impl<'a> Reader<'a> {
             // Reading and hashing a file takes a fraction of the time that inflating its blob does.
             Source::Stored { .. } => match self.checked_out(item, size, false) {
                 Some(bytes) => Blob::Whole(bytes),
-                None => self.blobs.read(item.oid)?,
+                None => self.stored(item.oid)?,
             },
             Source::Work { strip_cr, .. } => match self.checked_out(item, size, *strip_cr) {
                 Some(bytes) => Blob::Whole(bytes),
@@ -85,12 +88,19 @@ impl<'a> Reader<'a> {
         }))
     }
 
+    fn stored(&mut self, oid: Oid) -> Result<Blob, Error> {
+        match self.packs.read(oid)? {
+            Some(bytes) => Ok(Blob::Whole(bytes)),
+            None => self.blobs.read(oid),
+        }
+    }
+
     /// The work tree's file, if it hashes to the item's id.
     fn checked_out(&mut self, item: &Item, size: u64, strip: bool) -> Option<Vec<u8>> {
         if size > FILE_BYTES {
             return None;
         }
-        let bytes = self.work_tree.read(&item.path, size)?;
+        let bytes = self.work_tree.as_mut()?.read(&item.path, size)?;
         Some(if strip { strip_cr(&bytes) } else { bytes }).filter(|bytes| item.oid.names(bytes))
     }
 }

@@ -39,7 +39,7 @@ pub(crate) fn split(manifest: &Manifest, part_bytes: usize) -> Result<Vec<Part>,
                 parts.begin_file(index, &format!("{heading}    … (continued from another part)\n"));
             }
             parts.open.text += &row.text;
-            parts.open.changed_lines += u64::from(row.ends_changed_line);
+            parts.open.changed_lines += u64::from(row.changed_lines);
         }
     }
     if parts.open.text.is_empty() {

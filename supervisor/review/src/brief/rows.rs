@@ -16,7 +16,7 @@ const VALUES_DESCRIBED: usize = 4;
 pub(super) struct Row {
     pub(super) text: String,
     /// How many of the file's added and removed lines have been shown once this row has.
-    pub(super) ends_changed_line: u32,
+    pub(super) changed_lines: u32,
 }
 
 /// One file, as the reviewer gets it.
@@ -56,7 +56,7 @@ impl Sheet {
         }
         // A short form stands for the changed lines only as a whole.
         if let Some(last) = sheet.rows.last_mut().filter(|_| file.short.is_some()) {
-            last.ends_changed_line = file.added + file.removed;
+            last.changed_lines = file.added + file.removed;
         }
         sheet
     }
@@ -97,8 +97,7 @@ impl Sheet {
             (piece, rest) = rest.split_at(rest.floor_char_boundary(ROW_BYTES));
             let more = if rest.is_empty() { "" } else { " (the line goes on)" };
             let text = format!("{margin}{piece}{more}\n");
-            self.rows
-                .push(Row { text, ends_changed_line: u32::from(is_changed && rest.is_empty()) });
+            self.rows.push(Row { text, changed_lines: u32::from(is_changed && rest.is_empty()) });
             if rest.is_empty() {
                 return;
             }

@@ -39,7 +39,6 @@ pub(super) struct Masked<'a> {
 }
 
 /// The secrets in a blob, as a snapshot would find them.
-#[allow(dead_code, reason = "the search of a change's history will call it")]
 pub(crate) fn marks_in(
     redactor: &Redactor,
     path: &RepoPath,
