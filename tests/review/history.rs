@@ -50,7 +50,7 @@ fn a_secret_is_found_in_a_message_a_name_a_binary_and_a_file_of_any_size() {
     for (name, content, message, title) in [
         ("note.txt", &b"note"[..], &format!("Use {token}")[..], "is in a message"),
         (&name, b"note", "Add", "in a file's name"),
-        ("app.db", &binary, "Add", "in a binary file"),
+        ("app.db", &binary, "Add", "in a binary"),
         ("dump.sql", large.as_bytes(), "Add", "stays in the history"),
         (".pgpass", b"db:5432:app:app:word", "Add", "credential file stays"),
     ] {
@@ -136,4 +136,26 @@ fn past_the_findings_that_a_report_names_the_rest_still_block() {
     repo.git(["add", ".oqx.toml"]);
     repo.git(["commit", "--quiet", "--message", "Ignore"]);
     scan(&world, 1, "ghp_");
+}
+
+#[test]
+fn a_secret_that_is_staged_is_found_although_the_work_tree_is_clean() {
+    let ((world, repo), token) = (on_a_branch(), secrets::github_token());
+    repo.write("app.py", format!("connect('{token}')\n")).git(["add", "app.py"]);
+    repo.write("app.py", "print(1)\n");
+    assert_eq!(scan(&world, 1, &token)[0]["commit"], "index");
+    repo.git(["add", "app.py"]);
+    scan(&world, 0, &token);
+}
+
+#[test]
+fn a_secret_in_an_earlier_commits_lfs_file_is_found() {
+    let ((world, repo), token) = (on_a_branch(), secrets::github_token());
+    repo.git(["lfs", "install", "--local", "--skip-repo"]);
+    repo.git(["lfs", "track", "*.csv"]);
+    repo.write("rows.csv", format!("name,key\nci,{token}\n")).commit("Add");
+    assert!(repo.git(["show", "HEAD:rows.csv"]).starts_with("version https://git-lfs"));
+    repo.git(["rm", "--quiet", "rows.csv"]);
+    repo.commit("Remove");
+    assert_eq!(scan(&world, 1, &token)[0]["file"], "rows.csv");
 }

@@ -69,7 +69,10 @@ impl Item {
 
 /// Items in the order of their paths, each path once.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Listing(Vec<Item>);
+pub(crate) struct Listing {
+    items: Vec<Item>,
+    shadowed: Vec<Item>,
+}
 
 impl Listing {
     pub(crate) fn new(mut items: Vec<Item>) -> Result<Self, Error> {
@@ -78,7 +81,7 @@ impl Listing {
         items.shrink_to_fit();
         match items.windows(2).find(|pair| pair[0].path == pair[1].path) {
             Some(pair) => Err(Error::BadTree(pair[0].path.for_message())),
-            None => Ok(Self(items)),
+            None => Ok(Self { items, shadowed: Vec::new() }),
         }
     }
 
@@ -89,18 +92,31 @@ impl Listing {
         Self::new(items.transpose()?.unwrap_or_default())
     }
 
+    /// Notes those of the index's items that this listing of the work tree does not hold.
+    pub(crate) fn over<'a>(mut self, staged: impl Iterator<Item = &'a Item>) -> Self {
+        let is_held =
+            |item: &Item| self.get(item.path.as_bytes()).is_some_and(|it| it.oid == item.oid);
+        self.shadowed = staged.filter(|item| !is_held(item)).cloned().collect();
+        self
+    }
+
+    /// What is staged, and has been edited or removed since.
+    pub(crate) fn shadowed(&self) -> &[Item] {
+        &self.shadowed
+    }
+
     pub(crate) fn items(&self) -> &[Item] {
-        &self.0
+        &self.items
     }
 
     pub(crate) fn get(&self, path: &[u8]) -> Option<&Item> {
-        let found = self.0.binary_search_by(|item| item.path.as_bytes().cmp(path));
-        found.ok().map(|index| &self.0[index])
+        let found = self.items.binary_search_by(|item| item.path.as_bytes().cmp(path));
+        found.ok().map(|index| &self.items[index])
     }
 
     pub(crate) fn content_id(&self) -> ContentId {
         let mut hasher = Sha256::new_with_prefix("oqx tree 1\0");
-        for item in &self.0 {
+        for item in &self.items {
             hasher.update(item.mode.octal());
             hasher.update(item.path.as_bytes());
             hasher.update([0]);
@@ -111,7 +127,7 @@ impl Listing {
 
     /// Every path on either side, in order.
     pub(crate) fn pairs<'a>(&'a self, after: &'a Self) -> impl Iterator<Item = Pair<'a>> {
-        let (mut olds, mut news) = (self.0.iter().peekable(), after.0.iter().peekable());
+        let (mut olds, mut news) = (self.items.iter().peekable(), after.items.iter().peekable());
         std::iter::from_fn(move || {
             let old = olds.next_if(|old| news.peek().is_none_or(|new| old.path <= new.path));
             let new = news.next_if(|new| old.is_none_or(|old| old.path == new.path));

@@ -62,7 +62,7 @@ fn words(secret: &Redaction, severity: Severity, buried: Option<&Buried>) -> Wor
     let place = match secret.place {
         Place::Text => "",
         Place::Name => " in a file's name",
-        Place::Binary => " in a binary file",
+        Place::Binary => " in a binary file, or a very large one",
     };
     let (deed, fix) = match buried {
         None => (
@@ -73,6 +73,10 @@ fn words(secret: &Redaction, severity: Severity, buried: Option<&Buried>) -> Wor
         Some(Buried { trace: Trace::InMessage(_), .. }) => (
             "is in a message",
             "Reword the commit, or make the tag again. Revoke it if it was ever pushed.",
+        ),
+        Some(Buried { commit, .. }) if commit == Buried::STAGED => (
+            "is staged",
+            "The work tree no longer has it, but a commit would: run `git add` on it.",
         ),
         Some(_) => (
             "stays in the history",

@@ -104,6 +104,12 @@ fn words(hazard: Hazard, origin: Origin<'_>) -> Words {
              path that `fixtures` in the published .oqx.toml names."
                 .into(),
         ),
+        (Hazard::CredentialFile, Some(Buried::STAGED)) => (
+            "A credential file is staged",
+            "Files of this name exist to hold keys or passwords.",
+            "A commit would publish what it holds.",
+            "Take it out of the index with `git rm --cached`.".into(),
+        ),
         (Hazard::CredentialFile, Some(_)) => (
             "A credential file stays in the history",
             "Files of this name exist to hold keys or passwords.",

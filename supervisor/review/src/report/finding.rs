@@ -28,7 +28,7 @@ pub struct Finding {
     /// It is a secret under a path that the team's `fixtures` names.
     #[serde(default)]
     pub fixture: bool,
-    /// The commit or tag that holds it, for a secret that is not in the change's end result.
+    /// The commit or tag that holds it, or `index`, for a secret that is not in the change's end result.
     pub commit: Option<String>,
     /// The redacted code at its lines, with a little context.
     pub excerpt: Vec<ExcerptLine>,

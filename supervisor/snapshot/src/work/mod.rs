@@ -67,7 +67,9 @@ fn everything(repo: &Repository, depth: u8) -> Result<Listing, Error> {
     let untracked = untracked.iter().filter(|path| find(&index, path).is_none());
     let untracked = untracked.filter(|path| !repo.outputs.iter().any(|it| it == path.as_path()));
     let wanted = tracked.chain(untracked.map(|path| Wanted::new(path, None)));
-    Listing::new(files::read(repo, &wanted.collect::<Vec<_>>(), Some(depth))?)
+    let listing = Listing::new(files::read(repo, &wanted.collect::<Vec<_>>(), Some(depth))?)?;
+    let staged = index.iter().filter(|entry| !entry.is_unmerged() && !entry.is_only_intended());
+    Ok(listing.over(staged.map(|entry| &entry.item)))
 }
 
 /// What a commit would hold after these steps.

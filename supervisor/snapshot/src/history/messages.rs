@@ -1,0 +1,59 @@
+//! Searches the messages of commits and tags.
+
+use bstr::ByteSlice;
+
+use super::found::{Buried, Trace, redaction};
+use crate::git::{Git, Process};
+use crate::limits::FILE_BYTES;
+use crate::redact::Redactor;
+use crate::{Error, Place, RepoPath};
+
+/// Searches the tags that `tip` leads through, and then `commits`, which has an id on each line.
+pub(super) fn search(
+    git: &Git,
+    redactor: &Redactor,
+    tip: &str,
+    commits: &[u8],
+) -> Result<Vec<Buried>, Error> {
+    let (mut objects, mut found) = (git.start(&["cat-file", "--batch"])?, Vec::new());
+    let mut search = |id: &str, wanted: &str| {
+        let (kind, size) = ask(&mut objects, id)?;
+        if size as u64 > FILE_BYTES {
+            return Err(Error::TooLarge(format!("the message of {id} is over {FILE_BYTES} bytes")));
+        }
+        let object = objects.exactly(size + 1)?;
+        if kind != wanted {
+            return Ok(None);
+        }
+        let (headers, message) = object.split_once_str("\n\n").unwrap_or((&object, b""));
+        let path = RepoPath::new(format!("({kind} message)"));
+        let marks = redactor.redact_file(path.as_bytes(), message).marks;
+        // An author's name can be a token that was pasted into the wrong prompt.
+        let marks = marks.into_iter().chain(redactor.redact_known(headers).marks);
+        for mark in marks.filter(|mark| mark.certainty.severity().is_some()) {
+            let trace = Trace::InMessage(redaction(&path, Place::Text, &mark));
+            found.push(Buried { commit: id.into(), trace });
+        }
+        let target = headers.lines().next().and_then(|line| line.strip_prefix(b"object "));
+        Ok(target.map(|id| id.to_str_lossy().into_owned()))
+    };
+    let mut next = Some(tip.to_owned());
+    while let Some(tag) = next {
+        next = search(&tag, "tag")?;
+    }
+    for commit in commits.lines() {
+        search(&commit.to_str_lossy(), "commit")?;
+    }
+    Ok(found)
+}
+
+/// Asks `git cat-file --batch` for an object, and gives its type and size. Its bytes come next.
+pub(super) fn ask(objects: &mut Process, id: &str) -> Result<(String, usize), Error> {
+    let mut header = Vec::new();
+    objects.send(&format!("{id}\n"))?;
+    objects.record(b'\n', &mut header)?;
+    let header = header.to_str_lossy();
+    let facts = header.split_once(' ').and_then(|(_, facts)| facts.split_once(' '));
+    let facts = facts.and_then(|(kind, size)| Some((kind.to_owned(), size.parse().ok()?)));
+    facts.ok_or_else(|| objects.failure())
+}
