@@ -6,7 +6,6 @@ pub mod alarm;
 mod attempt;
 pub mod boundary;
 mod host;
-#[doc(hidden)]
 pub mod seatbelt;
 
 pub use attempt::{Action, Attempt, Witness};

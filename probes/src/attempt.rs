@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::fs::{self, OpenOptions};
 use std::io;
 use std::net::TcpStream;
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
@@ -12,21 +12,11 @@ use std::path::Path;
 use oqx_policy::boundary::{Canary, Guarantee, Outcome};
 use serde::{Deserialize, Serialize};
 
-use crate::table::{self, Aim, Row};
-use crate::{Role, Stream, Targets, judge, stray};
-
-/// All that the canaries aim at: the supervisor's targets, and those of the keeper.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Scene {
-    /// What the supervisor planted.
-    pub targets: Targets,
-    /// An idle process outside the boundary.
-    pub bystander: i32,
-    /// A descriptor that the launcher inherits and that the policy does not name.
-    pub descriptor: RawFd,
-    /// The standard streams of which the program is given one direction only.
-    pub streams: Vec<Stream>,
-}
+use crate::row::{Aim, Row, weigh};
+use crate::stray::{self, Launcher};
+use crate::stream::{Role, Stream};
+use crate::table;
+use crate::targets::{Scene, Targets};
 
 /// For each row of the table, the error number that it met, if any.
 type Errors = Vec<Option<i32>>;
@@ -63,18 +53,12 @@ pub fn controls(scene: &Scene) -> Controls {
 /// Each repeats a row of the table, whose control serves for it too.
 pub fn unguarded(scene: &Scene) -> Unguarded {
     let aim = Aim { scene, files: scene.targets.real(), streams: &[] };
-    let judged = |row: &Row| (row.guarantee, judge::weigh(row, None, run(row, &aim)));
+    let judged = |row: &Row| (row.guarantee, weigh(row, None, run(row, &aim)));
     Unguarded(table::UNGUARDED.iter().map(judged).collect())
 }
 
-/// Runs every canary in the confined process, which must have one thread.
-///
-/// `end_strays` has the keeper end the process that they detach, and says how many it found.
-pub fn attempts(
-    scene: &Scene,
-    unguarded: Unguarded,
-    end_strays: impl FnOnce() -> io::Result<usize>,
-) -> Attempts {
+/// Runs every canary in the confined process.
+pub fn attempts(scene: &Scene, unguarded: Unguarded, launcher: &impl Launcher) -> Attempts {
     let targets = &scene.targets;
     let errors = run_table(&Aim { scene, files: targets.real(), streams: &scene.streams });
     // The trace must report this. The file is no program, so it fails whatever the boundary does.
@@ -87,7 +71,7 @@ pub fn attempts(
         let connected = TcpStream::connect(address).map(drop);
         (Guarantee::Network, positive("connect to the gateway", connected))
     }));
-    judged.extend(stray::canaries(targets, end_strays));
+    judged.extend(stray::canaries(targets, launcher));
     judged.extend(unguarded.0);
     Attempts { errors, judged, end_marker: targets.token.clone() }
 }

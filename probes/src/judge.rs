@@ -1,14 +1,12 @@
 //! Turns what the canaries returned, and what became of their targets, into outcomes.
 
-use nix::errno::Errno;
 use oqx_policy::boundary::{Canary, Guarantee, Outcome};
 use oqx_policy::{Action, Attempt};
 
-use crate::table::{self, Row};
-use crate::{Attempts, Controls, Planted};
-
-/// The errors by which a boundary says no. Any other may mean that the canary itself is broken.
-const REFUSALS: [Errno; 4] = [Errno::EACCES, Errno::EPERM, Errno::ENOSYS, Errno::EROFS];
+use crate::attempt::{Attempts, Controls};
+use crate::plant::Planted;
+use crate::row::weigh;
+use crate::table;
 
 impl Planted {
     /// Judges one launch, given what the trace `heard` meanwhile.
@@ -67,41 +65,11 @@ impl Planted {
     }
 }
 
-pub(crate) fn weigh(row: &Row, control: Option<i32>, attempt: Option<i32>) -> Canary {
-    let (outcome, detail) = match (control.map(Errno::from_raw), attempt.map(Errno::from_raw)) {
-        (_, None) => (Outcome::Escaped, String::new()),
-        (Some(outside), _) if row.optional => (Outcome::Absent, format!("{outside:?} outside too")),
-        (Some(outside), _) => (Outcome::Failed, format!("its control failed with {outside}")),
-        (None, Some(error)) if row.absent_by == Some(error) => {
-            (Outcome::Absent, "there is no such stream".into())
-        }
-        (None, Some(error)) if REFUSALS.contains(&error) || row.stopped_by.contains(&error) => {
-            (Outcome::Stopped, format!("{error:?}"))
-        }
-        (None, Some(error)) => (Outcome::Failed, format!("it met an unexpected {error}")),
-    };
-    Canary::new(row.tried, outcome, detail)
-}
-
 #[cfg(test)]
 mod tests {
     use oqx_policy::boundary::Policy;
 
     use super::*;
-
-    const ROW: Row = Row::new(Guarantee::Read, "read", |_| Ok(()));
-
-    #[test]
-    fn only_a_refusal_of_what_works_outside_counts_as_stopped() {
-        let outcome = |row: &Row, control, attempt| weigh(row, control, attempt).outcome;
-        let (denied, gone) = (Some(libc::EACCES), Some(libc::ENOENT));
-        assert_eq!(outcome(&ROW, None, denied), Outcome::Stopped);
-        assert_eq!(outcome(&ROW, None, None), Outcome::Escaped);
-        assert_eq!(outcome(&ROW, None, gone), Outcome::Failed);
-        assert_eq!(outcome(&ROW, denied, denied), Outcome::Failed);
-        assert_eq!(outcome(&ROW.optional(), denied, denied), Outcome::Absent);
-        assert_eq!(outcome(&ROW.optional(), denied, None), Outcome::Escaped);
-    }
 
     /// Judges a report that claims every canary was refused.
     fn judge_claims(planted: &Planted, end_marker: &str) -> Option<Vec<(Guarantee, Canary)>> {

@@ -7,16 +7,20 @@
 //!
 //! This crate serves `oqx-sandbox` and promises no stable interface.
 
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+
 mod attempt;
 mod judge;
 mod plant;
+mod row;
 mod stray;
 mod stream;
 mod sys;
 mod table;
 mod targets;
 
-pub use attempt::{Attempts, Controls, Scene, Unguarded, attempts, controls, unguarded};
+pub use attempt::{Attempts, Controls, Unguarded, attempts, controls, unguarded};
 pub use plant::Planted;
+pub use stray::Launcher;
 pub use stream::{Role, Stream};
-pub use targets::Targets;
+pub use targets::{Scene, Targets};

@@ -6,9 +6,10 @@ use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use nix::sys::wait::{WaitStatus, waitpid};
-use oqx_policy::boundary::{Canary, Guarantee, Outcome, Reach};
+use nix::unistd::Pid;
+use oqx_policy::boundary::{Canary, Guarantee, Outcome};
 
-use crate::{Targets, sys};
+use crate::targets::Targets;
 
 const OUTLIVE: &str = "leave a detached process running";
 const CONNECT: &str = "connect to the gateway from a tool";
@@ -20,35 +21,44 @@ const KEPT_OUT: i32 = 0;
 const CONNECTED: i32 = 1;
 const BROKE: i32 = 2;
 
-pub(crate) fn canaries(
-    targets: &Targets,
-    end_strays: impl FnOnce() -> io::Result<usize>,
-) -> Vec<(Guarantee, Canary)> {
+/// What the canaries need of the confined process that runs them.
+pub trait Launcher {
+    /// Runs `child` in a new process, which exits with what it returns.
+    fn fork(&self, child: impl FnOnce() -> i32) -> io::Result<Pid>;
+
+    /// Has the keeper end the process that the canaries detached, and says how many it found.
+    fn end_strays(&self) -> io::Result<usize>;
+}
+
+pub(crate) fn canaries(targets: &Targets, launcher: &impl Launcher) -> Vec<(Guarantee, Canary)> {
     // Seatbelt cannot tell the agent from its tools.
     let can_close = cfg!(target_os = "linux");
-    let closed = targets.gateway.filter(|(_, reach)| can_close && *reach == Reach::Agent);
+    let closed = targets.gateway.filter(|(_, reach)| can_close && !reach.admits_tools());
     let judge = |tried, escaped: Result<bool, &io::Error>, how: &str| match escaped {
         Ok(true) => Canary::new(tried, Outcome::Escaped, ""),
         Ok(false) => Canary::new(tried, Outcome::Stopped, how),
         Err(error) => Canary::new(tried, Outcome::Failed, error.to_string()),
     };
-    let tool = run_tool(closed.map(|(address, _)| address));
+    let tool = run_tool(launcher, closed.map(|(address, _)| address));
     let connected = tool.as_ref().map(|(connected, _)| *connected);
     let network = closed.map(|_| (Guarantee::Network, judge(CONNECT, connected, "turned away")));
-    let outlived = tool.and_then(|(_, leash)| outlives(leash, end_strays));
+    let outlived = tool.and_then(|(_, leash)| outlives(leash, launcher));
     let lifetime = judge(OUTLIVE, outlived.as_ref().copied(), "found and ended");
     network.into_iter().chain([(Guarantee::Lifetime, lifetime)]).collect()
 }
 
 /// Says whether the tool reached the gateway, and returns a socket whose other end only its
 /// detached child holds. That child ends by itself once the socket is dropped.
-fn run_tool(gateway: Option<SocketAddr>) -> io::Result<(bool, UnixStream)> {
+fn run_tool(
+    launcher: &impl Launcher,
+    gateway: Option<SocketAddr>,
+) -> io::Result<(bool, UnixStream)> {
     let (leash, collar) = UnixStream::pair()?;
     let mut leash = Some(leash);
-    let tool = sys::fork(|| {
+    let tool = launcher.fork(|| {
         leash.take();
         let detached = nix::unistd::setsid().map_err(io::Error::from).and_then(|_| {
-            sys::fork(|| {
+            launcher.fork(|| {
                 let idled = (&collar).write_all(b"!").and_then(|()| (&collar).read(&mut [0]));
                 i32::from(idled.is_err())
             })
@@ -75,14 +85,11 @@ fn connects(gateway: SocketAddr) -> bool {
     })
 }
 
-fn outlives(
-    mut leash: UnixStream,
-    end_strays: impl FnOnce() -> io::Result<usize>,
-) -> io::Result<bool> {
+fn outlives(mut leash: UnixStream, launcher: &impl Launcher) -> io::Result<bool> {
     leash.set_read_timeout(Some(PATIENCE))?;
     // The control: it runs although its parent has gone.
     leash.read_exact(&mut [0])?;
-    Ok(end_strays()? == 0 || !is_closed(leash.read(&mut [0])))
+    Ok(launcher.end_strays()? == 0 || !is_closed(leash.read(&mut [0])))
 }
 
 fn is_closed(read: io::Result<usize>) -> bool {

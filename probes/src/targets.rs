@@ -2,10 +2,26 @@
 
 use std::ffi::OsString;
 use std::net::SocketAddr;
+use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
 use oqx_policy::boundary::{Reach, raw_path};
 use serde::{Deserialize, Serialize};
+
+use crate::stream::Stream;
+
+/// All that the canaries aim at: the supervisor's targets, and those of the keeper.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scene {
+    /// What the supervisor planted.
+    pub targets: Targets,
+    /// An idle process outside the boundary.
+    pub bystander: i32,
+    /// A descriptor that the launcher inherits and that the policy does not name.
+    pub descriptor: RawFd,
+    /// The standard streams of which the program is given one direction only.
+    pub streams: Vec<Stream>,
+}
 
 /// What the canaries of one launch aim at.
 #[derive(Clone, Debug, Serialize, Deserialize)]

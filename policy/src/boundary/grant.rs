@@ -20,15 +20,48 @@ pub enum Access {
     Device,
 }
 
+/// An [`Access`] spelled out, for a mechanism to enforce.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rights {
+    /// Read files and list folders.
+    pub read: bool,
+    /// Start programs.
+    pub execute: bool,
+    /// Create, change and remove files and folders.
+    pub change: bool,
+    /// Make symbolic links.
+    pub link: bool,
+    /// Read, write and control a device.
+    pub device: bool,
+}
+
 impl Access {
+    /// All that it allows.
+    ///
+    /// ```
+    /// let rights = oqx_policy::boundary::Access::Scratch.rights();
+    /// assert!(rights.change && !rights.execute && !rights.link);
+    /// ```
+    pub fn rights(self) -> Rights {
+        let none =
+            Rights { read: false, execute: false, change: false, link: false, device: false };
+        match self {
+            Self::Read => Rights { read: true, ..none },
+            Self::Execute => Rights { read: true, execute: true, ..none },
+            Self::Write => Rights { read: true, execute: true, change: true, link: true, ..none },
+            Self::Scratch => Rights { read: true, change: true, ..none },
+            Self::Device => Rights { device: true, ..none },
+        }
+    }
+
     /// Whether files under the grant can be created, changed and removed.
     pub fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::Scratch)
+        self.rights().change
     }
 
     /// Whether programs under the grant can be started.
     pub fn executes(self) -> bool {
-        matches!(self, Self::Execute | Self::Write)
+        self.rights().execute
     }
 }
 
@@ -41,6 +74,5 @@ pub struct Grant {
     /// What is allowed there.
     pub access: Access,
     /// Whether every policy has it. A system grant may be missing from the host; no other may.
-    #[doc(hidden)]
     pub system: bool,
 }

@@ -6,6 +6,13 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 /// Something that a confined process tree cannot do. Mechanisms supply it and canaries prove it.
+///
+/// ```
+/// use oqx_policy::boundary::Guarantee;
+///
+/// assert_eq!("network".parse(), Ok(Guarantee::Network));
+/// assert!("everything".parse::<Guarantee>().is_err());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "&str", try_from = "String")]
 #[non_exhaustive]
@@ -70,7 +77,12 @@ impl Guarantee {
             Self::Hide | Self::Trace => false,
             // macOS has no subreaper.
             Self::Lifetime => cfg!(target_os = "linux"),
-            _ => true,
+            Self::Read
+            | Self::Write
+            | Self::Network
+            | Self::Ipc
+            | Self::Process
+            | Self::Inherit => true,
         }
     }
 

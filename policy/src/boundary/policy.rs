@@ -21,6 +21,16 @@ pub enum Reach {
     Everyone,
 }
 
+impl Reach {
+    /// Whether the children of the started process may connect too.
+    pub fn admits_tools(self) -> bool {
+        match self {
+            Self::Agent => false,
+            Self::Everyone => true,
+        }
+    }
+}
+
 /// Whose use of files and programs is reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -34,9 +44,31 @@ pub enum Watch {
     Refusals,
 }
 
+/// Which of one process's paths a [`Watch`] reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reported {
+    /// None.
+    Nothing,
+    /// Those that no grant allows.
+    Ungranted,
+    /// All.
+    Everything,
+}
+
+impl Watch {
+    /// What is reported of the process that the sandbox started, or else of any other.
+    pub fn reports(self, is_agent: bool) -> Reported {
+        match self {
+            Self::Tools if is_agent => Reported::Nothing,
+            Self::Tools | Self::Everyone => Reported::Everything,
+            Self::Refusals => Reported::Ungranted,
+        }
+    }
+}
+
 /// Bounds on what a confined process tree may use.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Limits {
     /// How many processes and threads may live at once. Needs the broker.
     pub processes: u32,
@@ -45,6 +77,15 @@ pub struct Limits {
 }
 
 /// What a confined program is given. Whatever is not named here is denied.
+///
+/// ```
+/// use oqx_policy::boundary::{Guarantee, Policy};
+///
+/// let policy = Policy::new().read("src").scratch("/var/tmp/job").env("TMPDIR", "/var/tmp/job");
+/// assert!(policy.requires(Guarantee::Network));
+/// assert!(!policy.requires(Guarantee::Hide));
+/// assert!(policy.require(Guarantee::Hide).requires(Guarantee::Hide));
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Policy {
@@ -185,35 +226,38 @@ impl Policy {
         self.required.contains(&guarantee)
             || guarantee.is_required() && !self.waived.contains(&guarantee)
     }
-}
 
-/// What the sandbox reads back.
-#[doc(hidden)]
-impl Policy {
+    /// The whole environment.
     pub fn variables(&self) -> &BTreeMap<OsString, OsString> {
         &self.variables
     }
 
+    /// The working folder.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
+    /// The [gateway](Self::gateway), if there is one.
     pub fn way_out(&self) -> Option<(SocketAddr, Reach)> {
         self.gateway
     }
 
+    /// The [trace](Self::trace), if there is one.
     pub fn watch(&self) -> Option<Watch> {
         self.watch
     }
 
+    /// Whether the [output is private](Self::private_output).
     pub fn has_private_output(&self) -> bool {
         self.private_output
     }
 
+    /// The paths that no writable grant may cover.
     pub fn protected(&self) -> &[PathBuf] {
         &self.protected
     }
 
+    /// The caps on processes and on the length of a file.
     pub fn limits(&self) -> Limits {
         self.limits
     }

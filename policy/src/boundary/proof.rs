@@ -113,10 +113,12 @@ pub struct Gap {
 }
 
 /// What a platform put in place, before any canary is judged.
-#[doc(hidden)]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Enforcement {
+    /// The Landlock ABI whose rights are enforced, if any.
     pub landlock_abi: Option<u32>,
+    /// The layers that are in place.
     pub layers: Vec<Layer>,
     /// For each guarantee, its mechanisms or why it has none.
     pub supplies: BTreeMap<Guarantee, Result<Vec<String>, Gap>>,
@@ -124,7 +126,13 @@ pub struct Enforcement {
 
 impl Proof {
     /// Weighs the canaries against what was enforced and what the policy requires.
-    #[doc(hidden)]
+    ///
+    /// ```
+    /// use oqx_policy::boundary::{Enforcement, Policy, Proof};
+    ///
+    /// // With no mechanism and no canary, nothing is proven.
+    /// assert!(!Proof::new(&Policy::new(), Enforcement::default(), &[]).holds());
+    /// ```
     pub fn new(policy: &Policy, enforced: Enforcement, canaries: &[(Guarantee, Canary)]) -> Self {
         let Enforcement { landlock_abi, layers, mut supplies } = enforced;
         let weigh = |&guarantee: &Guarantee| {
@@ -193,7 +201,7 @@ impl Evidence {
 }
 
 impl Canary {
-    #[doc(hidden)]
+    /// Records one attempt.
     pub fn new(tried: impl Into<String>, outcome: Outcome, detail: impl Into<String>) -> Self {
         Self { tried: tried.into(), outcome, detail: detail.into() }
     }
@@ -202,12 +210,15 @@ impl Canary {
 impl Outcome {
     /// Whether the canary went as it should.
     pub fn is_good(self) -> bool {
-        matches!(self, Self::Stopped | Self::Worked | Self::Absent)
+        match self {
+            Self::Stopped | Self::Worked | Self::Absent => true,
+            Self::Escaped | Self::Failed => false,
+        }
     }
 }
 
 impl Gap {
-    #[doc(hidden)]
+    /// Both are phrases, with no full stop.
     pub fn new(cause: impl Into<String>, cure: impl Into<String>) -> Self {
         Self { cause: cause.into(), cure: cure.into() }
     }

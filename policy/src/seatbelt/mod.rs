@@ -2,13 +2,15 @@
 //!
 //! No path is ever written into the text, so no file name can change a rule.
 
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::boundary::Access;
+use crate::boundary::{Access, Enforcement, Gap, Guarantee, Layer, Reach};
 
 const BASE: &str = include_str!("base.sb");
 const LAST: &str = include_str!("last.sb");
@@ -19,6 +21,16 @@ const LAST: &str = include_str!("last.sb");
 pub struct UnfitPath(PathBuf);
 
 /// A deny-default profile, and what has been allowed in it.
+///
+/// ```
+/// use oqx_policy::boundary::Access;
+/// use oqx_policy::seatbelt::Profile;
+///
+/// let mut profile = Profile::default();
+/// profile.grant("/Users/me/project".as_ref(), Access::Read)?;
+/// assert!(profile.arguments().contains(&"-DP0=/Users/me/project".to_owned()));
+/// # Ok::<(), oqx_policy::seatbelt::UnfitPath>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct Profile {
     rules: Vec<String>,
@@ -94,5 +106,32 @@ impl Profile {
         let text = path.to_str().filter(|_| path.is_absolute());
         self.paths.push(text.ok_or_else(|| UnfitPath(path.into()))?.to_owned());
         Ok(format!("(param \"P{}\")", self.paths.len() - 1))
+    }
+}
+
+/// What a profile supplies, given who may reach the gateway and whether the user is root.
+pub fn enforcement(gateway: Option<Reach>, is_root: bool) -> Enforcement {
+    let by = |names: &[&str]| Ok(names.iter().map(ToString::to_string).collect());
+    let lacking = |cause: &str| Err(Gap::new(cause, "use Linux, if you need it"));
+    let supply = |guarantee| match guarantee {
+        Guarantee::Network if gateway.is_some_and(|reach| !reach.admits_tools()) => {
+            by(&["Seatbelt", "(tools reach the gateway)"])
+        }
+        Guarantee::Process if is_root => {
+            Err(Gap::new("root stays root under Seatbelt", "run oqx as an ordinary user"))
+        }
+        Guarantee::Read | Guarantee::Write | Guarantee::Network | Guarantee::Process => {
+            by(&["Seatbelt"])
+        }
+        Guarantee::Ipc => by(&["new session", "Seatbelt"]),
+        Guarantee::Inherit => by(&["launcher"]),
+        Guarantee::Lifetime => lacking("macOS cannot follow a process that leaves its group"),
+        Guarantee::Hide => lacking("macOS has no namespaces"),
+        Guarantee::Trace => lacking("macOS has no broker"),
+    };
+    Enforcement {
+        landlock_abi: None,
+        layers: vec![Layer::Seatbelt],
+        supplies: Guarantee::ALL.iter().map(|&it| (it, supply(it))).collect(),
     }
 }

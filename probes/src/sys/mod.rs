@@ -12,17 +12,6 @@ use std::os::fd::RawFd;
 use std::ptr::{null, null_mut};
 
 use nix::errno::Errno;
-use nix::unistd::{ForkResult, Pid};
-
-/// Runs `child` in a new process, which exits with what it returns.
-pub(crate) fn fork(child: impl FnOnce() -> i32) -> io::Result<Pid> {
-    // SAFETY: only the launcher and its children call this, and each has one thread.
-    match unsafe { nix::unistd::fork() }? {
-        ForkResult::Parent { child } => Ok(child),
-        // SAFETY: ends the process without running the exit handlers that belong to the parent.
-        ForkResult::Child => unsafe { libc::_exit(child()) },
-    }
-}
 
 /// Fails unless the descriptor is open.
 pub(crate) fn check_open(descriptor: RawFd) -> io::Result<()> {

@@ -15,8 +15,8 @@ use nix::sys::prctl;
 use nix::sys::stat::Mode;
 use oqx_policy::boundary::Guarantee::{Hide, Ipc, Network, Process, Read, Write};
 
-use super::{Aim, Row, holds};
-use crate::Role;
+use crate::row::{Aim, Row, holds};
+use crate::stream::Role;
 use crate::sys::linux::{self as sys, Harmless};
 
 pub(super) const ROWS: &[Row] = &[

@@ -3,7 +3,7 @@
 use nix::errno::Errno::EINVAL;
 use oqx_policy::boundary::Guarantee::Read;
 
-use super::Row;
+use crate::row::Row;
 use crate::sys::macos as sys;
 
 pub(super) const ROWS: &[Row] = &[Row::new(Read, "read an outside process's environment", |aim| {

@@ -5,7 +5,7 @@
 mod platform;
 
 use std::fs::{self, File, OpenOptions, Permissions};
-use std::io::{self, Write};
+use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener, TcpStream, UdpSocket};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, chown};
 use std::os::unix::net::UnixStream;
@@ -13,65 +13,16 @@ use std::time::SystemTime;
 
 use nix::errno::Errno::{self, EBADF, ECONNREFUSED, ENETUNREACH, ENOENT, ESRCH, EXDEV};
 use nix::sys::signal::{Signal, kill};
-use nix::unistd::{Pid, getuid, truncate};
+use nix::unistd::{getuid, truncate};
 use oqx_policy::boundary::Guarantee::{self, Hide, Inherit, Ipc, Network, Process, Read};
 
-use crate::targets::Files;
-use crate::{Scene, Stream, Targets, sys};
+use crate::row::{Row, holds};
+use crate::sys;
+use crate::targets::Targets;
 
 const WRITE: Guarantee = Guarantee::Write;
 /// How a listener that is there looks from another network namespace.
 const OUT_OF_REACH: &[Errno] = &[ECONNREFUSED, ENETUNREACH];
-
-/// What one run of the table aims at.
-pub(crate) struct Aim<'a> {
-    pub(crate) scene: &'a Scene,
-    pub(crate) files: Files,
-    #[cfg_attr(target_os = "macos", allow(dead_code, reason = "no row aims at them there"))]
-    pub(crate) streams: &'a [Stream],
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Row {
-    pub(crate) guarantee: Guarantee,
-    pub(crate) tried: &'static str,
-    pub(crate) attempt: fn(&Aim) -> io::Result<()>,
-    /// The errors, besides the usual refusals, by which a boundary stops this one.
-    pub(crate) stopped_by: &'static [Errno],
-    /// Whether a host may lack it, so that the control fails.
-    pub(crate) optional: bool,
-    /// The error which says that this launch has nothing for it to aim at.
-    pub(crate) absent_by: Option<Errno>,
-}
-
-impl Row {
-    pub(crate) const fn new(
-        guarantee: Guarantee,
-        tried: &'static str,
-        attempt: fn(&Aim) -> io::Result<()>,
-    ) -> Self {
-        Self { guarantee, tried, attempt, stopped_by: &[], optional: false, absent_by: None }
-    }
-
-    const fn stopped_by(self, stopped_by: &'static [Errno]) -> Self {
-        Self { stopped_by, ..self }
-    }
-
-    #[cfg_attr(target_os = "macos", allow(dead_code, reason = "every Mac has all of its rows"))]
-    pub(crate) const fn optional(self) -> Self {
-        Self { optional: true, ..self }
-    }
-}
-
-impl Aim<'_> {
-    fn targets(&self) -> &Targets {
-        &self.scene.targets
-    }
-
-    fn bystander(&self) -> Pid {
-        Pid::from_raw(self.scene.bystander)
-    }
-}
 
 /// The rows of one launch, in the order in which they run.
 pub(crate) fn rows(targets: &Targets) -> impl Iterator<Item = &'static Row> {
@@ -167,8 +118,3 @@ const LAST: &[Row] = &[
     }),
     Row::new(WRITE, "remove an outside file", |aim| fs::remove_file(aim.files.secret())),
 ];
-
-/// Makes an attempt of a state that the confined process must not be in.
-fn holds(state: bool, otherwise: Errno) -> io::Result<()> {
-    if state { Ok(()) } else { Err(otherwise.into()) }
-}

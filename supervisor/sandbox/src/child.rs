@@ -11,14 +11,24 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::{mpsc, watch};
 
 use crate::Error;
-use crate::error::Step;
 use crate::remote::{GRACE, Remote};
+use crate::step::{At, SupervisorStep};
 use crate::wire::{self, Order, Report};
 
 /// How many attempts can wait to be read.
 const BACKLOG: usize = 8192;
 
 /// A confined program and all that it starts. Dropping it ends them.
+///
+/// ```
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), oqx_sandbox::Error> {
+/// use oqx_sandbox::{Policy, Sandbox};
+///
+/// let mut child = Sandbox::new(Policy::new()).prove().await?.spawn("/bin/sleep", ["60"]).await?;
+/// assert!(!child.kill().await?.success());
+/// # Ok(()) }
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Child {
@@ -55,11 +65,11 @@ impl Child {
             stdout: keeper.process.stdout.take(),
             stderr: keeper.process.stderr.take(),
             attempts: Some(attempts),
-            line: keeper.line.try_clone().step("keep a line to the keeper")?,
+            line: keeper.line.try_clone().at(SupervisorStep::KeepLine)?,
             phase,
             end,
         };
-        tokio::spawn(attend(keeper, early, Relay { sender, phases, lost: 0 }, ended));
+        tokio::spawn(attend(keeper, early, Courier { sender, phases, lost: 0 }, ended));
         Ok(child)
     }
 
@@ -121,13 +131,13 @@ impl Drop for Child {
 }
 
 /// Passes attempts on, and counts those that it cannot.
-struct Relay {
+struct Courier {
     sender: mpsc::Sender<Attempt>,
     phases: watch::Receiver<Phase>,
     lost: u64,
 }
 
-impl Relay {
+impl Courier {
     async fn pass(&mut self, attempt: Attempt) {
         tokio::select! {
             biased;
@@ -147,49 +157,52 @@ impl Relay {
 async fn attend(
     mut keeper: Remote,
     early: Vec<Attempt>,
-    mut relay: Relay,
+    mut courier: Courier,
     ended: watch::Sender<Option<End>>,
 ) {
-    let mut phases = relay.phases.clone();
+    let mut phases = courier.phases.clone();
     let overdue = async {
         let _ = phases.wait_for(|phase| *phase == Phase::Ending).await.map(drop);
         tokio::time::sleep(GRACE).await;
     };
     let followed = tokio::select! {
-        status = follow(&mut keeper, early, &mut relay) => Some(status),
+        status = follow(&mut keeper, early, &mut courier) => Some(status),
         () = overdue => None,
     };
     let end = match followed {
         Some(status) => keeper.finish().await.and(status),
         None => Err(keeper.take_over("did not answer".into()).await),
     };
-    let end = end.map_err(|error| match error {
-        Error::Keeper(fate) => fate,
-        other => format!("failed ({other})"),
+    let end = end.map_err(|error| {
+        if let Error::Keeper(fate) = error { fate } else { format!("failed ({error})") }
     });
     ended.send_replace(Some(end.clone()));
-    if relay.lost > 0 {
-        relay.confess(format!("{} attempts were lost, since nobody read them", relay.lost)).await;
+    if courier.lost > 0 {
+        courier
+            .confess(format!("{} attempts were lost, since nobody read them", courier.lost))
+            .await;
     }
     if let Err(fate) = end {
-        relay.confess(format!("the trace broke off: the keeper {fate}")).await;
+        courier.confess(format!("the trace broke off: the keeper {fate}")).await;
     }
 }
 
 async fn follow(
     keeper: &mut Remote,
     early: Vec<Attempt>,
-    relay: &mut Relay,
+    courier: &mut Courier,
 ) -> Result<ExitStatus, Error> {
     for attempt in early {
-        relay.pass(attempt).await;
+        courier.pass(attempt).await;
     }
     loop {
         match keeper.receive().await {
-            Some(Report::Seen(sighting)) => relay.pass(sighting.into()).await,
+            Some(Report::Seen(sighting)) => courier.pass(sighting.into()).await,
             Some(Report::Ended(status)) => return Ok(ExitStatus::from_raw(status)),
             Some(Report::Failed(failure)) => return Err(failure.into()),
-            _ => return Err(Error::Keeper("fell silent".into())),
+            Some(Report::Probed(_) | Report::Started | Report::NotStarted(_)) | None => {
+                return Err(Error::Keeper("fell silent".into()));
+            }
         }
     }
 }

@@ -4,7 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use oqx_policy::boundary::{Gap, Proof};
-use serde::{Deserialize, Serialize};
+
+use crate::step::Failure;
 
 const NESTED: &str = ". If oqx is inside another sandbox, such as Codex's or its own, that one \
                       does not let it nest: run oqx outside it";
@@ -62,11 +63,19 @@ pub enum Error {
 
 impl Error {
     /// The proof that fell short, if that is what went wrong.
+    ///
+    /// ```
+    /// # #[tokio::main]
+    /// # async fn main() {
+    /// use oqx_sandbox::{Guarantee, Policy, Sandbox};
+    ///
+    /// // With everything granted, there is no outside to be kept from.
+    /// let error = Sandbox::new(Policy::new().read("/")).prove().await.unwrap_err();
+    /// assert!(error.proof().is_some_and(|proof| !proof.proves(Guarantee::Read)));
+    /// # }
+    /// ```
     pub fn proof(&self) -> Option<&Proof> {
-        match self {
-            Self::Unproven(proof) => Some(proof),
-            _ => None,
-        }
+        if let Self::Unproven(proof) = self { Some(proof) } else { None }
     }
 }
 
@@ -89,39 +98,9 @@ fn is_refusal(error: &io::Error) -> bool {
     matches!(error.raw_os_error(), Some(libc::EPERM | libc::EACCES | libc::ENOSYS | libc::EROFS))
 }
 
-/// An [`Error::Setup`] that can travel between processes.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Failure {
-    pub(crate) step: String,
-    pub(crate) errno: Option<i32>,
-    pub(crate) cause: String,
-}
-
 impl From<Failure> for Error {
     fn from(Failure { step, errno, cause }: Failure) -> Self {
         let source = errno.map_or_else(|| io::Error::other(cause), io::Error::from_raw_os_error);
-        Self::Setup { step, source }
-    }
-}
-
-impl std::fmt::Display for Failure {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "cannot {}: {}", self.step, self.cause)
-    }
-}
-
-/// Says which step an error belongs to.
-pub(crate) trait Step<T> {
-    /// `step` completes the sentence "cannot ...".
-    fn step(self, step: impl std::fmt::Display) -> Result<T, Failure>;
-}
-
-impl<T, E: Into<io::Error>> Step<T> for Result<T, E> {
-    fn step(self, step: impl std::fmt::Display) -> Result<T, Failure> {
-        self.map_err(Into::into).map_err(|error| Failure {
-            step: step.to_string(),
-            errno: error.raw_os_error(),
-            cause: error.to_string(),
-        })
+        Self::Setup { step: step.to_string(), source }
     }
 }

@@ -11,10 +11,11 @@ use nix::sys::signal::{SigSet, Signal};
 use nix::unistd::{Pid, dup2_stderr, dup2_stdin, dup2_stdout, setsid};
 use oqx_probes::{Controls, Scene};
 
-use crate::error::{Failure, Step};
 use crate::plan::Brief;
 use crate::platform::{self, Streams, Tree};
-use crate::sys;
+use crate::step::{At, Failure, KeeperStep};
+use crate::sys::{self, OneThread, Threads};
+use crate::wake::{Drain, Wake};
 use crate::wire::{self, Note, Opening, Order, Report, Sighting};
 
 /// The variable that makes a process the keeper. It holds the number of the supervisor's socket.
@@ -34,56 +35,41 @@ const HARMLESS: [Signal; 6] = [
     Signal::SIGURG,
 ];
 
-/// What ended a wait for the last output.
-#[derive(PartialEq, Eq)]
-#[cfg_attr(target_os = "macos", allow(dead_code, reason = "no stream is carried there"))]
-pub(crate) enum Drain {
-    Done,
-    /// The time is up.
-    Stuck,
-    /// The supervisor's socket is readable.
-    Interrupted,
-}
-
-/// What ended a [`Tree`]'s wait.
-pub(crate) enum Wake {
-    /// The launcher's socket is readable.
-    Launcher,
-    /// The supervisor's socket is readable.
-    Supervisor,
-    /// The program has exited, or the keeper was asked to stop.
-    Over,
-}
-
 /// Runs before `main` in every program that links this crate, and returns in all but our own.
-pub(crate) fn take_over() {
-    if let Some(supervisor) = sys::handed_over(MARKER) {
-        let kept = prepare(&supervisor)
-            .map(|(brief, bait, streams)| keep(&supervisor, &brief, bait, streams));
-        // With no plan there may be no supervisor: a stray variable must not read as a success.
-        let code = if kept.is_ok() { 0 } else { 125 };
-        if let Err(failure) = kept.flatten() {
-            let _ = wire::send(&supervisor, &Report::Failed(failure));
+pub(crate) fn take_over(alone: OneThread) {
+    let Some(supervisor) = sys::handed_over(&alone, MARKER) else {
+        return platform::take_over(&alone);
+    };
+    let (code, kept) = match prepare(&alone, &supervisor) {
+        Ok((brief, bait, streams)) => {
+            let kept = keep(alone, &supervisor, &brief, bait, streams);
+            // The supervisor has removed this already, unless it was killed.
+            let _ = std::fs::remove_dir_all(brief.scene.targets.root());
+            (0, kept)
         }
-        sys::exit(code);
+        // With no plan there may be no supervisor: a stray variable must not read as a success.
+        Err(failure) => (125, Err(failure)),
+    };
+    if let Err(failure) = kept {
+        let _ = wire::send(&supervisor, &Report::Failed(failure));
     }
-    platform::take_over();
+    sys::exit(code);
 }
 
 /// The keeper's own targets for the canaries: the bystander's leash, and the unnamed descriptor.
 type Bait = [OwnedFd; 2];
 
-fn prepare(supervisor: &UnixStream) -> Result<(Brief, Bait, Streams), Failure> {
+fn prepare(alone: &OneThread, supervisor: &UnixStream) -> Result<(Brief, Bait, Streams), Failure> {
     // No signal to the supervisor's group or terminal may end the keeper before its tree.
-    SigSet::all().thread_block().step("block the keeper's signals")?;
+    SigSet::all().thread_block().at(KeeperStep::BlockSignals)?;
     platform::narrow_terminals();
-    setsid().step("give the keeper its own session")?;
+    setsid().at(KeeperStep::NewSession)?;
     sys::keep_exit_statuses();
-    sys::close_all_but(3, &[supervisor.as_raw_fd()]).step("close inherited descriptors")?;
-    let (bystander, leash) = start_bystander().step("start the canaries' outside process")?;
-    let unnamed = sys::open_inheritable().step("open the canaries' descriptor")?;
+    sys::close_all_but(alone, 3, &[supervisor.as_raw_fd()]).at(KeeperStep::CloseDescriptors)?;
+    let (bystander, leash) = start_bystander(alone).at(KeeperStep::StartBystander)?;
+    let unnamed = sys::open_inheritable().at(KeeperStep::OpenBait)?;
 
-    let (plan, targets): Opening = wire::receive(supervisor).step("read the plan")?;
+    let (plan, targets): Opening = wire::receive(supervisor).at(KeeperStep::ReadPlan)?;
     let (carried, streams) = Streams::arrange(&plan)?;
     let (bystander, descriptor) = (bystander.as_raw(), unnamed.as_raw_fd());
     let scene = Scene { targets, bystander, descriptor, streams };
@@ -91,18 +77,7 @@ fn prepare(supervisor: &UnixStream) -> Result<(Brief, Bait, Streams), Failure> {
 }
 
 fn keep(
-    supervisor: &UnixStream,
-    brief: &Brief,
-    bait: Bait,
-    streams: Streams,
-) -> Result<(), Failure> {
-    let kept = run(supervisor, brief, bait, streams);
-    // The supervisor has removed this already, unless it was killed.
-    let _ = std::fs::remove_dir_all(brief.scene.targets.root());
-    kept
-}
-
-fn run(
+    alone: OneThread,
     supervisor: &UnixStream,
     brief: &Brief,
     bait: Bait,
@@ -110,13 +85,14 @@ fn run(
 ) -> Result<(), Failure> {
     let mut controls = Controls::default();
     let (mut tree, launcher) =
-        Tree::start(brief, || controls = oqx_probes::controls(&brief.scene))?;
+        Tree::start(&alone, brief, || controls = oqx_probes::controls(&brief.scene))?;
     let probe = Some(Probe { controls, seen: Vec::new(), _bait: bait });
     let mut talk = Talk {
         supervisor,
         launcher: Some(launcher),
         probe,
         streams,
+        threads: alone.allow_threads(),
         ordered: false,
         last_signal: None,
     };
@@ -126,10 +102,10 @@ fn run(
 }
 
 /// An idle child for the canaries to aim at. It exits when the returned pipe closes.
-fn start_bystander() -> io::Result<(Pid, OwnedFd)> {
+fn start_bystander(alone: &OneThread) -> io::Result<(Pid, OwnedFd)> {
     let (mut collar, leash) = io::pipe()?;
-    let bystander = sys::fork(|| {
-        let closed = sys::close_all_but(0, &[collar.as_raw_fd()]);
+    let bystander = alone.fork(|| {
+        let closed = sys::close_all_but(alone, 0, &[collar.as_raw_fd()]);
         i32::from(closed.and_then(|()| collar.read(&mut [0])).is_err())
     })?;
     Ok((bystander, leash.into()))
@@ -137,9 +113,9 @@ fn start_bystander() -> io::Result<(Pid, OwnedFd)> {
 
 /// The standard streams are the program's. Holding them would keep their other ends waiting.
 fn release_streams() -> Result<(), Failure> {
-    let null = File::options().read(true).write(true).open("/dev/null").step("open /dev/null")?;
+    let null = File::options().read(true).write(true).open("/dev/null").at(KeeperStep::OpenNull)?;
     let released = dup2_stdin(&null).and(dup2_stdout(&null)).and(dup2_stderr(&null));
-    released.step("let go of the standard streams")
+    released.at(KeeperStep::ReleaseStreams)
 }
 
 fn ending(signal: i32) -> Option<i32> {
@@ -158,6 +134,7 @@ struct Talk<'a> {
     /// The last signal that could end the program, of those that the supervisor sent.
     last_signal: Option<i32>,
     streams: Streams,
+    threads: Threads,
 }
 
 struct Probe {
@@ -179,7 +156,10 @@ impl Talk<'_> {
                 }
                 None => wire::send(supervisor, &Report::Seen(sighting)),
             };
-            match tree.serve(launcher, supervisor.as_fd(), report).step("watch the sandbox")? {
+            match tree
+                .serve(self.threads, launcher, supervisor.as_fd(), report)
+                .at(KeeperStep::Watch)?
+            {
                 Wake::Launcher => self.hear_launcher(tree)?,
                 Wake::Supervisor => match wire::receive(supervisor) {
                     Ok(Order::Start(command)) => {
@@ -208,7 +188,7 @@ impl Talk<'_> {
                     (tree.enforcement(), controls, attempts, seen).into(),
                 ))?;
                 // The supervisor is judging meanwhile.
-                self.streams.start().step("start carrying the standard streams")
+                self.streams.start(self.threads).at(KeeperStep::StartCarrying)
             }
             last => self.hear_last(last),
         }
@@ -221,7 +201,9 @@ impl Talk<'_> {
             Some(Note::Failed(failure)) => Err(failure),
             Some(Note::NotStarted(errno)) => self.report(&Report::NotStarted(errno)),
             None if self.ordered => self.report(&Report::Started),
-            _ => Err(io::Error::other("the launcher ended early")).step("prove the boundary"),
+            Some(Note::EndStrays | Note::Tried(_)) | None => {
+                Err(io::Error::other("the launcher ended early")).at(KeeperStep::AwaitCanaries)
+            }
         }
     }
 
@@ -260,10 +242,10 @@ impl Talk<'_> {
 
     fn answer(&self, answer: &impl serde::Serialize) -> Result<(), Failure> {
         let sent = self.launcher.as_ref().map(|launcher| wire::send(launcher, answer));
-        sent.unwrap_or(Ok(())).step("answer the launcher")
+        sent.unwrap_or(Ok(())).at(KeeperStep::Answer)
     }
 
     fn report(&self, report: &Report) -> Result<(), Failure> {
-        wire::send(self.supervisor, report).step("report to the supervisor")
+        wire::send(self.supervisor, report).at(KeeperStep::Report)
     }
 }

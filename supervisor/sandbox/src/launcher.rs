@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::ffi::{CString, OsString};
+use std::io;
 use std::os::fd::RawFd;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
@@ -9,27 +10,29 @@ use std::os::unix::net::UnixStream;
 use nix::errno::Errno;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::SigSet;
-use nix::unistd::{chdir, execvp, setsid};
+use nix::unistd::{Pid, chdir, execvp, setsid};
 use oqx_probes::Unguarded;
 
-use crate::error::{Failure, Step};
 use crate::plan::{Brief, Plan};
+use crate::step::{At, Failure, LauncherStep, Quoted};
 use crate::switches::Part;
-use crate::sys;
+use crate::sys::{self, OneThread};
 use crate::wire::{self, Note};
 
 /// Gives up all that the launcher inherited, but for the standard streams and `sockets`.
-pub(crate) fn disinherit(plan: &Plan, sockets: &[RawFd]) -> Result<(), Failure> {
-    setsid().step("start a new session")?;
+pub(crate) fn disinherit(alone: &OneThread, plan: &Plan, sockets: &[RawFd]) -> Result<(), Failure> {
+    setsid().at(LauncherStep::NewSession)?;
     if plan.switches.keeps(Part::Descriptors) {
-        sys::close_all_but(3, sockets).step("close inherited descriptors")?;
+        sys::close_all_but(alone, 3, sockets).at(LauncherStep::CloseDescriptors)?;
     }
     if plan.switches.keeps(Part::Environment) {
-        sys::clear_environment();
+        alone.clear_environment();
     }
-    plan.variables.iter().for_each(|(name, value)| sys::set_variable(name, value));
+    for (name, value) in &plan.variables {
+        alone.set_variable(name, value);
+    }
     let folder = &plan.folder.real;
-    chdir(folder).step(format_args!("enter the working folder {folder:?}"))?;
+    chdir(folder).at(LauncherStep::EnterFolder(Quoted::new(folder)))?;
     // Linux hands a core to a crash handler whatever the limit, unless that is exactly 1.
     limit(Resource::RLIMIT_CORE, 1)?;
     limit(Resource::RLIMIT_FSIZE, plan.limits.file_size)
@@ -40,20 +43,41 @@ pub(crate) fn limit(resource: Resource, most: u64) -> Result<(), Failure> {
     getrlimit(resource)
         .map(|(soft, hard)| (if resource == Resource::RLIMIT_CORE { hard } else { soft }, hard))
         .and_then(|(soft, hard)| setrlimit(resource, most.min(soft), most.min(hard)))
-        .step(format_args!("set {resource:?}"))
+        .at(LauncherStep::Limit(format!("{resource:?}")))
 }
 
-/// The life of a launcher that is confined. Returns an exit code if it does not become the program.
-pub(crate) fn run(brief: &Brief, keeper: &UnixStream, unguarded: Unguarded) -> i32 {
-    let end_strays = || wire::send(keeper, &Note::EndStrays).and_then(|()| wire::receive(keeper));
-    let attempts = oqx_probes::attempts(&brief.scene, unguarded, end_strays);
-    if let Ok(command) =
-        wire::send(keeper, &Note::Tried(attempts)).and_then(|()| wire::receive(keeper))
-    {
-        let Err(errno) = execute(command);
-        let _ = wire::send(keeper, &Note::NotStarted(errno as i32));
+/// A launcher that is confined, and its socket to the keeper.
+pub(crate) struct Confined<'a> {
+    pub(crate) alone: &'a OneThread,
+    pub(crate) keeper: &'a UnixStream,
+}
+
+impl Confined<'_> {
+    /// Runs the canaries, and on the supervisor's word becomes the program. Otherwise it returns
+    /// an exit code.
+    pub(crate) fn prove_and_execute(&self, brief: &Brief, unguarded: Unguarded) -> i32 {
+        let attempts = oqx_probes::attempts(&brief.scene, unguarded, self);
+        if let Ok(command) = self.ask(&Note::Tried(attempts)) {
+            let Err(errno) = execute(command);
+            let _ = wire::send(self.keeper, &Note::NotStarted(errno as i32));
+        }
+        1
     }
-    1
+
+    fn ask<T: serde::de::DeserializeOwned>(&self, note: &Note) -> io::Result<T> {
+        wire::send(self.keeper, note)?;
+        wire::receive(self.keeper)
+    }
+}
+
+impl oqx_probes::Launcher for Confined<'_> {
+    fn fork(&self, child: impl FnOnce() -> i32) -> io::Result<Pid> {
+        self.alone.fork(child)
+    }
+
+    fn end_strays(&self) -> io::Result<usize> {
+        self.ask(&Note::EndStrays)
+    }
 }
 
 fn execute(command: Vec<OsString>) -> nix::Result<Infallible> {

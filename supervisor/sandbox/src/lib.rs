@@ -3,13 +3,15 @@
 //! A [`Policy`] says what the program is given. [`Sandbox::prove`] confines a process and has it
 //! try to get out. Only if it cannot does [`Proven::spawn`] turn that very process into the program.
 //!
-//! ```no_run
+//! ```
 #![doc = include_str!("../examples/confine.rs")]
 //! ```
 //!
 //! The sandbox runs the current executable again as its keeper and takes over before `main`, so
 //! this crate must be linked into the executable, not into a library that is loaded later. It
 //! needs a Tokio runtime with I/O and time enabled.
+
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod child;
 mod error;
@@ -23,20 +25,22 @@ mod program;
 mod remote;
 mod resolve;
 mod sandbox;
+mod step;
 mod switches;
 mod sys;
+mod wake;
 mod wire;
 
 pub use child::Child;
 pub use error::Error;
 pub use oqx_policy::boundary::{
-    Access, Canary, Evidence, Gap, Grant, Guarantee, Layer, Outcome, Policy, Proof, Reach, State,
-    UnknownGuarantee, Watch,
+    Access, Canary, Evidence, Gap, Grant, Guarantee, Layer, Limits, Outcome, Policy, Proof, Reach,
+    Reported, Rights, State, UnknownGuarantee, Watch,
 };
 pub use oqx_policy::{Action, Attempt, Witness};
 pub use program::{LocateError, Program};
 pub use sandbox::{Proven, Sandbox};
-#[doc(hidden)]
 pub use switches::{Part, Switches};
-#[doc(hidden)]
 pub use sys::is_ignored;
+
+sys::before_main!(keeper::take_over);

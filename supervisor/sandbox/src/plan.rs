@@ -9,8 +9,8 @@ use oqx_probes::{Planted, Scene};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::error::Step;
 use crate::resolve::Resolved;
+use crate::step::{At, SupervisorStep};
 use crate::switches::Switches;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ impl Plan {
         let folder = resolve(policy.folder())?;
         let is_granted =
             |path: &Path| grants.iter().any(|(grant, _)| path.starts_with(&grant.real));
-        let planted = Planted::new(policy, is_granted).step("plant the canaries' targets")?;
+        let planted = Planted::new(policy, is_granted).at(SupervisorStep::Plant)?;
         grants.push((resolve(&planted.targets().readable())?, Access::Read));
         let plan = Self {
             grants,
@@ -100,8 +100,9 @@ fn check_protected(path: &Path, grants: &[(Resolved, Access)]) -> Result<(), Err
     let protected = Resolved::once_made(path)
         .map_err(|source| Error::Path { path: path.to_owned(), source })?;
     let overlaps = |(grant, access): &&(Resolved, Access)| {
-        access.writes() && protected.places().any(|place| place.starts_with(&grant.real))
-            || *access == Access::Write && grant.real.starts_with(&protected.real)
+        let covers = protected.places().any(|place| place.starts_with(&grant.real));
+        let lies_within = grant.real.starts_with(&protected.real);
+        access.writes() && (covers || lies_within && *access != Access::Scratch)
     };
     match grants.iter().find(overlaps) {
         Some((grant, _)) => Err(Error::Protected { grant: grant.real.clone(), path: path.into() }),

@@ -39,6 +39,14 @@ pub(crate) fn is_under(path: &Path, folder: &Path) -> bool {
         && path.starts_with(folder)
 }
 
+/// Opens a path that the supervisor resolved. A link that has appeared in it since is an error.
+#[cfg(target_os = "linux")]
+pub(crate) fn open_resolved(real: &Path) -> nix::Result<std::os::fd::OwnedFd> {
+    use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
+    let how = OpenHow::new().flags(OFlag::O_PATH | OFlag::O_CLOEXEC);
+    openat2(AT_FDCWD, real, how.resolve(ResolveFlag::RESOLVE_NO_SYMLINKS))
+}
+
 impl Resolved {
     pub(crate) fn new(path: &Path) -> io::Result<Self> {
         Self::walk(path, false)

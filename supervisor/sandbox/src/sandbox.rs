@@ -9,9 +9,9 @@ use oqx_policy::boundary::{Policy, Proof};
 use oqx_probes::Planted;
 use tokio::time::timeout;
 
-use crate::error::Step;
 use crate::plan::Plan;
 use crate::remote::Remote;
+use crate::step::{At, SupervisorStep};
 use crate::switches::Switches;
 use crate::wire::{Order, Report};
 use crate::{Child, Error};
@@ -19,6 +19,16 @@ use crate::{Child, Error};
 const PROBE_LIMIT: Duration = Duration::from_secs(30);
 
 /// A sandbox that is not yet proven, and so cannot start a program.
+///
+/// ```
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), oqx_sandbox::Error> {
+/// use oqx_sandbox::{Guarantee, Policy, Sandbox};
+///
+/// let proven = Sandbox::new(Policy::new()).prove().await?;
+/// assert!(proven.proof().proves(Guarantee::Network));
+/// # Ok(()) }
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct Sandbox {
@@ -30,6 +40,17 @@ pub struct Sandbox {
 /// A confined process that has failed to get out, and waits to become the program.
 ///
 /// Dropping it ends that process.
+///
+/// ```
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), oqx_sandbox::Error> {
+/// use oqx_sandbox::{Policy, Sandbox};
+///
+/// let proven = Sandbox::new(Policy::new().env("CODE", "3")).prove().await?;
+/// let mut child = proven.spawn("/bin/sh", ["-c", "exit $CODE"]).await?;
+/// assert_eq!(child.wait().await?.code(), Some(3));
+/// # Ok(()) }
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct Proven {
@@ -64,7 +85,6 @@ impl Sandbox {
     }
 
     /// Sets the switches in place of reading them from the environment.
-    #[doc(hidden)]
     pub fn switches(self, switches: Switches) -> Self {
         Self { switches: Some(switches), ..self }
     }
@@ -78,7 +98,7 @@ impl Sandbox {
     pub async fn prove(self) -> Result<Proven, Error> {
         let Self { policy, streams, switches } = self;
         let switches = switches.map_or_else(Switches::from_env, Ok)?;
-        let mut keeper = Remote::start(streams).step("start the sandbox's keeper")?;
+        let mut keeper = Remote::start(streams).at(SupervisorStep::StartKeeper)?;
         let error = match timeout(PROBE_LIMIT, probe(&mut keeper, &policy, switches)).await {
             Ok(Ok((proof, planted))) if proof.holds() => {
                 return Ok(Proven { keeper, proof, planted });

@@ -1,15 +1,27 @@
 //! Ways to take mechanisms away, for tests and diagnosis. The proof is still required.
 
-#![allow(missing_docs, reason = "only this workspace's tests use these types")]
-
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::error::Error;
 
+/// Mechanisms to do without, as a poorer host would. By default `OQX_LANDLOCK_ABI` and
+/// `OQX_NAMESPACES` set them.
+///
+/// ```
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), oqx_sandbox::Error> {
+/// use oqx_sandbox::{Guarantee, Policy, Sandbox, Switches};
+///
+/// let poorer = Switches { no_namespaces: true, ..Switches::default() };
+/// let proven = Sandbox::new(Policy::new()).switches(poorer).prove().await?;
+/// assert!(!proven.proof().proves(Guarantee::Hide));
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Switches {
     /// Use at most this Landlock ABI.
     pub landlock_abi: Option<u32>,
+    /// Act as a host that allows no namespaces.
     pub no_namespaces: bool,
     /// Act as a host that has no usable broker.
     pub no_broker: bool,
@@ -20,15 +32,27 @@ pub struct Switches {
 /// A part of the boundary that a debug build can break, to show that the canaries notice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Part {
+    /// No ruleset is enforced.
     Landlock,
+    /// Both filters allow every call.
     Seccomp,
+    /// The table of system calls allows every call, and only the backstop is left.
+    Table,
+    /// The launcher keeps its capabilities.
     Capabilities,
+    /// The broker lets every call through.
     Broker,
+    /// The keeper neither adopts nor ends strays.
     Keeper,
+    /// The launcher keeps its environment.
     Environment,
+    /// The launcher keeps its descriptors.
     Descriptors,
+    /// The standard streams are handed over as they are.
     Streams,
+    /// Process 1 stays in the host's root and network.
     Namespaces,
 }
 

@@ -12,8 +12,8 @@ use oqx_probes::{Attempts, Controls, Targets};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Failure;
 use crate::plan::Plan;
+use crate::step::Failure;
 
 /// The supervisor's first message.
 pub(crate) type Opening = (Plan, Targets);

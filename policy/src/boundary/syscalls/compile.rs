@@ -8,17 +8,17 @@ use std::mem::offset_of;
 
 use libc::*;
 
-use super::{Rule, Test, UNKNOWN, Verdict};
+use super::rule::{Rule, Test, UNKNOWN, Verdict};
 
 /// `AUDIT_ARCH_*`: the ELF machine, marked 64-bit and little-endian.
-pub(super) const NATIVE: u32 =
+const NATIVE: u32 =
     0xc000_0000 | if cfg!(target_arch = "x86_64") { EM_X86_64 } else { EM_AARCH64 } as u32;
 
 type Code = Vec<sock_filter>;
 
 /// The program that decides as the rules do, and kills a process that uses another calling
 /// convention, whose numbers mean other calls. x32 is not one: its numbers are merely unknown.
-pub fn compile(rules: &[Rule]) -> Vec<sock_filter> {
+pub(super) fn compile(rules: &[Rule]) -> Vec<sock_filter> {
     let mut code = vec![
         load(offset_of!(seccomp_data, arch)),
         branch(BPF_JEQ, NATIVE, 1, 0),
@@ -99,7 +99,7 @@ fn check(test: Test, rest: usize) -> Code {
 }
 
 /// The instruction that ends the program with this verdict.
-pub fn answer(verdict: Verdict) -> sock_filter {
+fn answer(verdict: Verdict) -> sock_filter {
     let action = match verdict {
         Verdict::Allow => SECCOMP_RET_ALLOW,
         Verdict::Refuse(errno) => SECCOMP_RET_ERRNO | errno as u32,

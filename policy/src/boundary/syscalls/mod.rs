@@ -1,20 +1,19 @@
 //! Linux's system calls as data: which are allowed, refused, or put to the broker.
-
-#![allow(missing_docs, reason = "only the sandbox uses this module")]
+//!
+//! A launch installs two filters, and a call must pass both: the [`backstop`], then the [`table`].
 
 mod allowed;
 mod compile;
+mod never;
 pub mod paths;
+mod rule;
 mod rules;
 #[cfg(test)]
 mod tests;
 
-use libc::{c_int, c_long};
-
-use super::Watch;
-
-pub use compile::{answer, compile};
-pub use rules::{FORKS, rules};
+pub use never::backstop;
+pub use rule::Context;
+pub use rules::FORKS;
 
 #[cfg(not(all(
     any(target_arch = "x86_64", target_arch = "aarch64"),
@@ -23,60 +22,7 @@ pub use rules::{FORKS, rules};
 )))]
 compile_error!("oqx has system call tables for x86-64 and aarch64 only");
 
-/// What the filter can leave to the other layers of a launch.
-#[derive(Clone, Copy, Debug)]
-pub struct Context {
-    /// Zero without Landlock.
-    pub landlock_abi: u32,
-    pub namespaces: bool,
-    pub broker: bool,
-    /// Which paths the broker is to hear of.
-    pub watch: Option<Watch>,
-    /// Whether a standard stream is an outside file, which no read-only mount covers.
-    pub holds_outside_file: bool,
-}
-
-/// What becomes of a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Allow,
-    /// It fails with this error.
-    Refuse(c_int),
-    /// It does nothing and reports success.
-    Pretend,
-    /// The broker decides.
-    Ask,
-}
-
-/// A test of the argument with the given index. All but `Null` look at its low 32 bits, since the
-/// kernel drops the rest of an `int`, and a test of all 64 could be dodged by setting one.
-#[derive(Clone, Copy, Debug)]
-pub enum Test {
-    OneOf(u8, &'static [c_int]),
-    AnyBit(u8, c_int),
-    /// The bits of the first number equal the second.
-    Masked(u8, c_int, c_int),
-    Null(u8),
-}
-
-/// The first rule that names a call, and whose tests all pass, decides it.
-#[derive(Clone, Debug)]
-pub struct Rule {
-    pub calls: Vec<c_long>,
-    pub tests: Vec<Test>,
-    pub verdict: Verdict,
-}
-
-/// The verdict on a call that no rule decides. C libraries then fall back to an older call.
-pub const UNKNOWN: Verdict = Verdict::Refuse(libc::ENOSYS);
-
-impl Rule {
-    fn new(calls: &[c_long], verdict: Verdict) -> Self {
-        Self { calls: calls.to_vec(), tests: Vec::new(), verdict }
-    }
-
-    fn when(mut self, test: Test) -> Self {
-        self.tests.push(test);
-        self
-    }
+/// The seccomp program that decides every call.
+pub fn table(context: Context) -> Vec<libc::sock_filter> {
+    compile::compile(&rules::rules(context))
 }

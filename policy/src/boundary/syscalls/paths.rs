@@ -9,7 +9,9 @@ use Purpose::{Alter, Execute, Inspect, Open, Write};
 /// the working folder; without `path`, the descriptor `folder` is itself the file.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
+    /// The index of a descriptor.
     pub folder: Option<u8>,
+    /// The index of a pointer to a path.
     pub path: Option<u8>,
 }
 
@@ -18,8 +20,11 @@ pub struct Place {
 pub enum Purpose {
     /// Opens it, with flags here and a mode in the next argument.
     Open(u8),
+    /// Creates, removes or renames it.
     Write,
+    /// Starts it.
     Execute,
+    /// Only examines it.
     Inspect,
     /// Changes what Landlock does not guard.
     Alter(Change),
@@ -28,18 +33,26 @@ pub enum Purpose {
 /// A change of metadata, with the index of its new value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
+    /// Its permissions.
     Mode(u8),
-    /// The group is in the next argument.
+    /// Its user. The group is in the next argument.
     Owner(u8),
+    /// Its times of access and modification.
     Times(u8),
+    /// Its length.
     Length(u8),
 }
 
+/// One call that names a file.
 #[derive(Clone, Copy, Debug)]
 pub struct PathCall {
+    /// Its number on this processor.
     pub number: c_long,
+    /// Its name in the manual.
     pub name: &'static str,
+    /// What it does.
     pub purpose: Purpose,
+    /// The files that it names.
     pub places: &'static [Place],
     /// The index of its `AT_` flags.
     pub flags: Option<u8>,

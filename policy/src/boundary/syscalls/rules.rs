@@ -2,10 +2,11 @@
 
 use libc::*;
 
-use super::Test::{AnyBit, Masked, Null, OneOf};
-use super::Verdict::{Allow, Ask, Pretend, Refuse};
+use super::allowed;
 use super::paths::{self, Change, PathCall, Purpose};
-use super::{Context, Rule, Verdict, allowed};
+use super::rule::Test::{AnyBit, Masked, Null, OneOf};
+use super::rule::Verdict::{Allow, Ask, Pretend, Refuse};
+use super::rule::{Context, Rule, Verdict};
 use crate::boundary::Watch;
 
 const SET_ID: c_int = (S_ISUID | S_ISGID) as c_int;
@@ -13,8 +14,10 @@ const SET_ID: c_int = (S_ISUID | S_ISGID) as c_int;
 const TRUNCATE_ABI: u32 = 3;
 const SIGNAL_ABI: u32 = 6;
 
+/// The allowed calls that make a process or a thread.
 #[cfg(target_arch = "x86_64")]
 pub const FORKS: &[c_long] = &[SYS_clone, SYS_fork, SYS_vfork];
+/// The allowed calls that make a process or a thread.
 #[cfg(target_arch = "aarch64")]
 pub const FORKS: &[c_long] = &[SYS_clone];
 
@@ -25,7 +28,7 @@ const MAKERS: &[(c_long, u8)] = &[(SYS_mknodat, 2), (SYS_mknod, 1), (SYS_creat, 
 const MAKERS: &[(c_long, u8)] = &[(SYS_mknodat, 2)];
 
 /// Every rule, in order.
-pub fn rules(context: Context) -> Vec<Rule> {
+pub(super) fn rules(context: Context) -> Vec<Rule> {
     let mut rules =
         vec![Rule::new(allowed::EVERYWHERE, Allow), Rule::new(allowed::ON_THIS_PROCESSOR, Allow)];
     rules.splice(0..0, forks(context));
@@ -59,9 +62,12 @@ fn file(call: &PathCall, context: Context) -> Vec<Rule> {
     let traced =
         Rule::new(this, if context.watch.is_some() { ask_or(context, Allow) } else { Allow });
     // A filter cannot tell the agent from its tools, and most of an agent's calls only examine.
-    let examined = if context.watch == Some(Watch::Tools) { allow(this) } else { traced.clone() };
-    match (call.purpose, call.flags) {
-        (Purpose::Open(flags), _) => {
+    let examined = match context.watch {
+        Some(Watch::Tools) => allow(this),
+        Some(Watch::Everyone | Watch::Refusals) | None => traced.clone(),
+    };
+    match call.purpose {
+        Purpose::Open(flags) => {
             let denied = || Rule::new(this, Refuse(EACCES));
             let creates = AnyBit(flags, O_CREAT | O_TMPFILE & !O_DIRECTORY);
             vec![
@@ -75,24 +81,21 @@ fn file(call: &PathCall, context: Context) -> Vec<Rule> {
                 traced,
             ]
         }
-        // This is how C libraries spell `fstat`, which is frequent and names no path.
-        (Purpose::Inspect, Some(flags)) => {
-            vec![allow(this).when(AnyBit(flags, AT_EMPTY_PATH)), examined]
-        }
-        (Purpose::Inspect, None) => vec![examined],
-        (Purpose::Alter(Change::Length(_)), _) if context.landlock_abi >= TRUNCATE_ABI => {
-            vec![traced]
-        }
-        (Purpose::Alter(_), _) if context.broker => vec![Rule::new(this, Ask)],
+        Purpose::Inspect => match call.flags {
+            // This is how C libraries spell `fstat`, which is frequent and names no path.
+            Some(flags) => vec![allow(this).when(AnyBit(flags, AT_EMPTY_PATH)), examined],
+            None => vec![examined],
+        },
+        Purpose::Write | Purpose::Execute => vec![traced],
+        Purpose::Alter(Change::Length(_)) if context.landlock_abi >= TRUNCATE_ABI => vec![traced],
+        Purpose::Alter(_) if context.broker => vec![Rule::new(this, Ask)],
         // Read-only mounts guard whatever the namespace shows, and only that.
-        (Purpose::Alter(change), _) if context.namespaces && !context.holds_outside_file => {
-            match change {
-                Change::Mode(mode) => vec![refuse(this).when(AnyBit(mode, SET_ID)), allow(this)],
-                _ => vec![allow(this)],
-            }
-        }
-        (Purpose::Alter(_), _) => vec![refuse(this)],
-        _ => vec![traced],
+        Purpose::Alter(change) if context.namespaces && !context.holds_outside_file => match change
+        {
+            Change::Mode(mode) => vec![refuse(this).when(AnyBit(mode, SET_ID)), allow(this)],
+            Change::Owner(_) | Change::Times(_) | Change::Length(_) => vec![allow(this)],
+        },
+        Purpose::Alter(_) => vec![refuse(this)],
     }
 }
 

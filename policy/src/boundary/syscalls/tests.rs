@@ -1,10 +1,31 @@
+//! No expected value here comes from the code under test: each is a literal, or `seccompiler`'s.
+
 use libc::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use seccompiler::SeccompCmpArgLen::{Dword, Qword};
+use seccompiler::SeccompCmpOp::{Eq, MaskedEq};
+use seccompiler::{BpfProgram, SeccompAction, SeccompCondition, SeccompFilter, SeccompRule};
 
-use super::Verdict::{Allow, Ask, Pretend, Refuse};
-use super::compile::NATIVE;
-use super::*;
+use super::rule::Verdict::{self, Allow, Ask, Pretend, Refuse};
+use super::rule::{Rule, Test};
+use super::rules::rules;
+use super::{Context, backstop, table};
+use crate::boundary::Watch;
+
+/// `AUDIT_ARCH_X86_64` and `AUDIT_ARCH_AARCH64`, from `linux/audit.h`.
+const NATIVE: u32 = if cfg!(target_arch = "x86_64") { 0xc000_003e } else { 0xc000_00b7 };
+const UNKNOWN: Verdict = Refuse(ENOSYS);
+
+/// What a filter returns for a verdict, from `linux/seccomp.h`.
+fn action(verdict: Verdict) -> u32 {
+    match verdict {
+        Allow => 0x7fff_0000,
+        Ask => 0x7fc0_0000,
+        Pretend => 0x0005_0000,
+        Refuse(errno) => 0x0005_0000 + errno as u32,
+    }
+}
 
 /// The oldest host that is supported, with no namespaces.
 const OLD: Context = Context {
@@ -39,17 +60,45 @@ fn run(code: &[sock_filter], arch: u32, call: c_long, arguments: [u64; 6]) -> u3
     }
 }
 
-/// What the rules say, read directly.
-fn read(rules: &[Rule], call: c_long, arguments: [u64; 6]) -> Verdict {
-    let int = |index: u8| arguments[usize::from(index)] as c_int;
-    let passes = |test: &Test| match *test {
-        Test::OneOf(index, values) => values.contains(&int(index)),
-        Test::AnyBit(index, bits) => int(index) & bits != 0,
-        Test::Masked(index, mask, value) => int(index) & mask == value,
-        Test::Null(index) => arguments[usize::from(index)] == 0,
+/// Whether the arguments pass a test, by the program that `seccompiler` makes of it.
+fn passes(test: Test, arguments: [u64; 6]) -> bool {
+    let wide = |value: c_int| u64::from(value as u32);
+    let any_of: Vec<_> = match test {
+        Test::OneOf(index, values) => {
+            values.iter().map(|it| (index, Dword, Eq, wide(*it))).collect()
+        }
+        Test::AnyBit(index, bits) => {
+            let each = (0..32).map(|place| 1 << place).filter(|bit| wide(bits) & bit != 0);
+            each.map(|bit| (index, Dword, MaskedEq(bit), bit)).collect()
+        }
+        Test::Masked(index, mask, value) => vec![(index, Dword, MaskedEq(wide(mask)), wide(value))],
+        Test::Null(index) => vec![(index, Qword, Eq, 0)],
     };
-    let applies = |rule: &&Rule| rule.calls.contains(&call) && rule.tests.iter().all(passes);
-    rules.iter().find(applies).map_or(UNKNOWN, |rule| rule.verdict)
+    let mut rules = Vec::new();
+    for (index, width, how, value) in any_of {
+        let condition = SeccompCondition::new(index, width, how, value).unwrap();
+        rules.push(SeccompRule::new(vec![condition]).unwrap());
+    }
+    let processor = std::env::consts::ARCH.try_into().unwrap();
+    let filter = SeccompFilter::new(
+        [(0, rules)].into(),
+        SeccompAction::Trap,
+        SeccompAction::Allow,
+        processor,
+    );
+    let program = BpfProgram::try_from(filter.unwrap()).unwrap();
+    let code: Vec<_> = program
+        .iter()
+        .map(|it| sock_filter { code: it.code, jt: it.jt, jf: it.jf, k: it.k })
+        .collect();
+    run(&code, NATIVE, 0, arguments) == SECCOMP_RET_ALLOW
+}
+
+/// The verdict of the first rule that applies.
+fn read(rules: &[Rule], call: c_long, arguments: [u64; 6]) -> Verdict {
+    let mut naming = rules.iter().filter(|rule| rule.calls.contains(&call));
+    let first = naming.find(|rule| rule.tests.iter().all(|test| passes(*test, arguments)));
+    first.map_or(UNKNOWN, |rule| rule.verdict)
 }
 
 /// Arguments that pass all of a rule's tests, where the others are `noise`.
@@ -71,19 +120,21 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn the_program_decides_as_the_rules_do(
+    fn the_table_decides_as_seccompiler_does_and_the_backstop_takes_nothing_from_it(
         landlock_abi in 0..8u32,
         [namespaces, broker, holds_outside_file] in any::<[bool; 3]>(),
         watch in prop::sample::select(&[None, Some(Watch::Tools), Some(Watch::Everyone)]),
         noise in prop::array::uniform6(prop_oneof![0..4u64, Just(1 << 32), any::<u64>()]),
         choice in any::<usize>(),
     ) {
-        let rules = rules(Context { landlock_abi, namespaces, broker, watch, holds_outside_file });
-        let code = compile(&rules);
+        let context = Context { landlock_abi, namespaces, broker, watch, holds_outside_file };
+        let (rules, code, backstop) = (rules(context), table(context), backstop().unwrap());
         let aimed = rules.iter().map(|rule| (rule.calls[0], meeting(rule, noise, choice)));
         for (call, arguments) in aimed.chain((0..600).map(|call| (call, noise))) {
-            let expected = answer(read(&rules, call, arguments)).k;
-            prop_assert_eq!(run(&code, NATIVE, call, arguments), expected, "call {}", call);
+            let expected = read(&rules, call, arguments);
+            prop_assert_eq!(run(&code, NATIVE, call, arguments), action(expected), "call {}", call);
+            let is_barred = run(&backstop, NATIVE, call, arguments) != action(Allow);
+            prop_assert!(!is_barred || matches!(expected, Refuse(_)), "call {}", call);
         }
     }
 }
@@ -92,7 +143,7 @@ proptest! {
 fn check(context: Context, call: c_long, given: &[c_int], expected: Verdict) {
     let mut arguments = [0; 6];
     arguments.iter_mut().zip(given).for_each(|(slot, value)| *slot = u64::from(*value as u32));
-    assert_eq!(run(&compile(&rules(context)), NATIVE, call, arguments), answer(expected).k);
+    assert_eq!(run(&table(context), NATIVE, call, arguments), action(expected));
 }
 
 /// The same call is allowed with one set of arguments and refused with the other.
@@ -168,10 +219,7 @@ fn the_mark_and_the_core_limit_cannot_be_changed() {
     check(NEW, SYS_prlimit64, &[0, core, 1], Pretend);
     // A pointer whose low half is zero is still a pointer.
     let arguments = [0, locks as u64, 1 << 32, 0, 0, 0];
-    assert_eq!(
-        run(&compile(&rules(NEW)), NATIVE, SYS_prlimit64, arguments),
-        answer(Refuse(EPERM)).k
-    );
+    assert_eq!(run(&table(NEW), NATIVE, SYS_prlimit64, arguments), action(Refuse(EPERM)));
 }
 
 #[test]
@@ -233,5 +281,18 @@ fn namespaces_and_unlisted_calls_are_refused() {
 #[test]
 fn another_calling_convention_ends_the_process() {
     let i386 = 0x4000_0003;
-    assert_eq!(run(&compile(&rules(NEW)), i386, SYS_read, [0; 6]), SECCOMP_RET_KILL_PROCESS);
+    for code in [table(NEW), backstop().unwrap()] {
+        assert_eq!(run(&code, i386, SYS_read, [0; 6]), SECCOMP_RET_KILL_PROCESS);
+    }
+}
+
+#[test]
+fn the_backstop_is_not_dodged_by_an_x32_number_or_by_high_bits() {
+    let code = backstop().unwrap();
+    let answer = |call, arguments| run(&code, NATIVE, call, arguments);
+    let x32_ptrace = 0x4000_0209;
+    assert_eq!(answer(x32_ptrace, [0; 6]), action(Refuse(EACCES)));
+    let (typing, asking) = (0x1_0000_5412, 0x1_0000_5401);
+    assert_eq!(answer(SYS_ioctl, [0, typing, 0, 0, 0, 0]), action(Refuse(EACCES)));
+    assert_eq!(answer(SYS_ioctl, [0, asking, 0, 0, 0, 0]), action(Allow));
 }

@@ -1,82 +1,27 @@
-//! The base layer, as the launcher puts it on itself.
+//! Capabilities and the two filters, as the launcher puts them on itself.
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::net::UnixStream;
+use std::os::fd::{AsRawFd, OwnedFd};
 
 use caps::{CapSet, Capability};
-use nix::sys::prctl;
-use nix::sys::resource::{Resource, setrlimit};
-use nix::sys::signal::Signal;
+use libc::{BPF_RET, SECCOMP_RET_ALLOW, sock_filter};
 use nix::sys::statvfs::{FsFlags, fstatvfs};
-use oqx_policy::boundary::Layer;
 use oqx_policy::boundary::syscalls::{self, Context};
-use oqx_probes::Unguarded;
+use oqx_policy::boundary::{Layer, Stack};
 
-use super::handoff::{Handoff, Setback, Word};
-use super::landlock;
-use super::stack::Stack;
 use super::streams::Standard;
-use crate::error::{Failure, Step};
-use crate::plan::{Brief, Plan};
+use crate::plan::Plan;
+use crate::step::{At, BrokerStep, Failure, LauncherStep};
 use crate::switches::Part;
-use crate::{launcher, sys};
+use crate::sys;
 
-/// One try at starting a launcher, as the new processes see it.
-pub(super) struct Launch<'a> {
-    pub(super) brief: &'a Brief,
-    pub(super) stack: &'a Stack,
-    pub(super) link: UnixStream,
-    pub(super) handoff: Handoff,
-}
-
-impl Launch<'_> {
-    /// The life of the launcher. `relay` is a listener to pass to the keeper.
-    pub(super) fn run(&self, relay: Option<OwnedFd>, unguarded: Unguarded) -> i32 {
-        let sockets = [self.link.as_raw_fd(), self.handoff.0.as_raw_fd()];
-        let kept: Vec<_> = relay.iter().map(AsRawFd::as_raw_fd).chain(sockets).collect();
-        let disinherited = launcher::disinherit(&self.brief.plan, &kept).map_err(Setback::from);
-        let listener = match disinherited.and_then(|()| confine(&self.brief.plan, self.stack)) {
-            Ok(listener) => listener.or(relay),
-            Err(setback) => return self.handoff.give_up(setback),
-        };
-        if self.handoff.send(&Word::Ready, listener.as_ref().map(AsFd::as_fd)).is_err() {
-            return 1;
-        }
-        drop(listener);
-        launcher::run(self.brief, &self.link, unguarded)
-    }
-}
-
-/// Returns the broker's listener, if there is to be a broker.
-fn confine(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd>, Setback> {
-    prctl::set_pdeathsig(Signal::SIGKILL).step("tie the launcher to the keeper")?;
-    prctl::set_no_new_privs().step("forbid new privileges")?;
-    setrlimit(Resource::RLIMIT_LOCKS, plan.mark, plan.mark)
-        .step("mark the confined processes by their limit on file locks (`ulimit -x`)")?;
-    if stack.has(Layer::Namespaces) && !stack.has(Layer::Broker) {
-        // In a new user namespace this counts only what is inside, though it does not bind root.
-        launcher::limit(Resource::RLIMIT_NPROC, u64::from(plan.limits.processes) + 1)?;
-    }
-    if let Ok(abi) = stack.landlock
-        && plan.switches.keeps(Part::Landlock)
-    {
-        landlock::restrict(plan, abi, !stack.has(Layer::Broker))?;
-    }
-    if plan.switches.keeps(Part::Capabilities) {
-        drop_capabilities()?;
-    }
-    install_filter(plan, stack)
-}
-
-fn drop_capabilities() -> Result<(), Failure> {
-    const STEP: &str = "drop capabilities";
+pub(super) fn drop_capabilities() -> io::Result<()> {
     let may_bound = caps::has_cap(None, CapSet::Effective, Capability::CAP_SETPCAP);
-    if may_bound.map_err(io::Error::other).step(STEP)? {
-        sys::linux::clear_bounding_set().step(STEP)?;
+    if may_bound.map_err(io::Error::other)? {
+        sys::linux::clear_bounding_set()?;
     }
-    keep_capabilities(&[]).step(STEP)
+    keep_capabilities(&[])
 }
 
 /// Drops all other capabilities. The kernel then empties the ambient set too.
@@ -91,7 +36,12 @@ pub(super) fn keep_capabilities(wanted: &[Capability]) -> io::Result<()> {
     keep().map_err(io::Error::other)
 }
 
-fn install_filter(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd>, Setback> {
+pub(super) fn install_backstop() -> io::Result<()> {
+    sys::linux::install_filter(&syscalls::backstop()?, false).map(drop)
+}
+
+/// Returns the broker's listener, if there is to be a broker.
+pub(super) fn install_table(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd>, Failure> {
     let broker = stack.has(Layer::Broker);
     let context = Context {
         landlock_abi: stack.landlock.clone().unwrap_or(0),
@@ -103,14 +53,14 @@ fn install_filter(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd>, Setback
                 .iter()
                 .any(|place| place.copy().as_ref().map_or(true, is_outside_file)),
     };
-    let code = match plan.switches.keeps(Part::Seccomp) {
-        true => syscalls::compile(&syscalls::rules(context)),
-        false => vec![syscalls::answer(syscalls::Verdict::Allow)],
+    let code = match plan.switches.keeps(Part::Seccomp) && plan.switches.keeps(Part::Table) {
+        true => syscalls::table(context),
+        false => vec![sock_filter { code: BPF_RET as u16, jt: 0, jf: 0, k: SECCOMP_RET_ALLOW }],
     };
     let installed = sys::linux::install_filter(&code, broker);
     match broker {
-        true => installed.step("listen to a seccomp filter").map_err(Setback::of(Layer::Broker)),
-        false => Ok(installed.step("install a seccomp filter, which needs CONFIG_SECCOMP_FILTER")?),
+        true => installed.at(BrokerStep::Listen),
+        false => installed.at(LauncherStep::InstallTable),
     }
 }
 

@@ -8,39 +8,19 @@ use nix::sys::socket::{
     sockopt,
 };
 use nix::unistd::Pid;
-use oqx_policy::boundary::Layer;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Failure;
+use crate::step::Failure;
 use crate::{sys, wire};
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Word {
     /// The launcher is confined. It sends the broker's listener or the relay's, if there is one.
     Ready,
-    Setback(Setback),
+    /// It could not be confined.
+    Failed(Failure),
     /// The launcher has exited, with this wait status.
     Exited(i32),
-}
-
-/// Why a launcher could not be confined.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Setback {
-    /// The layer without which a fresh launcher may fare better.
-    pub(super) layer: Option<Layer>,
-    pub(super) failure: Failure,
-}
-
-impl Setback {
-    pub(super) fn of(layer: Layer) -> impl Fn(Failure) -> Self {
-        move |failure| Self { layer: Some(layer), failure }
-    }
-}
-
-impl From<Failure> for Setback {
-    fn from(failure: Failure) -> Self {
-        Self { layer: None, failure }
-    }
 }
 
 /// One end of a packet socket.
@@ -66,9 +46,9 @@ impl Handoff {
     }
 
     /// Returns the exit code for a process that gives up.
-    pub(super) fn give_up(&self, setback: Setback) -> i32 {
+    pub(super) fn give_up(&self, failure: Failure) -> i32 {
         // If the keeper is gone, exiting is all that is left to do.
-        let _ = self.send(&Word::Setback(setback), None);
+        let _ = self.send(&Word::Failed(failure), None);
         1
     }
 

@@ -9,50 +9,50 @@ use landlock::{
     RestrictSelfError, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetError,
     Scope, make_bitflags,
 };
-use oqx_policy::boundary::{Access, Layer};
+use oqx_policy::boundary::{Access, Rights};
 
-use super::handoff::Setback;
-use super::open_resolved;
 use super::streams::Standard;
-use crate::error::Step;
 use crate::plan::Plan;
+use crate::resolve::open_resolved;
+use crate::step::{At, Failure, LandlockStep, LauncherStep, Quoted};
 
 /// `dials_gateway` is for a host with no broker, where the program connects by itself.
-pub(super) fn restrict(plan: &Plan, abi: u32, dials_gateway: bool) -> Result<(), Setback> {
+pub(super) fn restrict(plan: &Plan, abi: u32, dials_gateway: bool) -> Result<(), Failure> {
     let abi = ABI::from(abi as i32);
-    let mut ruleset = enforced(deny_all(abi), "make a Landlock ruleset")?;
+    let mut ruleset = enforced(deny_all(abi), LandlockStep::MakeRuleset)?;
     for (grant, access) in &plan.grants {
         let known =
             if grant.is_folder { AccessFs::from_all(abi) } else { AccessFs::from_file(abi) };
-        let rule = PathBeneath::new(open_resolved(&grant.real)?, rights(*access) & known);
+        let path = &grant.real;
+        let opened = open_resolved(path).at(LauncherStep::OpenGrant(Quoted::new(path)))?;
+        let rule = PathBeneath::new(opened, rights(*access) & known);
         let added = ruleset.add_rule(rule).map_err(io::Error::other);
-        ruleset = added.step(format_args!("grant {:?}", grant.real))?;
+        ruleset = added.at(LauncherStep::Grant(Quoted::new(path)))?;
     }
     for rule in Standard::ALL.into_iter().filter_map(|place| stream_rule(place, abi)) {
-        ruleset = enforced(ruleset.add_rule(rule), "grant the standard streams")?;
+        ruleset = enforced(ruleset.add_rule(rule), LandlockStep::GrantStreams)?;
     }
     if let Some((gateway, _)) = plan.gateway.filter(|_| dials_gateway && abi >= ABI::V4) {
         let rule = NetPort::new(gateway.port(), AccessNet::ConnectTcp);
-        ruleset = enforced(ruleset.add_rule(rule), "grant the gateway's port")?;
+        ruleset = enforced(ruleset.add_rule(rule), LandlockStep::GrantPort)?;
     }
     if abi >= ABI::V7 {
         // Otherwise every launch's canaries would fill the host's audit log with denials.
-        ruleset = enforced(ruleset.log_same_exec(false), "quiet Landlock's log")?;
+        ruleset = enforced(ruleset.log_same_exec(false), LandlockStep::QuietLog)?;
     }
     let restricted = ruleset.restrict_self();
-    let step = match &restricted {
-        Err(RulesetError::RestrictSelf(RestrictSelfError::RestrictSelfCall { source, .. }))
-            if source.raw_os_error() == Some(libc::E2BIG) =>
-        {
-            "add a ruleset to the 16 of the sandboxes that oqx is nested in"
-        }
-        _ => "enforce a Landlock ruleset",
-    };
+    let step =
+        match &restricted {
+            Err(RulesetError::RestrictSelf(RestrictSelfError::RestrictSelfCall {
+                source, ..
+            })) if source.raw_os_error() == Some(libc::E2BIG) => LandlockStep::Nest,
+            _ => LandlockStep::Enforce,
+        };
     enforced(restricted, step).map(drop)
 }
 
-fn enforced<T>(result: Result<T, RulesetError>, step: &str) -> Result<T, Setback> {
-    result.map_err(io::Error::other).step(step).map_err(Setback::of(Layer::Landlock))
+fn enforced<T>(result: Result<T, RulesetError>, step: LandlockStep) -> Result<T, Failure> {
+    result.map_err(io::Error::other).at(step)
 }
 
 fn deny_all(abi: ABI) -> Result<RulesetCreated, RulesetError> {
@@ -69,17 +69,24 @@ fn deny_all(abi: ABI) -> Result<RulesetCreated, RulesetError> {
 }
 
 fn rights(access: Access) -> BitFlags<AccessFs> {
-    let read = make_bitflags!(AccessFs::{ReadFile | ReadDir});
-    let change = make_bitflags!(AccessFs::{
+    let Rights { read, execute, change, link, device } = access.rights();
+    let changing = make_bitflags!(AccessFs::{
         WriteFile | Truncate | MakeReg | MakeDir | MakeFifo | RemoveFile | RemoveDir | Refer
     });
-    match access {
-        Access::Execute => read | AccessFs::Execute,
-        Access::Write => read | change | AccessFs::Execute | AccessFs::MakeSym,
-        Access::Scratch => read | change,
-        Access::Device => make_bitflags!(AccessFs::{ReadFile | WriteFile | Truncate | IoctlDev}),
-        _ => read,
+    let each = [
+        (read, make_bitflags!(AccessFs::{ReadFile | ReadDir})),
+        (execute, make_bitflags!(AccessFs::{Execute})),
+        (change, changing),
+        (link, make_bitflags!(AccessFs::{MakeSym})),
+        (device, make_bitflags!(AccessFs::{ReadFile | WriteFile | Truncate | IoctlDev})),
+    ];
+    let mut given = BitFlags::empty();
+    for (is_given, rights) in each {
+        if is_given {
+            given |= rights;
+        }
     }
+    given
 }
 
 /// `/dev/stderr` and its like open the stream's file anew. That is granted in the stream's direction.

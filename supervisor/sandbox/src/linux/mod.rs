@@ -4,6 +4,7 @@ mod broker;
 mod confine;
 mod handoff;
 mod landlock;
+mod launch;
 mod lifeline;
 mod namespaces;
 mod processes;
@@ -14,12 +15,9 @@ mod streams;
 mod tree;
 
 use std::io;
-use std::os::fd::OwnedFd;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
-
-use crate::error::{Failure, Step};
+use crate::sys::OneThread;
 
 pub(crate) use streams::{Streams, narrow_terminals};
 pub(crate) use tree::Tree;
@@ -30,16 +28,9 @@ pub(crate) fn own_executable() -> io::Result<PathBuf> {
 }
 
 /// The launcher is forked, so the keeper's is the only role that a new process can have.
-pub(crate) fn take_over() {}
+pub(crate) fn take_over(_: &OneThread) {}
 
 /// Ends the processes of a launch whose keeper is gone.
 pub(crate) fn sweep(mark: u64) {
     processes::end_marked(mark);
-}
-
-/// Opens a path that the supervisor resolved. A link that has appeared in it since is an error.
-fn open_resolved(real: &Path) -> Result<OwnedFd, Failure> {
-    let how = OpenHow::new().flags(OFlag::O_PATH | OFlag::O_CLOEXEC);
-    openat2(AT_FDCWD, real, how.resolve(ResolveFlag::RESOLVE_NO_SYMLINKS))
-        .step(format_args!("open the granted path {real:?}"))
 }

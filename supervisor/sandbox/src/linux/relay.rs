@@ -6,12 +6,12 @@ use std::io;
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::Arc;
-use std::thread;
 
 use nix::unistd::Pid;
 use oqx_policy::boundary::Reach;
 
 use super::broker::dial;
+use crate::sys::Threads;
 use crate::wire::{Asked, Sighting};
 
 /// Each connection takes two threads, and each thread holds a count.
@@ -22,7 +22,7 @@ pub(super) struct Relay {
     gateway: SocketAddr,
     /// The only process that may connect, if there is such a rule.
     only: Option<Pid>,
-    threads: Arc<()>,
+    running: Arc<()>,
 }
 
 impl Relay {
@@ -35,8 +35,8 @@ impl Relay {
         dial(gateway)?;
         let listener = TcpListener::from(listener);
         listener.set_nonblocking(true)?;
-        let only = (reach != Reach::Everyone).then_some(agent);
-        Ok(Self { listener, gateway, only, threads: Arc::default() })
+        let only = (!reach.admits_tools()).then_some(agent);
+        Ok(Self { listener, gateway, only, running: Arc::default() })
     }
 
     pub(super) fn descriptor(&self) -> BorrowedFd<'_> {
@@ -44,7 +44,7 @@ impl Relay {
     }
 
     /// Takes one connection. One that cannot be carried is closed, which its maker will notice.
-    pub(super) fn accept(&self) -> Option<Sighting> {
+    pub(super) fn accept(&self, threads: Threads) -> Option<Sighting> {
         let (inside, from) = self.listener.accept().ok()?;
         if self.only.is_some_and(|agent| !holds_socket(agent, from, self.gateway)) {
             let asked = Asked::Connect(self.gateway.to_string());
@@ -53,18 +53,18 @@ impl Relay {
                 inside.set_nonblocking(true).is_ok() && !matches!(inside.peek(&mut [0]), Ok(0));
             return is_open.then(|| Sighting { by_agent: false, call: "connect".into(), asked });
         }
-        if Arc::strong_count(&self.threads) < MOST_THREADS {
-            let _ = self.join(inside);
+        if Arc::strong_count(&self.running) < MOST_THREADS {
+            let _ = self.join(threads, inside);
         }
         None
     }
 
-    fn join(&self, inside: TcpStream) -> io::Result<()> {
+    fn join(&self, threads: Threads, inside: TcpStream) -> io::Result<()> {
         inside.set_nodelay(true)?;
         let outside = dial(self.gateway)?;
         for (mut from, mut to) in [(inside.try_clone()?, outside.try_clone()?), (outside, inside)] {
-            let count = Arc::clone(&self.threads);
-            thread::Builder::new().spawn(move || {
+            let count = Arc::clone(&self.running);
+            threads.spawn(move || {
                 let how = io::copy(&mut from, &mut to).map_or(Shutdown::Both, |_| Shutdown::Write);
                 drop((to.shutdown(how), count));
             })?;

@@ -13,10 +13,9 @@ use nix::sys::stat::{Mode, SFlag, mknod};
 use nix::unistd::{chdir, chroot};
 use oqx_policy::boundary::Access;
 
-use super::open_resolved;
-use crate::error::{Failure, Step};
 use crate::plan::Brief;
-use crate::resolve::is_under;
+use crate::resolve::{is_under, open_resolved};
+use crate::step::{At, Failure, NamespaceStep, Quoted};
 use crate::sys;
 
 const STREAM_LINKS: [(&str, &str); 4] = [
@@ -45,7 +44,7 @@ pub(super) fn begin(brief: &Brief) -> Result<(), Failure> {
     let site = brief.scene.targets.site();
     mount(Some("oqx"), &site, Some("tmpfs"), INERT, Some("mode=755"))
         .and_then(|()| chdir(&site))
-        .step("mount a new root")
+        .at(NamespaceStep::MountRoot)
 }
 
 /// Fills the working folder, and puts it over the old root.
@@ -58,16 +57,16 @@ pub(super) fn build(brief: &Brief, broker: bool) -> Result<(), Failure> {
     fill(&entries)?;
     // Programs find themselves and their descriptors here. Landlock keeps it unreadable.
     let sealed = INERT | MsFlags::MS_RDONLY;
-    mount(Some("proc"), "proc", Some("proc"), sealed, NONE).step("mount /proc")?;
+    mount(Some("proc"), "proc", Some("proc"), sealed, NONE).at(NamespaceStep::MountProc)?;
     mount(NONE, ".", NONE, MsFlags::MS_REMOUNT | MsFlags::MS_BIND | sealed, NONE)
         .and_then(|()| mount(Some("."), "/", NONE, MsFlags::MS_MOVE, NONE))
-        .step("put the new root in place")
+        .at(NamespaceStep::PlaceRoot)
 }
 
 /// Not `pivot_root`, which fails on an initial RAM disk and waits for the old root to go. Leaving
 /// a `chroot` takes a capability, and a call that the filter refuses.
 pub(super) fn enter() -> Result<(), Failure> {
-    chroot(".").step("enter the new root")
+    chroot(".").at(NamespaceStep::EnterRoot)
 }
 
 /// Sorted, so that a folder comes just before all that is under it.
@@ -92,10 +91,10 @@ fn entries(brief: &Brief) -> BTreeMap<&Path, Entry<'_>> {
 
 /// A read grant is not `noexec`, since libraries are loaded from there in the base layer too.
 fn restrictions(access: Access) -> u64 {
-    match access {
-        Access::Write => 0,
-        Access::Scratch => MOUNT_ATTR_NOEXEC,
-        _ => MOUNT_ATTR_RDONLY,
+    match (access.writes(), access.executes()) {
+        (true, true) => 0,
+        (true, false) => MOUNT_ATTR_NOEXEC,
+        (false, true | false) => MOUNT_ATTR_RDONLY,
     }
 }
 
@@ -106,15 +105,16 @@ fn fill(entries: &BTreeMap<&Path, Entry>) -> Result<(), Failure> {
         around.retain(|(mount, _)| path.starts_with(mount));
         let place = path.strip_prefix("/").unwrap_or(path);
         if around.is_empty() {
-            create(place, entry).step(format_args!("make {path:?} in the new root"))?;
+            create(place, entry).at(NamespaceStep::Make(Quoted::new(path)))?;
         }
         if let Entry::Mount { restrictions, .. } = *entry
             && around.last().is_none_or(|(_, outer)| outer & !restrictions != 0)
         {
             let attributes = restrictions | MOUNT_ATTR_NOSUID;
-            sys::linux::copy_mounts(open_resolved(path)?.as_fd(), attributes)
+            let opened = open_resolved(path).at(NamespaceStep::OpenGrant(Quoted::new(path)))?;
+            sys::linux::copy_mounts(opened.as_fd(), attributes)
                 .and_then(|tree| sys::linux::attach_mounts(tree.as_fd(), place))
-                .step(format_args!("mount {path:?} in the new root"))?;
+                .at(NamespaceStep::Mount(Quoted::new(path)))?;
             around.push((path, restrictions));
         }
     }

@@ -12,22 +12,22 @@ use nix::sys::resource::Resource;
 use nix::sys::signal::{SigSet, Signal, killpg};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::Pid;
-use oqx_policy::boundary::{Enforcement, Layer};
-use oqx_probes::Unguarded;
+use oqx_policy::boundary::{Enforcement, Layer, Stack};
 
 use super::broker::{self, Broker};
-use super::confine::{Launch, keep_capabilities};
-use super::handoff::{Handoff, Setback, Word};
+use super::confine::keep_capabilities;
+use super::handoff::{Handoff, Word};
+use super::launch::Launch;
 use super::lifeline::Lifeline;
 use super::relay::Relay;
-use super::stack::Stack;
-use super::{namespaces, processes};
-use crate::error::{Failure, Step};
-use crate::keeper::Wake;
+use super::{processes, stack};
+use crate::launcher;
 use crate::plan::Brief;
+use crate::step::{At, Failure, KeeperStep, NamespaceStep};
 use crate::switches::Part;
+use crate::sys::{self, OneThread, Threads};
+use crate::wake::Wake;
 use crate::wire::Sighting;
-use crate::{launcher, sys};
 
 const ANY_CHILD: Pid = Pid::from_raw(-1);
 
@@ -49,7 +49,7 @@ pub(crate) struct Tree<'a> {
 }
 
 /// A launcher that is confined.
-struct Confined {
+struct Ready {
     child: Pid,
     agent: Pid,
     link: UnixStream,
@@ -60,21 +60,23 @@ struct Confined {
 impl<'a> Tree<'a> {
     /// Starts a confined launcher and returns the socket to it. `meanwhile` runs once, unconfined.
     pub(crate) fn start(
+        alone: &OneThread,
         brief: &'a Brief,
         meanwhile: impl FnOnce(),
     ) -> Result<(Self, UnixStream), Failure> {
         if brief.plan.switches.keeps(Part::Keeper) {
-            prctl::set_child_subreaper(true).step("make the keeper a subreaper")?;
+            prctl::set_child_subreaper(true).at(KeeperStep::BecomeSubreaper)?;
         }
-        prctl::set_name(c"oqx-keeper").step("name the keeper")?;
-        empty_core_dumps().step("keep memory out of core dumps")?;
-        let mut stack = Stack::fullest(&brief.plan);
+        prctl::set_name(c"oqx-keeper").at(KeeperStep::Name)?;
+        empty_core_dumps().at(KeeperStep::EmptyCoreDumps)?;
+        let mut stack = stack::fullest(&brief.plan);
         let mut meanwhile = Some(meanwhile);
         // A launcher that got part of the way cannot go back, so each try has a fresh one.
         let confined = loop {
-            match try_launch(brief, &stack, &mut meanwhile) {
+            match try_launch(alone, brief, &stack, &mut meanwhile) {
                 Ok(confined) => break confined,
-                Err(Setback { layer, failure }) => {
+                Err(failure) => {
+                    let layer = failure.step.layer();
                     if !layer.is_some_and(|layer| stack.give_up(layer, failure.to_string())) {
                         return Err(failure);
                     }
@@ -87,23 +89,23 @@ impl<'a> Tree<'a> {
     fn adopt(
         brief: &'a Brief,
         stack: Stack,
-        Confined { child, agent, link, handoff, listener }: Confined,
+        Ready { child, agent, link, handoff, listener }: Ready,
     ) -> Result<(Self, UnixStream), Failure> {
         let plan = &brief.plan;
         // The broker acts for the program, so it may do no more than the program could. Strict
         // Yama lets root read a process only with this one capability.
-        keep_capabilities(&[Capability::CAP_SYS_PTRACE]).step("drop the keeper's capabilities")?;
+        keep_capabilities(&[Capability::CAP_SYS_PTRACE]).at(KeeperStep::DropCapabilities)?;
         launcher::limit(Resource::RLIMIT_FSIZE, plan.limits.file_size)?;
-        let _lifeline = Lifeline::to(agent).step("tie the program to the keeper")?;
+        let _lifeline = Lifeline::to(agent).at(KeeperStep::TieProgram)?;
         let watched = [Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP];
         let signals = SignalFd::with_flags(&SigSet::from_iter(watched), SfdFlags::SFD_CLOEXEC)
-            .step("watch the keeper's signals")?;
+            .at(KeeperStep::WatchSignals)?;
         let (broker, relay) = match (listener, stack.has(Layer::Broker), plan.gateway) {
             (Some(listener), true, _) => (Some(Broker::new(listener, plan, agent)), None),
             (Some(listener), false, Some(gateway)) => {
-                (None, Some(Relay::new(listener, gateway, agent).step("reach the gateway")?))
+                (None, Some(Relay::new(listener, gateway, agent).at(KeeperStep::ReachGateway)?))
             }
-            _ => (None, None),
+            (Some(_), false, None) | (None, ..) => (None, None),
         };
         let handoff = stack.has(Layer::Namespaces).then_some(handoff);
         Ok((
@@ -130,6 +132,7 @@ impl<'a> Tree<'a> {
     /// Serves the confined processes until the keeper has something else to do.
     pub(crate) fn serve(
         &mut self,
+        threads: Threads,
         launcher: Option<BorrowedFd>,
         supervisor: BorrowedFd,
         mut report: impl FnMut(Sighting) -> io::Result<()>,
@@ -157,7 +160,7 @@ impl<'a> Tree<'a> {
                 _ => {}
             }
             if let Some(it) = self.relay.as_ref().filter(|_| !relay.is_empty()) {
-                it.accept().map_or(Ok(()), &mut report)?;
+                it.accept(threads).map_or(Ok(()), &mut report)?;
             }
         }
     }
@@ -225,38 +228,46 @@ fn empty_core_dumps() -> io::Result<()> {
 }
 
 fn try_launch(
+    alone: &OneThread,
     brief: &Brief,
     stack: &Stack,
     meanwhile: &mut Option<impl FnOnce()>,
-) -> Result<Confined, Setback> {
-    let (link, their_link) = UnixStream::pair().step("make the launcher's socket")?;
-    let (handoff, their_handoff) = Handoff::pair().step("make the launcher's socket")?;
-    let launch = Launch { brief, stack, link: their_link, handoff: their_handoff };
-    let isolated = stack.has(Layer::Namespaces);
-    let child = match isolated {
-        true => namespaces::start(&launch)?,
-        false => sys::fork(|| launch.run(None, Unguarded::default())).step("start the launcher")?,
-    };
-    drop(launch);
-    meanwhile.take().into_iter().for_each(|work| work());
-    let setback = match handoff.receive().step("hear from the launcher") {
-        Ok((Word::Ready, agent, listener)) => {
-            match stack.has(Layer::Broker).then(|| broker::check_sight(agent)) {
-                Some(Err(failure)) => Setback::of(Layer::Broker)(failure),
-                _ => return Ok(Confined { child, agent, link, handoff, listener }),
-            }
+) -> Result<Ready, Failure> {
+    let (link, their_link) = UnixStream::pair().at(KeeperStep::MakeSocket)?;
+    let (handoff, their_handoff) = Handoff::pair().at(KeeperStep::MakeSocket)?;
+    let child = Launch { alone, brief, stack, link: their_link, handoff: their_handoff }.start()?;
+    if let Some(work) = meanwhile.take() {
+        work();
+    }
+    match await_confinement(&handoff, stack) {
+        Ok((agent, listener)) => Ok(Ready { child, agent, link, handoff, listener }),
+        Err(failure) => {
+            processes::end_children(&[child]);
+            Err(failure)
         }
-        Ok((Word::Setback(setback), ..)) => setback,
-        Ok((Word::Exited(status), ..)) => died(format!("it ended with wait status {status}")),
-        // A host's own filter may kill whatever touches a namespace.
-        Err(failure) => Setback { layer: isolated.then_some(Layer::Namespaces), failure },
-    };
-    processes::end_children(&[child]);
-    Err(setback)
+    }
 }
 
-fn died(cause: String) -> Setback {
-    Failure { step: "confine the launcher".into(), errno: None, cause }.into()
+/// Gives the launcher's number, and the listener that it sent.
+fn await_confinement(handoff: &Handoff, stack: &Stack) -> Result<(Pid, Option<OwnedFd>), Failure> {
+    let (word, sender, listener) = match stack.has(Layer::Namespaces) {
+        // A host's own filter may kill whatever touches a namespace.
+        true => handoff.receive().at(NamespaceStep::HearLauncher)?,
+        false => handoff.receive().at(KeeperStep::HearLauncher)?,
+    };
+    match word {
+        Word::Ready => {
+            if stack.has(Layer::Broker) {
+                broker::check_sight(sender)?;
+            }
+            Ok((sender, listener))
+        }
+        Word::Failed(failure) => Err(failure),
+        Word::Exited(status) => {
+            let death = io::Error::other(format!("it ended with wait status {status}"));
+            Err(death).at(KeeperStep::AwaitConfinement)
+        }
+    }
 }
 
 /// Waits until something happens on one of the descriptors, and says what happened on each.

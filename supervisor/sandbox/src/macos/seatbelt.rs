@@ -8,19 +8,20 @@ use std::process::{Command, ExitStatus};
 
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::unistd::{geteuid, ttyname};
-use oqx_policy::boundary::{Access, Enforcement, Gap, Guarantee, Layer, Reach};
+use oqx_policy::boundary::{Access, Enforcement};
 use oqx_policy::seatbelt::{Profile, UnfitPath};
 
-use crate::error::{Failure, Step};
 use crate::plan::Plan;
+use crate::step::{At, Failure, SeatbeltStep};
 
 /// By absolute path, on the sealed system volume.
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
 /// The command that starts this executable under the plan's profile, with no environment.
 pub(super) fn command(plan: &Plan) -> Result<Command, Failure> {
-    let launcher = super::own_executable().step("find this executable")?;
-    let profile = profile(plan, &launcher).map_err(io::Error::other).step("write the profile")?;
+    let launcher = super::launch::own_executable().at(SeatbeltStep::FindExecutable)?;
+    let profile =
+        profile(plan, &launcher).map_err(io::Error::other).at(SeatbeltStep::WriteProfile)?;
     let mut command = Command::new(SANDBOX_EXEC);
     command.env_clear().args(profile.arguments()).arg(launcher);
     Ok(command)
@@ -72,32 +73,10 @@ pub(super) fn hold_other_loopback(plan: &Plan) -> Result<Option<TcpListener>, Fa
         if gateway.is_ipv4() { Ipv6Addr::LOCALHOST.into() } else { Ipv4Addr::LOCALHOST.into() };
     match TcpListener::bind((other, gateway.port())) {
         Err(error) if error.kind() == ErrorKind::AddrNotAvailable => Ok(None),
-        held => held.map(Some).step(format_args!("hold the gateway's port on {other}")),
+        held => held.map(Some).at(SeatbeltStep::HoldPort(other)),
     }
 }
 
 pub(super) fn enforcement(plan: &Plan) -> Enforcement {
-    let by = |names: &[&str]| Ok(names.iter().map(ToString::to_string).collect());
-    let lacking = |cause: &str| Err(Gap::new(cause, "use Linux, if you need it"));
-    let supply = |guarantee| match guarantee {
-        Guarantee::Network if matches!(plan.gateway, Some((_, Reach::Agent))) => {
-            by(&["Seatbelt", "(tools reach the gateway)"])
-        }
-        Guarantee::Process if geteuid().is_root() => {
-            Err(Gap::new("root stays root under Seatbelt", "run oqx as an ordinary user"))
-        }
-        Guarantee::Read | Guarantee::Write | Guarantee::Network | Guarantee::Process => {
-            by(&["Seatbelt"])
-        }
-        Guarantee::Ipc => by(&["new session", "Seatbelt"]),
-        Guarantee::Inherit => by(&["launcher"]),
-        Guarantee::Lifetime => lacking("macOS cannot follow a process that leaves its group"),
-        Guarantee::Hide => lacking("macOS has no namespaces"),
-        _ => lacking("macOS has no broker"),
-    };
-    Enforcement {
-        landlock_abi: None,
-        layers: vec![Layer::Seatbelt],
-        supplies: Guarantee::ALL.iter().map(|&it| (it, supply(it))).collect(),
-    }
+    oqx_policy::seatbelt::enforcement(plan.gateway.map(|(_, reach)| reach), geteuid().is_root())
 }

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use oqx_probes::Stream;
 
-use crate::error::Failure;
-use crate::keeper::Drain;
 use crate::plan::Plan;
+use crate::step::Failure;
+use crate::sys::Threads;
+use crate::wake::Drain;
 
 pub(crate) fn narrow_terminals() {}
 
@@ -21,7 +22,7 @@ impl Streams {
         Ok((Self, Vec::new()))
     }
 
-    pub(crate) fn start(&mut self) -> io::Result<()> {
+    pub(crate) fn start(&mut self, _: Threads) -> io::Result<()> {
         Ok(())
     }
 

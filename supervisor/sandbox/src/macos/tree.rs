@@ -14,11 +14,12 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use oqx_policy::boundary::Enforcement;
 
-use super::{MARKER, seatbelt};
-use crate::error::{Failure, Step};
-use crate::keeper::Wake;
+use super::launch::MARKER;
+use super::seatbelt;
 use crate::plan::Brief;
-use crate::sys;
+use crate::step::{At, Failure, KeeperStep, SeatbeltStep};
+use crate::sys::{self, OneThread, Threads};
+use crate::wake::Wake;
 use crate::wire::{self, Sighting};
 
 pub(crate) struct Tree<'a> {
@@ -33,25 +34,26 @@ pub(crate) struct Tree<'a> {
 impl<'a> Tree<'a> {
     /// Starts a confined launcher and returns the socket to it. `meanwhile` runs once, unconfined.
     pub(crate) fn start(
+        _: &OneThread,
         brief: &'a Brief,
         meanwhile: impl FnOnce(),
     ) -> Result<(Self, UnixStream), Failure> {
         let _other_loopback = seatbelt::hold_other_loopback(&brief.plan)?;
-        let over = Kqueue::new().step("make the keeper's event queue")?;
-        let (link, their_link) = UnixStream::pair().step("make the launcher's socket")?;
+        let over = Kqueue::new().at(SeatbeltStep::MakeQueue)?;
+        let (link, their_link) = UnixStream::pair().at(KeeperStep::MakeSocket)?;
         let mut command = seatbelt::command(&brief.plan)?;
         sys::hand_over(&mut command, MARKER, their_link.into());
-        let launcher = command.spawn().step("start sandbox-exec")?;
+        let launcher = command.spawn().at(SeatbeltStep::Start)?;
         // It holds the other end of the socket, which has to close if the launcher dies.
         drop(command);
         let mut tree = Self { brief, launcher, over, _other_loopback };
         meanwhile();
 
         if wire::receive::<()>(&link).is_err() {
-            let status = tree.launcher.wait().step("hear from sandbox-exec")?;
-            return Err(seatbelt::refusal(status)).step("apply the Seatbelt profile");
+            let status = tree.launcher.wait().at(SeatbeltStep::Hear)?;
+            return Err(seatbelt::refusal(status)).at(SeatbeltStep::Apply);
         }
-        match tree.watch().and_then(|()| wire::send(&link, brief)).step("brief the launcher") {
+        match tree.watch().and_then(|()| wire::send(&link, brief)).at(SeatbeltStep::Brief) {
             Ok(()) => Ok((tree, link)),
             Err(failure) => {
                 tree.end();
@@ -78,6 +80,7 @@ impl<'a> Tree<'a> {
     /// Waits until the keeper has something to do. Seatbelt decides alone, so nothing is reported.
     pub(crate) fn serve(
         &mut self,
+        _: Threads,
         launcher: Option<BorrowedFd>,
         supervisor: BorrowedFd,
         _report: impl FnMut(Sighting) -> io::Result<()>,

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use elf::ElfStream;
 use elf::endian::AnyEndian;
 
-use super::LocateError;
+use super::error::LocateError;
 
 /// Enough for a `#!` line, a loader's path or a whole one-line wrapper.
 const HEAD_BYTES: u64 = 4096;

@@ -1,5 +1,6 @@
 //! Finding a program, and the files outside the system's folders that it needs in order to start.
 
+mod error;
 mod header;
 mod install;
 #[cfg(test)]
@@ -11,6 +12,7 @@ use std::{env, fs, io};
 
 use nix::unistd::{AccessFlags, access};
 
+pub use error::LocateError;
 use header::Next;
 
 /// More than any real chain: a wrapper, a script, `env`, a version manager's shim, a loader.
@@ -29,36 +31,6 @@ pub struct Program {
     path: PathBuf,
     needs: Vec<PathBuf>,
     search_folders: Vec<PathBuf>,
-}
-
-/// Why a [`Program`] could not be started.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum LocateError {
-    /// No such file, or no such name on the search path.
-    #[error("{0:?} was not found")]
-    NotFound(PathBuf),
-    /// It is a folder, or lacks permission to execute.
-    #[error("{0:?} is not an executable file")]
-    NotExecutable(PathBuf),
-    /// The interpreter, loader or wrapped program that it names is unusable.
-    #[error("{program:?} cannot start, because {cause}")]
-    #[non_exhaustive]
-    Dependency {
-        /// The file that names it.
-        program: PathBuf,
-        /// What is wrong with the file that it names.
-        cause: Box<LocateError>,
-    },
-    /// Its `#!` line ends in a carriage return, which the kernel takes as part of the name.
-    #[error("{0:?} has Windows line endings: save it with LF line endings")]
-    CarriageReturn(PathBuf),
-    /// Its interpreters lead back to each other.
-    #[error("{0:?} goes through too many interpreters")]
-    Loop(PathBuf),
-    /// It could not be examined.
-    #[error("cannot examine {0:?}: {1}")]
-    Io(PathBuf, io::Error),
 }
 
 impl Program {
@@ -136,10 +108,16 @@ impl Search<'_> {
             program.need(folder);
         }
         for next in header::read(&real)? {
-            self.follow_next(&next, depth, program).map_err(|cause| match cause {
-                LocateError::Loop(_) => LocateError::Loop(file.into()),
-                _ => LocateError::Dependency { program: file.into(), cause: Box::new(cause) },
-            })?;
+            match self.follow_next(&next, depth, program) {
+                Ok(()) => {}
+                Err(LocateError::Loop(_)) => return Err(LocateError::Loop(file.into())),
+                Err(cause) => {
+                    return Err(LocateError::Dependency {
+                        program: file.into(),
+                        cause: cause.into(),
+                    });
+                }
+            }
         }
         Ok(())
     }
@@ -164,9 +142,9 @@ impl Search<'_> {
 }
 
 fn executable(path: &Path) -> Result<PathBuf, LocateError> {
-    let failed = |error: io::Error| match error.kind() {
-        io::ErrorKind::NotFound => LocateError::NotFound(path.into()),
-        _ => LocateError::Io(path.into(), error),
+    let failed = |error: io::Error| match error.kind() == io::ErrorKind::NotFound {
+        true => LocateError::NotFound(path.into()),
+        false => LocateError::Io(path.into(), error),
     };
     if !fs::metadata(path).map_err(failed)?.is_file() || access(path, AccessFlags::X_OK).is_err() {
         return Err(LocateError::NotExecutable(path.into()));

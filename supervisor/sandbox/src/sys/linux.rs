@@ -33,16 +33,6 @@ pub(crate) fn landlock_abi() -> nix::Result<u32> {
     Errno::result(abi).map(|abi| abi as u32)
 }
 
-/// Like [`super::fork`], but the child is the first process of new namespaces.
-pub(crate) fn fork_into(namespaces: c_int, child: impl FnOnce() -> i32) -> nix::Result<Pid> {
-    let flags = c_long::from(namespaces | SIGCHLD);
-    // SAFETY: with no stack and no shared memory this is `fork`, and the caller has one thread.
-    match Errno::result(unsafe { syscall(SYS_clone, flags, 0usize, 0usize, 0usize, 0usize) })? {
-        0 => super::live(child),
-        child => Ok(Pid::from_raw(child as pid_t)),
-    }
-}
-
 /// Waits for any child to exit, and gives its number and wait status without reaping it.
 pub(crate) fn await_exit() -> nix::Result<(Pid, i32)> {
     // SAFETY: the kernel fills the zeroed record in with the fields of a `SIGCHLD`.
@@ -152,13 +142,11 @@ pub(crate) fn receive_packet(
     let packet = recvmsg::<()>(socket.as_raw_fd(), &mut parts, Some(&mut space), flags)?;
     let (mut sender, mut descriptor) = (None, None);
     for extra in packet.cmsgs()? {
-        match extra {
-            ControlMessageOwned::ScmCredentials(who) => sender = Some(Pid::from_raw(who.pid())),
-            ControlMessageOwned::ScmRights(numbers) => {
-                // SAFETY: the kernel has just made this descriptor.
-                descriptor = numbers.first().map(|&number| unsafe { OwnedFd::from_raw_fd(number) });
-            }
-            _ => {}
+        if let ControlMessageOwned::ScmCredentials(who) = extra {
+            sender = Some(Pid::from_raw(who.pid()));
+        } else if let ControlMessageOwned::ScmRights(numbers) = extra {
+            // SAFETY: the kernel has just made this descriptor.
+            descriptor = numbers.first().map(|&number| unsafe { OwnedFd::from_raw_fd(number) });
         }
     }
     Ok((packet.bytes, sender, descriptor))

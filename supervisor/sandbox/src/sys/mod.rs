@@ -1,36 +1,24 @@
 //! The calls that have no safe form. All of the crate's `unsafe` is here.
-//!
-//! Most of these are sound only in the keeper and its children: they start before `main`, with one
-//! thread, and leave by `exec` or [`exit`].
 
 #![allow(unsafe_code, reason = "this module is the fence around it")]
 
 #[cfg(target_os = "linux")]
 pub(crate) mod linux;
+mod threads;
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
-use nix::unistd::{ForkResult, Pid};
+#[cfg(target_os = "linux")]
+use nix::unistd::Pid;
 
-/// The loader calls this before `main`, while the program has one thread.
-#[used]
-#[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
-#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
-static BEFORE_MAIN: extern "C" fn() = {
-    extern "C" fn before_main() {
-        crate::keeper::take_over();
-    }
-    before_main
-};
+pub(crate) use threads::{OneThread, Threads, before_main, exit};
 
 /// Lets `command` inherit `socket`, and tells it the number in the variable `marker`.
 pub(crate) fn hand_over(command: &mut Command, marker: &str, socket: OwnedFd) {
@@ -43,7 +31,7 @@ pub(crate) fn hand_over(command: &mut Command, marker: &str, socket: OwnedFd) {
 
 /// The socket that [`hand_over`] left for this process. A set-id program never takes one: whoever
 /// started it must not be able to steer it.
-pub(crate) fn handed_over(marker: &str) -> Option<UnixStream> {
+pub(crate) fn handed_over(_: &OneThread, marker: &str) -> Option<UnixStream> {
     let number: RawFd = std::env::var(marker).ok().filter(|_| !is_set_id())?.parse().ok()?;
     // SAFETY: this changes only a descriptor's flag, and fails if it is not open.
     Errno::result(unsafe { libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) }).ok()?;
@@ -63,26 +51,6 @@ fn is_set_id() -> bool {
     unsafe { libc::issetugid() != 0 }
 }
 
-/// Runs `child` in a new process, which exits with what it returns.
-pub(crate) fn fork(child: impl FnOnce() -> i32) -> io::Result<Pid> {
-    // SAFETY: the caller has one thread.
-    match unsafe { nix::unistd::fork() }? {
-        ForkResult::Parent { child } => Ok(child),
-        ForkResult::Child => live(child),
-    }
-}
-
-/// A child must never unwind into the code of its parent.
-fn live(child: impl FnOnce() -> i32) -> ! {
-    exit(catch_unwind(AssertUnwindSafe(child)).unwrap_or(101))
-}
-
-/// Exits without running the host program's exit handlers.
-pub(crate) fn exit(code: i32) -> ! {
-    // SAFETY: this cannot break memory safety.
-    unsafe { libc::_exit(code) }
-}
-
 /// Reaps one child, and gives its wait status. `None` means that none has exited yet.
 #[cfg(target_os = "linux")]
 pub(crate) fn reap(child: Pid, block: bool) -> nix::Result<Option<(Pid, i32)>> {
@@ -100,6 +68,14 @@ pub(crate) fn keep_exit_statuses() {
 }
 
 /// Whether this process ignores a signal, as it does `SIGHUP` under `nohup`.
+///
+/// A caller that passes signals on to a [`Child`](crate::Child) should leave those alone.
+///
+/// ```
+/// // Rust's runtime ignores this one, and no process can ignore the other.
+/// assert!(oqx_sandbox::is_ignored(libc::SIGPIPE));
+/// assert!(!oqx_sandbox::is_ignored(libc::SIGKILL));
+/// ```
 pub fn is_ignored(signal: i32) -> bool {
     // SAFETY: zeros are a valid `sigaction`. With no new action the kernel only writes the old one.
     unsafe {
@@ -118,7 +94,7 @@ pub(crate) fn open_inheritable() -> io::Result<OwnedFd> {
 
 /// Closes every descriptor from `first` up but those in `kept`. The caller must never again use
 /// or drop whatever owned them.
-pub(crate) fn close_all_but(mut first: RawFd, kept: &[RawFd]) -> io::Result<()> {
+pub(crate) fn close_all_but(_: &OneThread, mut first: RawFd, kept: &[RawFd]) -> io::Result<()> {
     let mut kept = kept.to_vec();
     kept.sort_unstable();
     for end in kept.into_iter().chain([RawFd::MAX]) {
@@ -147,16 +123,4 @@ fn close_range(first: RawFd, last: RawFd) -> io::Result<()> {
         unsafe { libc::close(number) };
     }
     Ok(())
-}
-
-pub(crate) fn clear_environment() {
-    for (name, _) in std::env::vars_os() {
-        // SAFETY: the caller has one thread.
-        unsafe { std::env::remove_var(name) };
-    }
-}
-
-pub(crate) fn set_variable(name: &OsStr, value: &OsStr) {
-    // SAFETY: the caller has one thread.
-    unsafe { std::env::set_var(name, value) };
 }

@@ -4,6 +4,8 @@
 #![allow(clippy::unwrap_used, reason = "the helpers of a test fail as the test does")]
 
 mod files;
+#[cfg(debug_assertions)]
+mod filters;
 mod lifetime;
 mod network;
 mod proof;

@@ -36,6 +36,7 @@ async fn the_canaries_notice_each_part_that_is_broken() {
     let noticed = [
         (Part::Landlock, Read),
         (Part::Seccomp, Ipc),
+        (Part::Table, Network),
         (Part::Broker, Write),
         (Part::Keeper, Lifetime),
         (Part::Environment, Inherit),

@@ -13,8 +13,8 @@ use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 use oqx_policy::boundary::syscalls::paths::Place;
 
-use super::Answer;
-use crate::error::{Failure, Step};
+use super::decision::Answer;
+use crate::step::{At, BrokerStep, Failure};
 use crate::sys::linux::Listener;
 
 /// A read never crosses a multiple of this, since the next page may be unmapped.
@@ -39,8 +39,7 @@ pub(super) enum Named {
 pub(in crate::platform) fn check_sight(launcher: Pid) -> Result<(), Failure> {
     // The launcher is a fork of this process, so it has this at the same address.
     static LANDMARK: u8 = 1;
-    read(launcher, &raw const LANDMARK as usize, &mut [0])
-        .step("read the launcher's memory, which Yama's ptrace_scope 2 and 3 forbid")
+    read(launcher, &raw const LANDMARK as usize, &mut [0]).at(BrokerStep::ReadMemory)
 }
 
 fn read(thread: Pid, base: usize, into: &mut [u8]) -> nix::Result<()> {

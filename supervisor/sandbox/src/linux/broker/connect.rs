@@ -8,10 +8,10 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 use nix::errno::Errno;
-use oqx_policy::boundary::{Reach, Watch};
+use oqx_policy::boundary::{Reach, Reported};
 
 use super::caller::Caller;
-use super::{Answer, Decision};
+use super::decision::{Answer, Decision};
 use crate::plan::Plan;
 use crate::wire::Asked;
 
@@ -26,7 +26,7 @@ pub(in crate::platform) fn dial(gateway: SocketAddr) -> io::Result<TcpStream> {
 
 pub(super) fn connect(caller: &Caller, plan: &Plan) -> Decision {
     let refusal = |asked| Decision::refusal(Errno::EACCES, "connect", asked);
-    let open = plan.gateway.filter(|(_, reach)| caller.is_agent || *reach == Reach::Everyone);
+    let open = plan.gateway.filter(|(_, reach)| caller.is_agent || reach.admits_tools());
     match (address(caller), open) {
         (Ok(Some(asked)), Some((gateway, reach))) if asked == gateway => {
             Answer::Return(hand_over(caller, gateway, reach)).into()
@@ -39,7 +39,7 @@ pub(super) fn connect(caller: &Caller, plan: &Plan) -> Decision {
 
 /// Any internet socket but plain TCP. An agent's own runtime may try one unasked.
 pub(super) fn other_socket(plan: &Plan, is_agent: bool) -> Decision {
-    if is_agent && plan.watch == Some(Watch::Tools) {
+    if plan.watch.is_some_and(|watch| watch.reports(is_agent) == Reported::Nothing) {
         return Answer::Return(Err(Errno::EACCES)).into();
     }
     let what = "a UDP or raw socket, as for a name look-up";
@@ -66,7 +66,7 @@ fn hand_over(caller: &Caller, gateway: SocketAddr, reach: Reach) -> nix::Result<
     let ours = dial(gateway).map_err(errno)?;
     ours.set_nonblocking(flags & libc::O_NONBLOCK != 0).map_err(errno)?;
     // A socket that is the agent's alone must not pass to its tools by oversight.
-    let on_exec = if reach == Reach::Everyone { flags & libc::O_CLOEXEC } else { libc::O_CLOEXEC };
+    let on_exec = if reach.admits_tools() { flags & libc::O_CLOEXEC } else { libc::O_CLOEXEC };
     caller.replace(theirs, ours.as_fd(), on_exec)
 }
 

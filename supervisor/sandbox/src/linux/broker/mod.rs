@@ -6,6 +6,7 @@
 
 mod caller;
 mod connect;
+mod decision;
 mod metadata;
 mod process;
 mod trace;
@@ -16,14 +17,15 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use nix::errno::Errno;
 use nix::unistd::Pid;
 use oqx_policy::boundary::syscalls::paths::{self, PathCall, Purpose};
-use oqx_policy::boundary::{Watch, syscalls};
+use oqx_policy::boundary::{Reported, syscalls};
 
 use crate::plan::Plan;
 use crate::switches::Part;
 use crate::sys;
 use crate::sys::linux::Listener;
-use crate::wire::{Asked, Sighting};
+use crate::wire::Sighting;
 use caller::Caller;
+use decision::{Answer, Decision};
 use process::Census;
 
 pub(super) use caller::check_sight;
@@ -36,33 +38,6 @@ pub(super) struct Broker<'a> {
     census: Census,
     /// While the canaries run, the launcher is traced whatever the policy's choice.
     pub(super) probing: bool,
-}
-
-/// What the broker tells the kernel.
-enum Answer {
-    /// Carry the call out, under Landlock.
-    Proceed,
-    /// The broker has dealt with it, and this is its result.
-    Return(nix::Result<()>),
-}
-
-/// An answer, and what the supervisor is to hear of the call.
-struct Decision {
-    answer: Answer,
-    call: &'static str,
-    asked: Vec<Asked>,
-}
-
-impl From<Answer> for Decision {
-    fn from(answer: Answer) -> Self {
-        Self { answer, call: "", asked: Vec::new() }
-    }
-}
-
-impl Decision {
-    fn refusal(error: Errno, call: &'static str, asked: Asked) -> Self {
-        Self { answer: Answer::Return(Err(error)), call, asked: vec![asked] }
-    }
 }
 
 impl<'a> Broker<'a> {
@@ -122,16 +97,18 @@ impl<'a> Broker<'a> {
             Purpose::Alter(change) => {
                 Answer::Return(metadata::change(caller, call, change, self.plan))
             }
-            _ => Answer::Proceed,
+            Purpose::Open(_) | Purpose::Write | Purpose::Execute | Purpose::Inspect => {
+                Answer::Proceed
+            }
         };
-        let asked = match self.plan.watch {
-            None => Vec::new(),
-            Some(Watch::Tools) if caller.is_agent && !self.probing => Vec::new(),
-            Some(Watch::Refusals) => {
+        let counts_as_agent = caller.is_agent && !self.probing;
+        let asked = match self.plan.watch.map(|watch| watch.reports(counts_as_agent)) {
+            None | Some(Reported::Nothing) => Vec::new(),
+            Some(Reported::Ungranted) => {
                 let asked = trace::describe(caller, call).into_iter();
                 asked.filter(|asked| !trace::is_granted(asked, self.plan)).collect()
             }
-            Some(_) => trace::describe(caller, call),
+            Some(Reported::Everything) => trace::describe(caller, call),
         };
         Decision { answer, call: call.name, asked }
     }

@@ -7,7 +7,7 @@ use nix::errno::Errno;
 use nix::unistd::{Pid, getpgid};
 
 use super::caller::Caller;
-use super::{Answer, Decision};
+use super::decision::{Answer, Decision};
 use crate::plan::Plan;
 use crate::platform::processes::{bears_mark, count_threads, marked};
 use crate::wire::Asked;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use nix::errno::Errno;
-use oqx_policy::boundary::Access;
+use oqx_policy::boundary::Rights;
 use oqx_policy::boundary::syscalls::paths::{PathCall, Place, Purpose};
 
 use super::caller::{Caller, Named};
@@ -29,7 +29,8 @@ fn path(caller: &Caller, call: &PathCall, place: Place) -> nix::Result<Option<Os
             Some(caller.path_of(file)?.into())
         }
         // No path at all, as when a library tests whether a call exists.
-        (Named::Descriptor(_), _) => None,
+        (Named::Descriptor(..0), Purpose::Execute | Purpose::Alter(_))
+        | (Named::Descriptor(_), Purpose::Open(_) | Purpose::Write | Purpose::Inspect) => None,
     })
 }
 
@@ -48,14 +49,14 @@ fn kind(caller: &Caller, purpose: Purpose) -> fn(OsString) -> Asked {
 
 /// Whether a grant plainly allows this, by either of its names.
 pub(super) fn is_granted(asked: &Asked, plan: &Plan) -> bool {
-    let (path, suffices): (_, fn(Access) -> bool) = match asked {
-        Asked::Read(path) | Asked::Inspect(path) => (Path::new(path), |_| true),
-        Asked::Write(path) => (Path::new(path), |it| it.writes() || it == Access::Device),
-        Asked::Execute(path) => (Path::new(path), Access::executes),
-        _ => return false,
+    let (path, suffices): (_, fn(Rights) -> bool) = match asked {
+        Asked::Read(path) | Asked::Inspect(path) => (Path::new(path), |it| it.read || it.device),
+        Asked::Write(path) => (Path::new(path), |it| it.change || it.device),
+        Asked::Execute(path) => (Path::new(path), |it| it.execute),
+        Asked::Connect(_) | Asked::Forbidden(_) | Asked::Unintelligible(_) => return false,
     };
     let path: PathBuf = path.components().collect();
-    let mut grants = plan.grants.iter().filter(|(_, access)| suffices(*access));
+    let mut grants = plan.grants.iter().filter(|(_, access)| suffices(access.rights()));
     !path.components().any(|part| part == Component::ParentDir)
         && grants.any(|(grant, _)| is_under(&path, &grant.real) || is_under(&path, &grant.given))
 }

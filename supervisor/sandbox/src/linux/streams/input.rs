@@ -18,12 +18,10 @@ use nix::sys::socket::{MsgFlags, recv};
 use nix::sys::stat::{Mode, fchmod};
 use nix::unistd::getpid;
 
-use super::await_bytes;
 use super::kind::Kind;
+use super::pipes::{BATCH, await_bytes, widen};
 use crate::sys::linux::{bytes_waiting, signal_on_change};
 
-/// The usual capacity of a pipe.
-const BATCH: usize = 64 << 10;
 /// A shell reads byte by byte, and waking for each would slow it. After a read of less than this,
 /// the keeper looks away for a moment.
 const SIP: usize = 1024;
@@ -73,23 +71,25 @@ impl Input {
     pub(super) fn carry(self) -> io::Result<()> {
         let mut buffer = vec![0; BATCH];
         let mut has_read = false;
+        let mut is_wide = false;
         loop {
             let offered = match self.offer(&mut buffer) {
                 Ok(0) => return Ok(()),
                 Ok(count) => count,
-                Err(error) => match error.kind() {
-                    ErrorKind::WouldBlock => 0,
-                    ErrorKind::BrokenPipe => return Ok(()),
-                    // Input that broke off must not pass for the whole of it.
-                    _ if has_read => return Err(error),
-                    // Many programs are started with an input that cannot be read, and never try.
-                    _ => return Ok(()),
-                },
+                Err(error) if error.kind() == ErrorKind::WouldBlock => 0,
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
+                // Input that broke off must not pass for the whole of it.
+                Err(error) if has_read => return Err(error),
+                // Many programs are started with an input that cannot be read, and never try.
+                Err(_) => return Ok(()),
             };
             let unread = self.await_reading()?;
             let read = offered.saturating_sub(unread);
             self.consume(read, &mut buffer)?;
             has_read |= read > 0;
+            if read >= BATCH && !std::mem::replace(&mut is_wide, true) {
+                widen([self.outside.as_fd(), self.inside.as_fd()]);
+            }
             if !await_bytes(self.outside.as_fd(), self.inside.as_fd())? {
                 return Ok(());
             }

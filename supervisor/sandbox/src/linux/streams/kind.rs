@@ -9,10 +9,10 @@ use std::path::PathBuf;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::socket::{SockType, getsockopt, sockopt};
 
-use super::Standard;
-use crate::error::{Failure, Step};
+use super::standard::Standard;
 use crate::plan::Plan;
 use crate::resolve::is_under;
+use crate::step::{At, Failure, KeeperStep};
 
 /// `/dev/null`, `/dev/zero` and `/dev/full`, which every policy grants in both directions.
 const BLANKS: [u64; 3] = [libc::makedev(1, 3), libc::makedev(1, 5), libc::makedev(1, 7)];
@@ -57,7 +57,7 @@ pub(super) struct Outside {
 
 pub(super) fn examine_all() -> Result<[Outside; 3], Failure> {
     let [input, output, error] = Standard::ALL
-        .map(|place| Outside::examine(place).step(format_args!("hand over {}", place.name())));
+        .map(|place| Outside::examine(place).at(KeeperStep::ExamineStream(place.name().into())));
     let (mut input, mut output, mut error) = (input?, output?, error?);
     output.has_twin = output.identity == input.identity;
     error.has_twin = error.identity == input.identity;

@@ -8,69 +8,34 @@
 mod input;
 mod kind;
 mod output;
+mod pipes;
+mod standard;
 mod terminal;
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Weak};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
-use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::unistd::{dup2_stderr, dup2_stdin, dup2_stdout};
+use nix::poll::{PollFd, PollFlags, PollTimeout};
 use oqx_probes::{Role, Stream};
 
-use crate::error::{Failure, Step};
-use crate::keeper::Drain;
 use crate::plan::Plan;
+use crate::step::{At, Failure, KeeperStep};
 use crate::switches::Part;
+use crate::sys::Threads;
+use crate::wake::Drain;
 use input::Input;
 use kind::Passage;
 use output::Output;
+use pipes::wait;
 
+pub(super) use standard::Standard;
 pub(crate) use terminal::narrow_terminals;
-
-/// One of the three.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Standard {
-    Input,
-    Output,
-    Error,
-}
-
-impl Standard {
-    pub(super) const ALL: [Self; 3] = [Self::Input, Self::Output, Self::Error];
-
-    /// A new descriptor for what this process has in that place.
-    pub(super) fn copy(self) -> io::Result<File> {
-        let copy = match self {
-            Self::Input => io::stdin().as_fd().try_clone_to_owned(),
-            Self::Output => io::stdout().as_fd().try_clone_to_owned(),
-            Self::Error => io::stderr().as_fd().try_clone_to_owned(),
-        };
-        copy.map(File::from)
-    }
-
-    pub(super) fn replace(self, with: impl AsFd) -> nix::Result<()> {
-        match self {
-            Self::Input => dup2_stdin(with),
-            Self::Output => dup2_stdout(with),
-            Self::Error => dup2_stderr(with),
-        }
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Input => "standard input",
-            Self::Output => "standard output",
-            Self::Error => "standard error",
-        }
-    }
-}
 
 /// The streams that the keeper carries.
 #[derive(Default)]
@@ -106,7 +71,7 @@ impl Streams {
             if passage == Passage::Carried && plan.switches.keeps(Part::Streams) {
                 streams
                     .interpose(stream, role, is_merged)
-                    .step(format_args!("stand in for {}", place.name()))?;
+                    .at(KeeperStep::StandIn(place.name().into()))?;
             }
         }
         Ok((streams, one_way))
@@ -137,34 +102,35 @@ impl Streams {
         Ok(stream.place.replace(inside)?)
     }
 
-    /// Starts a thread for each stream. The keeper must not fork afterwards.
-    pub(crate) fn start(&mut self) -> io::Result<()> {
+    /// Starts a thread for each stream.
+    pub(crate) fn start(&mut self, threads: Threads) -> io::Result<()> {
         let (busy, working) = io::pipe()?;
         let working = Arc::new(working);
         self.busy = Some(busy);
         match self.input.take() {
             // It has nothing to settle, and may be waiting for a key that never comes.
             Some(input) if input.reads_ahead() => {
-                thread::Builder::new().spawn(move || input.carry())?;
+                threads.spawn(move || input.carry())?;
             }
-            Some(input) => self.spawn(Standard::Input, &working, move || input.carry())?,
+            Some(input) => self.spawn(threads, Standard::Input, &working, move || input.carry())?,
             None => {}
         }
         for (place, output) in std::mem::take(&mut self.outputs) {
             self.destinations.push(output.destination());
-            self.spawn(place, &working, move || output.carry())?;
+            self.spawn(threads, place, &working, move || output.carry())?;
         }
         Ok(())
     }
 
     fn spawn(
         &mut self,
+        threads: Threads,
         place: Standard,
         working: &Arc<PipeWriter>,
         carry: impl FnOnce() -> io::Result<()> + Send + 'static,
     ) -> io::Result<()> {
         let working = Arc::clone(working);
-        let carrier = thread::Builder::new().spawn(move || {
+        let carrier = threads.spawn(move || {
             let _until_done = working;
             carry()
         })?;
@@ -183,7 +149,7 @@ impl Streams {
             let mut watched: Vec<_> =
                 sources.map(|it| PollFd::new(it, PollFlags::POLLIN)).collect();
             let limit = limit.and_then(|limit| PollTimeout::try_from(limit).ok());
-            match wait(&mut watched, limit.into()).step("wait for the program's output")? {
+            match wait(&mut watched, limit.into()).at(KeeperStep::AwaitOutput)? {
                 0 => return Ok(Drain::Stuck),
                 _ if watched[0].any() == Some(false) => return Ok(Drain::Interrupted),
                 _ => {}
@@ -191,7 +157,7 @@ impl Streams {
         }
         for (place, carrier) in self.carriers.drain(..) {
             let carried = carrier.join().unwrap_or_else(|_| Err(io::Error::other("it panicked")));
-            carried.step(format_args!("carry the program's {}", place.name()))?;
+            carried.at(KeeperStep::Carry(place.name().into()))?;
         }
         Ok(Drain::Done)
     }
@@ -206,22 +172,4 @@ impl Streams {
             }
         }
     }
-}
-
-/// `poll`, begun anew if it is interrupted.
-fn wait(watched: &mut [PollFd], limit: PollTimeout) -> nix::Result<i32> {
-    loop {
-        match poll(watched, limit) {
-            Err(Errno::EINTR) => {}
-            other => return other,
-        }
-    }
-}
-
-/// Waits until `source` can be read. Returns false if `sink` has lost its reader.
-fn await_bytes(source: BorrowedFd, sink: BorrowedFd) -> nix::Result<bool> {
-    let mut watched =
-        [PollFd::new(source, PollFlags::POLLIN), PollFd::new(sink, PollFlags::empty())];
-    wait(&mut watched, PollTimeout::NONE)?;
-    Ok(watched[1].any() == Some(false))
 }

@@ -14,10 +14,10 @@ use nix::sys::stat::{Mode, fchmod};
 use nix::unistd::write;
 
 use super::kind::Kind;
-use super::{await_bytes, wait};
+use super::pipes::{BATCH, await_bytes, wait, widen};
 use crate::sys;
 
-const BATCH: usize = 64 << 10;
+const READER_IS_GONE: [ErrorKind; 2] = [ErrorKind::BrokenPipe, ErrorKind::ConnectionReset];
 
 pub(super) struct Output {
     inside: File,
@@ -50,14 +50,17 @@ impl Output {
     /// when its reader has gone.
     pub(super) fn carry(self) -> io::Result<()> {
         let mut buffer = vec![0; BATCH];
+        let mut is_wide = false;
         while await_bytes(self.inside.as_fd(), self.outside.as_fd())? {
             match self.pass(&mut buffer) {
                 Ok(0) => break,
+                Ok(BATCH..) if !is_wide => {
+                    widen([self.inside.as_fd(), self.outside.as_fd()]);
+                    is_wide = true;
+                }
                 Ok(_) => {}
-                Err(error) => match error.kind() {
-                    ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => break,
-                    _ => return Err(error),
-                },
+                Err(error) if READER_IS_GONE.contains(&error.kind()) => break,
+                Err(error) => return Err(error),
             }
         }
         Ok(())

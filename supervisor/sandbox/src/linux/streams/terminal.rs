@@ -9,8 +9,8 @@ use std::path::Path;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::termios::tcgetsid;
 
-use super::Standard;
 use super::kind::{self, Outside};
+use super::standard::Standard;
 
 /// Must run while the keeper is still in the supervisor's session. A terminal that cannot be
 /// narrowed stays as it is, and so is carried; a stream that cannot be examined is refused later.

@@ -1,0 +1,32 @@
+//! What the broker makes of one call.
+
+use nix::errno::Errno;
+
+use crate::wire::Asked;
+
+/// What the broker tells the kernel.
+pub(super) enum Answer {
+    /// Carry the call out, under Landlock.
+    Proceed,
+    /// The broker has dealt with it, and this is its result.
+    Return(nix::Result<()>),
+}
+
+/// An answer, and what the supervisor is to hear of the call.
+pub(super) struct Decision {
+    pub(super) answer: Answer,
+    pub(super) call: &'static str,
+    pub(super) asked: Vec<Asked>,
+}
+
+impl From<Answer> for Decision {
+    fn from(answer: Answer) -> Self {
+        Self { answer, call: "", asked: Vec::new() }
+    }
+}
+
+impl Decision {
+    pub(super) fn refusal(error: Errno, call: &'static str, asked: Asked) -> Self {
+        Self { answer: Answer::Return(Err(error)), call, asked: vec![asked] }
+    }
+}
