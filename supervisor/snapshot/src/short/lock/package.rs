@@ -6,6 +6,8 @@ use crate::short::tree::{Node, Value, word};
 
 /// Longer names of nested fields are not repeated for each value below them.
 const LONGEST_TOPIC: usize = 100;
+/// The most packages on one side.
+const MOST_PACKAGES: usize = 100_000;
 /// The topic of every digest of a package's content.
 const HASH: &str = "hash";
 
@@ -155,7 +157,7 @@ impl Packages {
             package.facts.iter_mut().for_each(|fact| fact.show = fact.show.min(Show::IfNew));
         }
         self.all.push(package);
-        Some(())
+        (self.all.len() <= MOST_PACKAGES).then_some(())
     }
 
     /// A cache that is keyed by hash hands out one package for another whose hash it has, so a hash

@@ -13,8 +13,8 @@ pub(super) use self::{json::json, toml::toml, yaml::yaml, yarn::yarn};
 
 /// How deep values may nest.
 const DEEPEST: usize = 64;
-/// The most commas, brackets and lines in a text. Each can cost a parser a hundred bytes.
-const MOST_VALUES: usize = 1_000_000;
+/// The most commas, brackets, question marks and lines in a text. Each can cost a parser a hundred bytes.
+const MOST_VALUES: usize = 500_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Node {
@@ -123,13 +123,13 @@ fn is_bare(text: &str) -> bool {
     words.iter().any(|word| text.eq_ignore_ascii_case(word)) || text.parse::<f64>().is_ok()
 }
 
-fn count(text: &str, [one, two, three]: [u8; 3]) -> usize {
-    memchr::memchr3_iter(one, two, three, text.as_bytes()).count()
+fn count(text: &str, wanted: &[u8]) -> usize {
+    wanted.iter().map(|byte| memchr::memchr_iter(*byte, text.as_bytes()).count()).sum()
 }
 
 /// Whether a parser can be given the text without running away with memory.
 pub(super) fn is_modest(text: &str) -> bool {
-    count(text, *b",[\n") + count(text, *b"{{{") <= MOST_VALUES
+    count(text, b",[{?\n") <= MOST_VALUES
 }
 
 /// Finds the line of an offset.

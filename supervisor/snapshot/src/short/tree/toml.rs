@@ -8,7 +8,7 @@ use super::{DEEPEST, Lines, Node, Value, count, is_modest};
 const MOST_TABLES: usize = 250_000;
 
 pub(in crate::short) fn toml(text: &str) -> Option<Node> {
-    if !is_modest(text) || count(text, *b".[{") > MOST_TABLES {
+    if !is_modest(text) || count(text, b".[{") > MOST_TABLES {
         return None;
     }
     let root = DeTable::parse(text).ok()?.into_inner();
