@@ -121,3 +121,40 @@ fn text_that_gives_way_to_something_unseen_is_flagged() {
     assert_accounts(&world, &[("owners.txt", RUNNABLE), ("lib", submodule)]);
     assert_accounts(&world, &[("was.dat", Account::Sent), ("dump.sql", Account::Sent)]);
 }
+
+#[test]
+fn uncommitted_work_in_a_submodule_is_listed_and_its_new_commit_is_flagged() {
+    let (world, repo) = started();
+    let inner = Repo::init(repo.path().join("inner"));
+    inner.write("a", "one\n").commit("Inner");
+    repo.commit("Add");
+    inner.write("a", "two\n");
+    assert_accounts(&world, &[("inner", Account::Listed)]);
+    inner.commit("More");
+    assert_accounts(&world, &[("inner", Account::Flagged(Hazard::Submodule))]);
+}
+
+#[test]
+fn a_copy_of_a_withheld_file_is_withheld_and_cannot_hide_anything() {
+    let (world, repo) = started();
+    let [list, fresh, login] = ["customer", "fresh", "login"].map(|label| lines(label, 3));
+    repo.write(".oqx.toml", "withhold = ['private']\n").write(".netrc", &login);
+    repo.write("private/list.csv", &list).write("private/tiny", "{}\n");
+    repo.write("private/tool", starting(b"\x7fELF\x02\x01\x01\0", 1)).write("owners.txt", "me\n");
+    repo.write("private/licence", lines("terms", 3)).write("licence", lines("terms", 3));
+    repo.commit("Add");
+    repo.write("backup.csv", &list).write("list.py", &list).write("owners.txt", &list);
+    repo.write("netrc.bak", &login).write("tool", starting(b"\x7fELF\x02\x01\x01\0", 1));
+    repo.write("private/new", &fresh).write("needs.txt", &fresh);
+    repo.write("empty.json", "{}\n").write("terms.txt", lines("terms", 3));
+    assert_accounts(&world, &["backup.csv", "netrc.bak"].map(|path| (path, Account::Sent)));
+    let unseen = ["list.py", "owners.txt", "needs.txt"];
+    assert_accounts(&world, &unseen.map(|path| (path, Account::Uncovered)));
+    assert_accounts(&world, &[("tool", RUNNABLE)]);
+    let taken = take(&world, &["--uncommitted"]);
+    assert!(
+        !["customer", "fresh", "login"].iter().any(|label| taken.shows(&format!("{label} line")))
+    );
+    assert!(taken.diff.contains("+{}\n") && taken.diff.contains("+terms line 1\n"));
+    assert_eq!(taken.change("backup.csv").added, 0);
+}

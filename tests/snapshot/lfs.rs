@@ -16,7 +16,8 @@ fn text_in_lfs_is_compared_as_text_before_and_after_the_commit() {
     repo.write("lfs/rows.csv", lines("row", 5000)).write("lfs/logo.png", png(1)).commit("Data");
     let token = secrets::github_token();
     repo.write("lfs/rows.csv", lines("row", 5000) + &token + "\n").write("lfs/logo.png", png(3));
-    repo.write("lfs/film.png", png(5).repeat(5000)).write("lfs/tool.dll", binary(1));
+    repo.write("lfs/film.png", [png(5).repeat(5000), utf16(&format!(" {token} "))].concat())
+        .write("lfs/tool.dll", binary(1));
     let uncommitted = take(&world, &["--uncommitted"]);
     repo.commit("More");
     let committed = take(&world, &["--commit", "HEAD"]);
@@ -25,7 +26,7 @@ fn text_in_lfs_is_compared_as_text_before_and_after_the_commit() {
         let rows = taken.change("lfs/rows.csv");
         assert_eq!((rows.account(), rows.added, rows.removed), (Account::Sent, 1, 0));
         assert!(taken.file("lfs/rows.csv").starts_with("row line 1\n") && !taken.shows(&token));
-        assert_eq!(taken.manifest.redactions.len(), 1);
+        assert_eq!(taken.manifest.redactions.len(), 2);
         let media = ["lfs/logo.png", "lfs/film.png"].map(|path| taken.account(path));
         assert_eq!(media, [Account::Listed; 2]);
         assert_eq!(taken.account("lfs/tool.dll"), Account::Flagged(Hazard::Runnable));

@@ -70,6 +70,21 @@ fn a_secret_in_a_binary_is_reported_unless_the_old_side_has_it() {
 }
 
 #[test]
+fn a_file_over_the_size_limit_is_searched_to_its_end() {
+    let (world, repo) = started();
+    let [old, across, last] = [(); 3].map(|()| secrets::github_token());
+    let mut file = [old.as_bytes(), &[1; 9 << 20]].concat();
+    repo.write("large.db", &file).commit("Leak");
+    // It lies across the end of a piece.
+    file.splice((4 << 20) - 20..(4 << 20) + 20, across.bytes());
+    repo.write("large.db", [&file, last.as_bytes()].concat());
+    let expected = [(); 2].map(|()| ("large.db".into(), Place::Binary));
+    assert_eq!(added(&take(&world, &["--uncommitted"]).manifest), expected);
+    repo.git(["add", "large.db"]);
+    assert_eq!(added(&take(&world, &["--staged"]).manifest), expected);
+}
+
+#[test]
 fn a_secret_is_masked_between_nuls_and_behind_a_false_mark() {
     let (world, repo) = started();
     let token = secrets::github_token();

@@ -135,7 +135,10 @@ fn submodules_and_nested_repositories_are_named_and_not_entered() {
     assert!(take(&world, &["--uncommitted"]).changed().is_empty());
     inner.write("file", format!("{canary}, edited"));
     let dirty = take(&world, &["--uncommitted"]);
-    assert_eq!((dirty.unsent("inner"), dirty.after()), (Some(Unsent::Submodule), nested.after()));
+    assert_eq!(
+        (dirty.unsent("inner"), dirty.after()),
+        (Some(Unsent::DirtySubmodule), nested.after())
+    );
     inner.commit("Move on");
     let moved = take(&world, &["--uncommitted"]);
     assert!(moved.is_complete() && moved.after() != nested.after());

@@ -38,8 +38,8 @@ impl FileChange {
         let unless_deleted = |account| if is_deleted { Account::Listed } else { account };
         let flagged = |hazard| unless_deleted(Account::Flagged(hazard));
         match unsent {
-            Unsent::PureRename => Account::Sent,
-            Unsent::Withheld | Unsent::Skipped => Account::Listed,
+            Unsent::PureRename | Unsent::WithheldCopy => Account::Sent,
+            Unsent::Withheld | Unsent::Skipped | Unsent::DirtySubmodule => Account::Listed,
             Unsent::Binary => match self.binary {
                 Some(Binary::Media) => Account::Listed,
                 Some(Binary::Other) | None => flagged(Hazard::Binary),

@@ -116,6 +116,8 @@ pub enum Unsent {
     Binary,
     /// Another repository.
     Submodule,
+    /// Another repository, at the same commit and with uncommitted work.
+    DirtySubmodule,
     /// A well-known credential file.
     CredentialFile,
     /// Under a `withhold` that the base does not have.
@@ -124,8 +126,10 @@ pub enum Unsent {
     NewPattern,
     /// Was text or looks like code, yet is binary, is an odd LFS pointer, or has a credential file's name.
     Disguised,
-    /// Moved to or from a withheld name, and edited or given the name of code.
+    /// Moved or copied to or from a withheld name, and edited or given the name of code.
     WithheldRename,
+    /// Added, with the very content of a withheld file. Its name is sent.
+    WithheldCopy,
     /// Under an encrypting filter.
     Encrypted,
     /// Edited in the work tree, under a filter that oqx does not run.
@@ -148,13 +152,15 @@ impl fmt::Display for Unsent {
             Self::PureRename => "renamed without edits",
             Self::Binary => "binary",
             Self::Submodule => "submodule, not reviewed",
+            Self::DirtySubmodule => "uncommitted work in a submodule; review it there",
             Self::CredentialFile => "credential file",
             Self::NewlyWithheld => "withheld by a rule that the base does not have",
             Self::NewPattern => "masked by a secret pattern that the base does not have",
             Self::Disguised => {
                 "was text or looks like code, but is binary, in LFS or named as a credential file"
             }
-            Self::WithheldRename => "moved to or from a withheld name",
+            Self::WithheldRename => "moved or copied to or from a withheld name",
+            Self::WithheldCopy => "a copy of a withheld file",
             Self::Encrypted => {
                 "encrypted, as by git-crypt; if it was only touched, run `git status`"
             }

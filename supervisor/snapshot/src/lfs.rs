@@ -1,5 +1,6 @@
 //! Git LFS: the pointers that git stores, and the files that they stand for.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -35,16 +36,13 @@ impl Pointer {
         format!("{VERSION}oid sha256:{}\nsize {}\n", hex::encode(self.sha256), self.size).into()
     }
 
-    /// A file in a folder, if it is the one that this stands for.
-    fn read(&self, folder: &Path, name: &RepoPath) -> Option<Blob> {
-        let (file, _) =
-            Folder::new(folder).open(name).ok().filter(|(_, size)| *size == self.size)?;
+    fn read(&self, file: &File) -> Option<Blob> {
         if self.size <= FILE_BYTES {
-            let bytes = read_start(&file, self.size).ok()?;
+            let bytes = read_start(file, self.size).ok()?;
             return (Sha256::digest(&bytes)[..] == self.sha256).then_some(Blob::Whole(bytes));
         }
         // Its start is never shown, and only tells what it is, so the size is proof enough.
-        read_start(&file, HEAD_BYTES as u64).ok().map(Blob::Head)
+        read_start(file, HEAD_BYTES as u64).ok().map(Blob::Head)
     }
 }
 
@@ -67,17 +65,28 @@ impl<'a> Store<'a> {
         Self { repository, folder: None }
     }
 
-    /// The file that a pointer at `path` stands for, from the store or else from the work tree.
+    /// The content that a pointer at `path` stands for.
     pub(crate) fn read(
         &mut self,
         pointer: Pointer,
         path: &RepoPath,
     ) -> Result<Option<Blob>, Error> {
+        Ok(self.open(pointer, path)?.and_then(|(file, _)| pointer.read(&file)))
+    }
+
+    /// The file of that size in the store, or else in the work tree, and the size.
+    pub(crate) fn open(
+        &mut self,
+        pointer: Pointer,
+        path: &RepoPath,
+    ) -> Result<Option<(File, u64)>, Error> {
         let root = self.repository.root();
         let hash = hex::encode(pointer.sha256);
         let name = RepoPath::new(format!("objects/{}/{}/{hash}", &hash[..2], &hash[2..4]));
-        let stored = pointer.read(self.folder()?, &name);
-        Ok(stored.or_else(|| pointer.read(root, path)))
+        let open = |folder: &Path, name| {
+            Folder::new(folder).open(name).ok().filter(|(_, size)| *size == pointer.size)
+        };
+        Ok(open(self.folder()?, &name).or_else(|| open(root, path)))
     }
 
     fn folder(&mut self) -> Result<&PathBuf, Error> {

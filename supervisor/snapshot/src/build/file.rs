@@ -3,13 +3,15 @@
 use super::output::{Tree, TreeWriter};
 use super::plan::{Job, Plan};
 use super::version::{Content, Version, Versions, syntax};
-use super::{Allowance, reasons, remarks, secrets, shown_path};
+use super::{Allowance, masking, pieces, reasons, remarks, secrets, shown_path};
 use crate::diff::{Comparison, Text};
+use crate::folder::Folder;
 use crate::git::Blob;
 use crate::lfs::{Pointer, Store};
-use crate::listing::Item;
+use crate::limits::HASHED_FILE_BYTES;
+use crate::listing::{Item, Source};
 use crate::reader::{Measured, Reader};
-use crate::redact::{Redactor, Values};
+use crate::redact::{Mark, Redactor, Values};
 use crate::team::Cover;
 use crate::text::with_visible_nuls;
 use crate::{
@@ -38,8 +40,8 @@ pub(super) struct Pass<'a> {
     pub(super) tree: Option<&'a Tree>,
     pub(super) allowance: &'a Allowance,
     pub(super) redactor: &'a Redactor,
-    /// The same without the patterns that the base lacks, if a line that they mask is to be told.
-    pub(super) base_redactor: Option<&'a Redactor>,
+    /// The secrets and the reasons are still to be found.
+    pub(super) is_first: bool,
 }
 
 pub(super) struct Worker<'a> {
@@ -104,7 +106,7 @@ impl<'a> Worker<'a> {
             blob = self.lfs.read(pointer, &item.path)?.ok_or(State::NotFetched);
         }
         let syntax = syntax(job.dotenv.unwrap_or(&item.path), item.mode);
-        Ok(Some(Content { item, syntax, blob, is_in_lfs: pointer.is_some() }))
+        Ok(Some(Content { item, syntax, blob, pointer }))
     }
 
     /// Writes the new version into the tree, if it belongs there.
@@ -141,17 +143,17 @@ impl<'a> Worker<'a> {
     }
 
     fn compare(
-        &self,
+        &mut self,
         job: &Job<'_>,
         versions: Versions<'_>,
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
         let Pass { change, allowance, .. } = self.pass;
         let [before, after] = [versions.old, versions.new].map(|version| {
-            version.filter(|_| !job.is_same_content()).map(Version::as_text).unwrap_or_default()
+            version.filter(|_| !job.has_no_new_content()).map(Version::as_text).unwrap_or_default()
         });
         let comparison = Comparison::new(before, after, &change.repository.git.cancel)?;
-        outcome.redactions = self.secrets(job, versions, &comparison);
+        outcome.redactions = self.secrets(job, versions, &comparison)?;
         let unsent = match reasons::unsent(&change.rules, job, versions) {
             None | Some(Unsent::PureRename) if self.is_newly_masked(job, versions, &comparison) => {
                 Some(Unsent::NewPattern)
@@ -183,7 +185,10 @@ impl<'a> Worker<'a> {
         versions: Versions<'_>,
         comparison: &Comparison<'_>,
     ) -> bool {
-        let Pass { redactor, base_redactor: Some(base), .. } = self.pass else { return false };
+        let Pass { redactor, change, is_first, .. } = self.pass;
+        let Some(base) = change.rules.base_redactor.as_ref().filter(|_| is_first) else {
+            return false;
+        };
         let mut paths = job.pair.old.into_iter().chain(job.pair.new).map(|item| &item.path);
         paths.any(|path| shown_path(base, path).0 != shown_path(redactor, path).0)
             || versions.each().any(|(side, one)| one.is_newly_masked(side, comparison, base))
@@ -191,11 +196,11 @@ impl<'a> Worker<'a> {
 
     /// The secrets that a changed file brings or takes away, and those that are in the tree with it.
     fn secrets(
-        &self,
+        &mut self,
         job: &Job<'_>,
         versions: Versions<'_>,
         comparison: &Comparison<'_>,
-    ) -> Vec<Redaction> {
+    ) -> Result<Vec<Redaction>, Error> {
         let mut found = Vec::new();
         for (side, version) in versions.each() {
             let is_in_tree = side == Side::New && job.cover.is_none();
@@ -203,14 +208,33 @@ impl<'a> Worker<'a> {
             let all = secrets::on_lines(path, side, version, Some(comparison));
             found.extend(all.into_iter().filter(|redaction| is_in_tree || redaction.changed));
         }
-        if !job.is_same_content() {
-            found.extend(secrets::in_binary(
-                self.shown(job.pair.path),
-                self.pass.redactor,
-                versions,
-            ));
+        if self.pass.is_first && !job.has_no_new_content() {
+            let path = self.shown(job.pair.path);
+            found.extend(secrets::without_lines(path, versions, |one| self.search(one.content))?);
         }
-        found
+        Ok(found)
+    }
+
+    /// The secrets of known formats in content that has no lines.
+    fn search(&mut self, content: &Content<'_>) -> Result<Vec<Mark>, Error> {
+        let (Pass { redactor, change, .. }, item) = (self.pass, content.item);
+        let start = match &content.blob {
+            Ok(Blob::Whole(bytes)) => return Ok(masking::in_binary(redactor, bytes)),
+            Ok(Blob::Head(start)) => start,
+            Err(_) => return Ok(Vec::new()),
+        };
+        let repository = &change.repository;
+        let opened = match (content.pointer, &item.source) {
+            (Some(pointer), _) => self.lfs.open(pointer, &item.path)?,
+            (None, Source::Oversized(_)) => Folder::new(repository.root()).open(&item.path).ok(),
+            (None, _) => return pieces::in_blob(redactor, &repository.git, item.oid),
+        };
+        // What is not even hashed is searched once git has it.
+        let is_huge = opened.as_ref().is_some_and(|(_, size)| *size > HASHED_FILE_BYTES);
+        if is_huge && content.pointer.is_none() {
+            return Ok(masking::in_binary(redactor, start));
+        }
+        pieces::in_file(redactor, &repository.git.cancel, &item.path, opened)
     }
 
     fn describe(
@@ -227,8 +251,9 @@ impl<'a> Worker<'a> {
             _ if old_path.is_some() => Status::Renamed,
             _ => Status::Modified,
         };
-        let latest = versions.new.or(versions.old).filter(|_| job.cover.is_none());
-        let text = latest.and_then(|latest| latest.text.as_ref().ok());
+        let latest = versions.new.or(versions.old);
+        let text =
+            latest.filter(|_| job.cover.is_none()).and_then(|latest| latest.text.as_ref().ok());
         let mut file = FileChange {
             path: self.shown(job.pair.path).clone(),
             old_path,

@@ -6,6 +6,7 @@ mod masked_paths;
 mod masking;
 mod names;
 mod output;
+pub(crate) mod pieces;
 mod plan;
 mod reasons;
 mod remarks;
@@ -87,13 +88,12 @@ pub(crate) fn run(
         tree: tree.as_ref(),
         allowance: &Allowance::new(keep),
         redactor: &change.rules.redactor,
-        base_redactor: change.rules.base_redactor.as_ref(),
+        is_first: true,
     };
     let values = redact_all(first, &mut manifest, output.as_deref_mut(), progress)?;
     if !values.is_empty() {
         let redactor = &first.redactor.knowing(&values);
-        let second =
-            Pass { redactor, base_redactor: None, allowance: &Allowance::new(keep), ..first };
+        let second = Pass { redactor, is_first: false, allowance: &Allowance::new(keep), ..first };
         copies::mask(second, &mut manifest, output)?;
     }
     if tree.is_some() && change.is_work_tree {

@@ -11,7 +11,7 @@ use crate::{Binary, Mode, State, Unsent};
 pub(super) fn unsent(rules: &Rules, job: &Job<'_>, versions: Versions<'_>) -> Option<Unsent> {
     let start = versions.new.map_or(&b""[..], |new| new.start);
     if job.crosses_cover {
-        return Some(across_cover(rules, job, start));
+        return Some(across_cover(rules, job, versions.new));
     }
     let holds_credentials = job.cover == Some(Cover::CredentialFile) || job.dotenv.is_some();
     let obstacle = versions.new.or(versions.old).and_then(Version::obstacle);
@@ -38,16 +38,19 @@ pub(super) fn unsent(rules: &Rules, job: &Job<'_>, versions: Versions<'_>) -> Op
     }
 }
 
-/// A rename of which only one name is withheld, or is a credential file's.
-fn across_cover(rules: &Rules, job: &Job<'_>, start: &[u8]) -> Unsent {
-    let Some(new) = job.pair.new.filter(|_| job.is_pure_rename()) else {
+/// A rename or a copy of which only one name is withheld, or is a credential file's.
+fn across_cover(rules: &Rules, job: &Job<'_>, new: Option<&Version<'_>>) -> Unsent {
+    let Some(new) = new.filter(|_| job.is_pure_rename() || job.is_copy) else {
         return Unsent::WithheldRename;
     };
-    match rules.cover(&new.path) {
+    let Item { path, mode, .. } = new.content.item;
+    match rules.cover(path) {
         Some(Cover::CredentialFile) => Unsent::CredentialFile,
         Some(Cover::Withheld | Cover::NewlyWithheld) => Unsent::PureRename,
         // What comes out of hiding was never reviewed, and still cannot be shown.
-        None if is_code(&new.path, new.mode, start) => Unsent::WithheldRename,
+        None if is_code(path, *mode, new.start) => Unsent::WithheldRename,
+        None if new.obstacle() == Some(State::Binary) => Unsent::Binary,
+        None if job.is_copy => Unsent::WithheldCopy,
         None => Unsent::PureRename,
     }
 }
@@ -65,6 +68,9 @@ fn only_names(job: &Job<'_>) -> Option<Unsent> {
 /// content that nobody is shown.
 fn by_new_name(job: &Job<'_>, old: &Item, new: &Version<'_>) -> Option<Unsent> {
     let item = new.content.item;
+    if item.mode == Mode::Submodule {
+        return Some(Unsent::DirtySubmodule);
+    }
     let is_code = |item: &Item| is_code(&item.path, item.mode, new.start);
     let becomes_code = (is_code(item) && !is_code(old))
         || (item.mode == Mode::Executable && old.mode != Mode::Executable);
@@ -72,7 +78,7 @@ fn by_new_name(job: &Job<'_>, old: &Item, new: &Version<'_>) -> Option<Unsent> {
         // Media is listed wherever it goes.
         (_, Some(Binary::Media)) => true,
         (Some(was), Some(is)) => is > was || becomes_code,
-        _ => item.mode == Mode::Submodule || becomes_code,
+        _ => becomes_code,
     };
     hidden(new).filter(|_| is_news).or(only_names(job))
 }

@@ -53,7 +53,7 @@ fn saving(old: Option<&Decoded<'_>>, new: &Decoded<'_>) -> Vec<String> {
 
 /// What the file was, where that is of another sort.
 fn origin(old: &Version<'_>, new: &Version<'_>) -> Option<&'static str> {
-    match (old.obstacle(), old.content.is_in_lfs, new.content.is_in_lfs) {
+    match (old.obstacle(), old.content.pointer.is_some(), new.content.pointer.is_some()) {
         (Some(State::Submodule), ..) => None,
         (Some(State::TooLarge), ..) => {
             Some("its old version is too large to show, so all of it is shown as added")

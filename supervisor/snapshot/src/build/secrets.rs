@@ -3,11 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::masking;
 use super::version::{Version, Versions, is_secret};
 use crate::diff::Comparison;
-use crate::redact::{Mark, Redactor};
-use crate::{Fate, Hidden, Hunk, LineKind, Place, Redaction, RepoPath, Side, State};
+use crate::redact::Mark;
+use crate::{Error, Fate, Hidden, Hunk, LineKind, Place, Redaction, RepoPath, Side};
 
 pub(super) fn redaction(path: &RepoPath, side: Side, place: Place, mark: &Mark) -> Redaction {
     let (line, end_line) = match place {
@@ -42,28 +41,27 @@ pub(super) fn on_lines(
     version.marks().iter().filter(|mark| is_secret(mark)).map(describe).collect()
 }
 
-/// The secrets in the new version, if it is binary, that the old one lacks.
-pub(super) fn in_binary(
+/// The secrets in a new version without lines that the old one lacks. `search` finds those of a
+/// version that is binary or too large.
+pub(super) fn without_lines(
     path: &RepoPath,
-    redactor: &Redactor,
     Versions { old, new }: Versions<'_>,
-) -> Vec<Redaction> {
-    let search = |version: Option<&Version<'_>>| match version {
-        Some(one) if one.obstacle() == Some(State::Binary) => {
-            masking::in_binary(redactor, one.start)
-        }
-        _ => Vec::new(),
+    mut search: impl FnMut(&Version<'_>) -> Result<Vec<Mark>, Error>,
+) -> Result<Vec<Redaction>, Error> {
+    let mut search = |version: Option<&Version<'_>>| match version {
+        Some(version) if version.text.is_err() => search(version),
+        _ => Ok(Vec::new()),
     };
-    let found = search(new);
+    let found = search(new)?;
     if found.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    let in_old = search(old);
+    let in_old = search(old)?;
     let in_old = in_old.iter().chain(old.map_or(&[][..], Version::marks));
     let known: HashSet<_> = in_old.map(|mark| mark.fingerprint).collect();
     let added = found.iter().filter(|mark| is_secret(mark) && !known.contains(&mark.fingerprint));
     let describe = |mark| redaction(path, Side::New, Place::Binary, mark);
-    added.map(|mark| Redaction { changed: true, ..describe(mark) }).collect()
+    Ok(added.map(|mark| Redaction { changed: true, ..describe(mark) }).collect())
 }
 
 /// Says of each masked value on a changed line what it looks like, and whether it changed.

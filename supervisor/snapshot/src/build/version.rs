@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use super::masking::{self, Masks};
 use crate::diff::{Comparison, Cursor, Text, count_lines};
 use crate::git::Blob;
+use crate::lfs::Pointer;
 use crate::listing::Item;
 use crate::redact::{Mark, Redactor};
 use crate::text::Decoded;
@@ -21,8 +22,8 @@ pub(super) struct Content<'a> {
     /// The path that tells the rules for secrets how the file writes its values.
     pub(super) syntax: &'a [u8],
     pub(super) blob: Result<Blob, State>,
-    /// Git has a pointer, and this is what it stands for.
-    pub(super) is_in_lfs: bool,
+    /// What git has, if this is what it stands for in LFS.
+    pub(super) pointer: Option<Pointer>,
 }
 
 pub(super) struct Version<'a> {

@@ -21,7 +21,7 @@ use std::{env, fs};
 use bstr::ByteSlice;
 
 pub(crate) use config::Config;
-pub(crate) use objects::{Blob, Blobs, sizes};
+pub(crate) use objects::{Blob, Blobs, sizes, start_blob};
 pub(crate) use oid::{Algorithm, Oid, digest};
 pub(crate) use process::Process;
 

@@ -31,8 +31,7 @@ impl<'a> Blobs<'a> {
             Some(process) => process,
             None => self.git.start(&["cat-file", "--batch"])?,
         };
-        process.send(&format!("{oid}\n"))?;
-        let size = next_size(&mut process)?.ok_or_else(|| lost(oid))?;
+        let size = ask(&mut process, oid)?;
         if size > FILE_BYTES {
             // Starting git again costs less than reading the rest.
             return process.exactly(HEAD_BYTES).map(Blob::Head);
@@ -42,6 +41,18 @@ impl<'a> Blobs<'a> {
         self.running = Some(process);
         Ok(Blob::Whole(bytes))
     }
+}
+
+/// A git whose next output is a blob's bytes, and how many there are.
+pub(crate) fn start_blob(git: &Git, oid: Oid) -> Result<(Process, u64), Error> {
+    let mut process = git.start(&["cat-file", "--batch"])?;
+    let size = ask(&mut process, oid)?;
+    Ok((process, size))
+}
+
+fn ask(process: &mut Process, oid: Oid) -> Result<u64, Error> {
+    process.send(&format!("{oid}\n"))?;
+    next_size(process)?.ok_or_else(|| lost(oid))
 }
 
 /// Each blob's size, or `None` for one that a partial clone has not fetched.

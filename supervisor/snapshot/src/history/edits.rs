@@ -7,7 +7,6 @@ use bstr::ByteSlice;
 
 use super::found::Buried;
 use crate::git::{Oid, Process, sizes};
-use crate::limits::FILE_BYTES;
 use crate::redact::Fingerprint;
 use crate::{Change, Error, Mode, RepoPath};
 
@@ -105,10 +104,10 @@ impl<'a> Edits<'a> {
             edit.size = size.unwrap_or(0);
             edit.old.retain(|oid| !absent.contains(oid));
         }
-        // The end result is the snapshot's to search, as far as that reads it.
+        // The end result is the snapshot's to search.
         let is_in_snapshot = |edit: &Edit| {
             let end = change.after.get(edit.path.as_bytes());
-            edit.size <= FILE_BYTES && end.is_some_and(|end| end.oid == edit.new)
+            end.is_some_and(|end| end.oid == edit.new)
         };
         edits.retain(|edit| !absent.contains(&edit.new) && !is_in_snapshot(edit));
         steps.iter_mut().for_each(|step| step.deleted.retain(|oid, _| !absent.contains(oid)));

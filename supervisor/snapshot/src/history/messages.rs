@@ -48,7 +48,7 @@ pub(super) fn search(
 }
 
 /// Asks `git cat-file --batch` for an object, and gives its type and size. Its bytes come next.
-pub(super) fn ask(objects: &mut Process, id: &str) -> Result<(String, usize), Error> {
+fn ask(objects: &mut Process, id: &str) -> Result<(String, usize), Error> {
     let mut header = Vec::new();
     objects.send(&format!("{id}\n"))?;
     objects.record(b'\n', &mut header)?;

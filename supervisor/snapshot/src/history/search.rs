@@ -4,18 +4,13 @@ use std::collections::HashSet;
 
 use super::edits::{Edit, Step};
 use super::found::{Buried, Trace, redaction};
-use super::messages::ask;
-use crate::build::shown_path;
 use crate::build::version::marks_in;
+use crate::build::{pieces, shown_path};
 use crate::git::{Blob, Blobs, Oid};
 use crate::lfs::{Pointer, Store};
 use crate::redact::{Fingerprint, Mark};
 use crate::team::Cover;
 use crate::{Change, Error, Mode, Place, RepoPath};
-
-/// A blob over the limit is searched in pieces, which overlap by more than any key is long.
-const PIECE_BYTES: usize = 4 << 20;
-const OVERLAP_BYTES: usize = 16 << 10;
 
 pub(super) struct Searcher<'a> {
     change: &'a Change,
@@ -84,26 +79,21 @@ impl<'a> Searcher<'a> {
         mode: Mode,
         oid: Oid,
     ) -> Result<(Place, Vec<Mark>), Error> {
-        let redactor = self.change.redactor();
-        if let Blob::Whole(mut bytes) = self.blobs.read(oid)? {
-            // A push uploads the file too. One that is not on this machine it cannot.
-            if let Some(pointer) = Pointer::parse(&bytes)
-                && let Some(Blob::Whole(file) | Blob::Head(file)) = self.lfs.read(pointer, path)?
-            {
-                bytes = file;
+        let (redactor, git) = (self.change.redactor(), &self.change.repository.git);
+        let Blob::Whole(stored) = self.blobs.read(oid)? else {
+            return Ok((Place::Binary, pieces::in_blob(redactor, git, oid)?));
+        };
+        let Some(pointer) = Pointer::parse(&stored) else {
+            return Ok(marks_in(redactor, path, mode, &stored));
+        };
+        // A push uploads the file too. One that is not on this machine it cannot.
+        Ok(match self.lfs.read(pointer, path)? {
+            None => (Place::Binary, Vec::new()),
+            Some(Blob::Whole(file)) => marks_in(redactor, path, mode, &file),
+            Some(Blob::Head(_)) => {
+                let file = self.lfs.open(pointer, path)?;
+                (Place::Binary, pieces::in_file(redactor, &git.cancel, path, file)?)
             }
-            return Ok(marks_in(redactor, path, mode, &bytes));
-        }
-        let mut objects = self.change.repository.git.start(&["cat-file", "--batch"])?;
-        let (_, mut left) = ask(&mut objects, &oid.to_string())?;
-        let (mut marks, mut window) = (Vec::new(), Vec::new());
-        while left > 0 {
-            let piece = objects.exactly(left.min(PIECE_BYTES))?;
-            left -= piece.len();
-            window.drain(..window.len().saturating_sub(OVERLAP_BYTES));
-            window.extend(piece);
-            marks.extend(redactor.redact_known(&window).marks);
-        }
-        Ok((Place::Binary, marks))
+        })
     }
 }
