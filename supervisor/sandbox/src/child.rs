@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, watch};
 
 use crate::Error;
 use crate::remote::{GRACE, Remote};
-use crate::step::{At, SupervisorStep};
+use crate::step::{At, Failure, SupervisorStep};
 use crate::wire::{self, Order, Report};
 
 /// How many attempts can wait to be read.
@@ -199,7 +199,9 @@ async fn follow(
         match keeper.receive().await {
             Some(Report::Seen(sighting)) => courier.pass(sighting.into()).await,
             Some(Report::Ended(status)) => return Ok(ExitStatus::from_raw(status)),
-            Some(Report::Failed(failure)) => return Err(failure.into()),
+            Some(Report::Failed(Failure { step, cause, .. })) => {
+                return Err(Error::Keeper(format!("could not {step}: {cause}")));
+            }
             Some(Report::Probed(_) | Report::Started | Report::NotStarted(_)) | None => {
                 return Err(Error::Keeper("fell silent".into()));
             }

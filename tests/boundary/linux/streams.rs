@@ -10,8 +10,9 @@ use std::process::{Command, Stdio};
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::memfd::{MFdFlags, memfd_create};
+use nix::sys::signal::{Signal, kill};
 use nix::sys::stat::Mode;
-use nix::unistd::mkfifo;
+use nix::unistd::{Pid, mkfifo};
 
 use super::setting::Setting;
 use super::stage::Stage;
@@ -35,15 +36,17 @@ enum Kind {
     Fifo,
     Socket,
     FileOpenBothWays,
+    RemovedFile,
     MemoryFile,
     Terminal,
 }
 
-const KINDS: [Kind; 6] = [
+const KINDS: [Kind; 7] = [
     Kind::Pipe,
     Kind::Fifo,
     Kind::Socket,
     Kind::FileOpenBothWays,
+    Kind::RemovedFile,
     Kind::MemoryFile,
     Kind::Terminal,
 ];
@@ -70,6 +73,11 @@ fn ends(stage: &Stage, kind: Kind, is_input: bool) -> Ends {
         }
         Kind::Socket => UnixStream::pair().map(|(one, other)| (file(one), file(other))).unwrap(),
         Kind::FileOpenBothWays => (both_ways().unwrap(), both_ways().unwrap()),
+        Kind::RemovedFile => {
+            let ends = one_way(both_ways().unwrap());
+            fs::remove_file(&path).unwrap();
+            ends
+        }
         Kind::MemoryFile => one_way(memfd_create("stream", MFdFlags::MFD_CLOEXEC).unwrap().into()),
         Kind::Terminal => {
             let (window, device, _) = terminal(stage);
@@ -189,8 +197,7 @@ fn three_hosts() -> impl Iterator<Item = Setting> {
 fn input_that_was_not_read_stays_for_the_next_reader() {
     let stage = Stage::ordinary_user();
     for setting in three_hosts() {
-        for kind in [Kind::Pipe, Kind::Fifo, Kind::Socket, Kind::FileOpenBothWays, Kind::MemoryFile]
-        {
+        for kind in [Kind::Pipe, Kind::Fifo, Kind::Socket] {
             let Ends { mut handed, mut kept } = ends(&stage, kind, true);
             kept.write_all(b"one\ntwo\nthree\n").unwrap();
             drop(kept);
@@ -203,6 +210,104 @@ fn input_that_was_not_read_stays_for_the_next_reader() {
             assert_eq!(String::from_utf8_lossy(&heard), "one\nnone\ntwo\nthree\n", "{kind:?}");
         }
     }
+}
+
+#[test]
+fn a_file_of_any_kind_can_be_sought_in_and_keeps_its_unused_part() {
+    let stage = Stage::ordinary_user();
+    let lines = |from| (from..30_000).map(|line| format!("{line}\n")).collect::<String>();
+    for setting in three_hosts() {
+        for kind in [Kind::FileOpenBothWays, Kind::RemovedFile, Kind::MemoryFile] {
+            let Ends { mut handed, mut kept } = ends(&stage, kind, true);
+            kept.write_all(lines(0).as_bytes()).unwrap();
+            handed.read_exact(&mut [0; 2]).unwrap();
+            // `head` reads a block and seeks back. A file that is opened anew starts at its start.
+            let mut head = shell(&stage, setting, "/usr/bin/head -1; /usr/bin/head -1 /dev/stdin");
+            let outcome = head.stdin(handed.try_clone().unwrap()).output().unwrap();
+            assert_eq!(outcome.stdout, b"1\n0\n", "{kind:?} {outcome:?}");
+            assert!(io::read_to_string(handed).unwrap() == lines(2), "{kind:?}");
+        }
+    }
+}
+
+#[test]
+fn a_second_reader_of_the_input_fails_the_run_and_loses_nothing() {
+    let stage = Stage::ordinary_user();
+    for kind in [Kind::Pipe, Kind::Fifo, Kind::Socket, Kind::FileOpenBothWays, Kind::MemoryFile] {
+        for command_reads in [true, false] {
+            let Ends { mut handed, mut kept } = ends(&stage, kind, true);
+            kept.write_all(b"a\nb\n").unwrap();
+            drop(kept);
+            // The command waits until it has been shown the input, and then for the other reader.
+            let folder = stage.new_folder("readable");
+            let script = format!(
+                "until read -t 0; do :; done; echo; until [ -e {:?} ]; do :; done; {}",
+                folder.join("go"),
+                if command_reads { "read line" } else { "" },
+            );
+            let limits = ["--timeout", "20", "--read", folder.to_str().unwrap()];
+            let mut run = stage.run(Setting::layered(), &limits);
+            run.args(["/bin/bash", "-c", &script]).stdin(handed.try_clone().unwrap());
+            let mut child = run.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+            child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+            handed.read_exact(&mut [0; 2]).unwrap();
+            fs::write(folder.join("go"), "").unwrap();
+
+            let outcome = child.wait_with_output().unwrap();
+            let code = if command_reads { 125 } else { 0 };
+            assert_eq!(outcome.status.code(), Some(code), "{kind:?} {outcome:?}");
+            let said = String::from_utf8_lossy(&outcome.stderr);
+            assert_eq!(said.contains("another process read from it"), command_reads, "{said}");
+            assert_eq!(io::read_to_string(handed).unwrap(), "b\n", "{kind:?}");
+        }
+    }
+}
+
+#[test]
+fn a_command_can_tell_that_it_would_read_its_own_output() {
+    let stage = Stage::ordinary_user();
+    for setting in three_hosts() {
+        for is_input in [true, false] {
+            let folder = stage.new_folder("readable");
+            let log = folder.join("log");
+            fs::write(&log, "line\n").unwrap();
+            let grant = if is_input { vec![] } else { vec!["--read", folder.to_str().unwrap()] };
+            // Should it feed on itself, the limit ends that.
+            let mut cat = stage.run(setting, &[&["--timeout", "2"], &grant[..]].concat());
+            cat.arg("/usr/bin/cat").stdout(File::options().append(true).open(&log).unwrap());
+            match is_input {
+                true => cat.stdin(File::open(&log).unwrap()),
+                false => cat.arg(&log),
+            };
+            let said = String::from_utf8(cat.output().unwrap().stderr).unwrap();
+            assert!(said.contains("input file is output file"), "{said}");
+            assert_eq!(fs::read_to_string(log).unwrap(), "line\n");
+        }
+    }
+}
+
+#[test]
+fn a_stream_that_the_command_closes_is_closed_while_it_still_runs() {
+    let stage = Stage::ordinary_user();
+    let mut run = stage.run(Setting::layered(), &["--timeout", "20"]);
+    run.args(["/bin/sh", "-c", "exec <&- >&-; exec /bin/sleep 20"]);
+    let mut child = run.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    assert_eq!(io::read_to_string(child.stdout.take().unwrap()).unwrap(), "");
+    let flood = child.stdin.take().unwrap().write_all(&vec![0; 4 << 20]);
+    assert_eq!(flood.unwrap_err().kind(), io::ErrorKind::BrokenPipe);
+    kill(Pid::from_raw(child.id() as i32), Signal::SIGTERM).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(128 + libc::SIGTERM));
+}
+
+#[test]
+fn a_process_substitution_outside_is_pointed_to_one_inside_which_works() {
+    let stage = Stage::ordinary_user();
+    let bash = |script| stage.world.command("/bin/bash").args(["-c", script]).output().unwrap();
+    let outside = bash("oqx run -- /usr/bin/cat <(echo a)");
+    assert!(String::from_utf8_lossy(&outside.stderr).contains("bash -c"), "{outside:?}");
+    let inside = bash("oqx run -- /bin/bash -c '/usr/bin/cat <(echo a); false'");
+    assert_eq!(inside.stdout, b"a\n", "{inside:?}");
+    assert!(!String::from_utf8_lossy(&inside.stderr).contains("bash -c"), "{inside:?}");
 }
 
 #[test]
@@ -294,5 +399,9 @@ fn output_that_cannot_be_delivered_fails_the_run() {
     assert!(run(0).status.success());
     let outcome = run(8192);
     assert_eq!(outcome.status.code(), Some(125), "{outcome:?}");
-    assert!(String::from_utf8_lossy(&outcome.stderr).contains("standard output"), "{outcome:?}");
+    let said = String::from_utf8_lossy(&outcome.stderr);
+    assert!(
+        said.contains("could not carry the program's standard output: File too large"),
+        "{said}"
+    );
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::os::unix::fs::FileTypeExt;
 
 use landlock::{
     ABI, Access as _, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, NetPort, PathBeneath,
@@ -11,7 +11,7 @@ use landlock::{
 };
 use oqx_policy::boundary::{Access, Rights};
 
-use super::streams::Standard;
+use super::streams::{Standard, is_memory_file};
 use crate::plan::Plan;
 use crate::resolve::open_resolved;
 use crate::step::{At, Failure, LandlockStep, LauncherStep, Quoted};
@@ -91,8 +91,8 @@ fn rights(access: Access) -> BitFlags<AccessFs> {
 
 /// `/dev/stderr` and its like open the stream's file anew. That is granted in the stream's direction.
 fn stream_rule(place: Standard, abi: ABI) -> Option<PathBeneath<File>> {
-    let stream = place.copy().ok()?;
-    let kind = stream.metadata().ok().filter(|file| file.nlink() > 0)?.file_type();
+    let stream = place.copy().ok().filter(|stream| !is_memory_file(stream))?;
+    let kind = stream.metadata().ok()?.file_type();
     let rights = match place {
         Standard::Input => make_bitflags!(AccessFs::{ReadFile | IoctlDev}),
         Standard::Output | Standard::Error => {

@@ -147,6 +147,7 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     let signals = Signals::catch().map_err(|error| Error::Io("catch signals", error))?;
     let events = gateway.as_mut().map(Gateway::take_events);
     let child = proven.spawn(program.path(), &args.command[1..]).await?;
+    release_streams().map_err(|error| Error::Io("let go of the standard streams", error))?;
     let ending = attend(child, signals, events, args.timeout, &mut refusals).await?;
 
     if matches!(ending, Ending::TimedOut) {
@@ -155,9 +156,24 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     match ending {
         Ending::Exited(status) if status.success() => {}
         Ending::Interrupted => {}
-        Ending::Exited(_) | Ending::TimedOut => _ = write!(io::stderr(), "{refusals}"),
+        Ending::Exited(_) | Ending::TimedOut => {
+            _ = write!(io::stderr(), "{refusals}");
+            if let Some(name) = args.command.iter().find_map(|it| refusals::other_descriptor(it)) {
+                complain!(
+                    "oqx: the command gets no descriptor but the standard streams, so it has no \
+                     {name}; to use `<(...)`, put it inside: oqx run -- bash -c '...'"
+                );
+            }
+        }
     }
     Ok(ending)
+}
+
+/// While oqx held them, their other ends would not notice that the command had closed them.
+fn release_streams() -> io::Result<()> {
+    let null = File::options().read(true).write(true).open("/dev/null")?;
+    nix::unistd::dup2_stdin(&null)?;
+    Ok(nix::unistd::dup2_stdout(&null)?)
 }
 
 async fn start_gateway(args: &Args, settings: &Settings) -> Result<Option<Gateway>, Error> {

@@ -1,6 +1,7 @@
 //! What a failed command was refused, and the flag that would grant it.
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -156,6 +157,13 @@ impl Reach<'_> {
         let mut ends = self.grants.iter().map(|(grant, _)| grant.as_path()).chain([self.folder]);
         path.canonicalize().is_ok_and(|real| ends.any(|end| end.starts_with(&real)))
     }
+}
+
+/// The name in an argument, or after its `=`, of a descriptor that a shell opened for `<(...)`.
+pub(super) fn other_descriptor(argument: &OsStr) -> Option<&str> {
+    let name = argument.to_str()?.rsplit('=').next()?;
+    let number = name.strip_prefix("/dev/fd/").or(name.strip_prefix("/proc/self/fd/"))?;
+    number.parse::<u32>().is_ok_and(|number| number > 2).then_some(name)
 }
 
 fn is_under(path: &Path, folders: [&str; 3]) -> bool {

@@ -2,15 +2,17 @@
 //!
 //! The keeper copies what is waiting outside without consuming it, waits until the program has read
 //! the copy or has gone, and then consumes as much as was read. The rest stays for the next reader.
+//!
+//! A second reader can take the same bytes meanwhile. Nothing can prevent that, so the keeper
+//! compares what it consumes with what it showed, and fails the run if they differ.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, PipeWriter, Read, Seek, Write};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Seek, Write};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::thread;
 use std::time::Duration;
 
-use nix::errno::Errno;
 use nix::fcntl::{SpliceFFlags, splice, tee};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
@@ -19,7 +21,7 @@ use nix::sys::stat::{Mode, fchmod};
 use nix::unistd::getpid;
 
 use super::kind::Kind;
-use super::pipes::{BATCH, await_bytes, widen};
+use super::pipes::{BATCH, WIDE, await_bytes, widen};
 use crate::sys::linux::{bytes_waiting, signal_on_change};
 
 /// A shell reads byte by byte, and waking for each would slow it. After a read of less than this,
@@ -38,22 +40,28 @@ pub(super) struct Input {
 
 /// How to look at what is waiting without consuming it.
 enum Source {
-    Pipe {
-        null: File,
-    },
+    /// By way of a pipe of the keeper's own, which is otherwise empty.
+    Pipe(PipeReader, PipeWriter),
     Socket,
     File,
     /// There is no way, so what the program leaves of one batch is lost.
     Device,
 }
 
+pub(super) fn second_reader() -> io::Error {
+    io::Error::other(
+        "another process read from it at the same time, so both may have got the same bytes. \
+         Give each its own input, or add `</dev/null`",
+    )
+}
+
 impl Input {
     /// Also returns the program's end.
     pub(super) fn new(outside: File, kind: Kind) -> io::Result<(Self, OwnedFd)> {
         let source = match kind {
-            Kind::Pipe => Source::Pipe { null: File::options().write(true).open("/dev/null")? },
+            Kind::Pipe => io::pipe().map(|(reader, writer)| Source::Pipe(reader, writer))?,
             Kind::Socket => Source::Socket,
-            Kind::File => Source::File,
+            Kind::File | Kind::MemoryFile => Source::File,
             Kind::Terminal | Kind::Blank | Kind::Device => Source::Device,
         };
         let (theirs, inside) = io::pipe()?;
@@ -69,11 +77,12 @@ impl Input {
 
     /// Returns at the end of the input, or once the program has closed its end.
     pub(super) fn carry(self) -> io::Result<()> {
-        let mut buffer = vec![0; BATCH];
+        let mut shown = vec![0; WIDE];
+        let mut spare = vec![0; WIDE];
         let mut has_read = false;
         let mut is_wide = false;
         loop {
-            let offered = match self.offer(&mut buffer) {
+            let offered = match self.offer(&mut shown) {
                 Ok(0) => return Ok(()),
                 Ok(count) => count,
                 Err(error) if error.kind() == ErrorKind::WouldBlock => 0,
@@ -85,10 +94,10 @@ impl Input {
             };
             let unread = self.await_reading()?;
             let read = offered.saturating_sub(unread);
-            self.consume(read, &mut buffer)?;
+            self.consume(&shown[..read], &mut spare[..read])?;
             has_read |= read > 0;
             if read >= BATCH && !std::mem::replace(&mut is_wide, true) {
-                widen([self.outside.as_fd(), self.inside.as_fd()]);
+                self.widen();
             }
             if !await_bytes(self.outside.as_fd(), self.inside.as_fd())? {
                 return Ok(());
@@ -96,23 +105,49 @@ impl Input {
         }
     }
 
-    /// Copies what is waiting into the empty pipe, and says how much that was.
-    fn offer(&self, buffer: &mut [u8]) -> io::Result<usize> {
+    fn widen(&self) {
+        widen(&[self.outside.as_fd(), self.inside.as_fd()]);
+        if let Source::Pipe(own, _) = &self.source {
+            widen(&[own.as_fd()]);
+        }
+    }
+
+    /// Copies what is waiting into the empty pipe and into `shown`, and says how much that was.
+    fn offer(&self, shown: &mut [u8]) -> io::Result<usize> {
+        let count = self.peek(shown)?;
+        (&self.inside).write(&shown[..count])
+    }
+
+    /// Reads what is waiting, and but for a device leaves it there.
+    fn peek(&self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut outside = &self.outside;
-        let count = match self.source {
-            Source::Pipe { .. } => {
-                return Ok(tee(outside, &self.inside, usize::MAX >> 1, NO_WAIT)?);
+        match &self.source {
+            Source::Pipe(reader, writer) => {
+                let count = tee(outside, writer, buffer.len(), NO_WAIT)?;
+                (&*reader).read_exact(&mut buffer[..count]).map(|()| count)
             }
             Source::Socket => {
-                recv(outside.as_raw_fd(), buffer, MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT)?
+                Ok(recv(outside.as_raw_fd(), buffer, MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT)?)
             }
             Source::File => {
                 let position = outside.stream_position()?;
-                outside.read_at(buffer, position)?
+                outside.read_at(buffer, position)
             }
-            Source::Device => outside.read(&mut buffer[..libc::PIPE_BUF])?,
-        };
-        (&self.inside).write(&buffer[..count])
+            Source::Device => outside.read(&mut buffer[..libc::PIPE_BUF]),
+        }
+    }
+
+    /// Reads without waiting. The outside descriptor is shared, so its mode is not the keeper's to set.
+    fn take(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut outside = &self.outside;
+        match &self.source {
+            Source::Pipe(reader, writer) => {
+                let count = splice(outside, None, writer, None, buffer.len(), NO_WAIT)?;
+                (&*reader).read_exact(&mut buffer[..count]).map(|()| count)
+            }
+            Source::Socket => Ok(recv(outside.as_raw_fd(), buffer, MsgFlags::MSG_DONTWAIT)?),
+            Source::File | Source::Device => outside.read(buffer),
+        }
     }
 
     /// Waits until the pipe is empty or has no reader, and says how much is left in it.
@@ -129,21 +164,17 @@ impl Input {
         Ok(bytes_waiting(pipe)?)
     }
 
-    fn consume(&self, mut count: usize, buffer: &mut [u8]) -> io::Result<()> {
-        let mut outside = &self.outside;
-        while count > 0 {
-            let taken = match &self.source {
-                Source::Pipe { null } => splice(outside, None, null, None, count, NO_WAIT),
-                Source::Socket => {
-                    recv(outside.as_raw_fd(), &mut buffer[..count], MsgFlags::MSG_DONTWAIT)
-                }
-                Source::File => return outside.seek_relative(count as i64),
-                Source::Device => return Ok(()),
-            };
-            match taken {
-                // Another reader got there first.
-                Ok(0) | Err(Errno::EAGAIN) => break,
-                taken => count -= taken?,
+    /// Takes from outside what the program has read. `spare` is as long as that.
+    fn consume(&self, read: &[u8], spare: &mut [u8]) -> io::Result<()> {
+        if read.is_empty() || self.reads_ahead() {
+            return Ok(());
+        }
+        // Looking first leaves alone the bytes that the program was never shown.
+        for fetch in [Self::peek, Self::take] {
+            match fetch(self, spare) {
+                Ok(count) if spare[..count] == *read => {}
+                Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
+                Ok(_) | Err(_) => return Err(second_reader()),
             }
         }
         Ok(())

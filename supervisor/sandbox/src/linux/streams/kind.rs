@@ -26,6 +26,8 @@ pub(super) enum Kind {
     Socket,
     /// A regular file or a disk.
     File,
+    /// A file that is in no folder, and that Landlock therefore does not see.
+    MemoryFile,
     Terminal,
     Blank,
     Device,
@@ -38,6 +40,8 @@ pub(super) enum Passage {
     BothWays,
     /// As it is: it is open one way, and Landlock keeps it from being opened the other.
     Direct,
+    /// As a file of its own that can only be read, whose position is passed back afterwards.
+    Reopened,
     /// By the keeper.
     Carried,
 }
@@ -51,7 +55,6 @@ pub(super) struct Outside {
     pub(super) identity: (u64, u64),
     /// Whether the same thing is also a stream of the other direction.
     has_twin: bool,
-    has_name: bool,
     flags: OFlag,
 }
 
@@ -74,35 +77,34 @@ impl Outside {
             io::Error::other(format!("it is {what}. Use a file, a pipe, a terminal or /dev/null"))
         })?;
         let identity = (metadata.dev(), metadata.ino());
-        Ok(Self {
-            place,
-            file,
-            kind,
-            identity,
-            has_twin: false,
-            has_name: metadata.nlink() > 0,
-            flags,
-        })
+        Ok(Self { place, file, kind, identity, has_twin: false, flags })
     }
 
     pub(super) fn passage(&self, plan: &Plan) -> Passage {
-        let is_private = plan.private_output && self.place != Standard::Input;
+        let is_input = self.place == Standard::Input;
+        let is_private = plan.private_output && !is_input;
+        // A private output is always carried, so it gives the input's file no second direction.
+        let has_both = || self.has_twin && !plan.private_output || self.is_granted(plan);
         // A log is only added to. Its descriptor could also cut it short or write over it.
-        let is_log = self.flags.contains(OFlag::O_APPEND);
+        let is_log = !is_input && self.flags.contains(OFlag::O_APPEND);
         match self.kind {
             Kind::Blank => Passage::BothWays,
             Kind::Pipe | Kind::Socket => Passage::Carried,
             Kind::File | Kind::Terminal | Kind::Device if is_private => Passage::Carried,
             Kind::Terminal if self.has_twin => Passage::BothWays,
-            // Landlock does not see a memory file, which has no name.
-            Kind::File if is_log || !self.has_name => Passage::Carried,
+            Kind::File | Kind::MemoryFile if !self.works() => Passage::Carried,
+            Kind::MemoryFile if is_input => Passage::Reopened,
+            Kind::MemoryFile => Passage::Carried,
+            // A program that can read its own output must be able to tell that it is the same
+            // file, as `cat` and `grep` do, or it feeds on it without end.
+            Kind::File if has_both() => Passage::BothWays,
+            Kind::File if is_log => Passage::Carried,
+            Kind::File if is_input && !self.is_one_way() => Passage::Reopened,
             Kind::File | Kind::Terminal | Kind::Device if !self.is_one_way() => Passage::Carried,
-            Kind::File | Kind::Terminal | Kind::Device => {
-                match self.has_twin || self.is_granted(plan) {
-                    true => Passage::BothWays,
-                    false => Passage::Direct,
-                }
+            Kind::Terminal | Kind::Device if self.has_twin || self.is_granted(plan) => {
+                Passage::BothWays
             }
+            Kind::File | Kind::Terminal | Kind::Device => Passage::Direct,
         }
     }
 
@@ -115,6 +117,11 @@ impl Outside {
     /// The link in `/proc` by which it can be opened anew.
     pub(super) fn link(&self) -> PathBuf {
         link(&self.file)
+    }
+
+    /// Whether it is open in its own direction at all.
+    fn works(&self) -> bool {
+        self.is_one_way() || self.flags & OFlag::O_ACCMODE == OFlag::O_RDWR
     }
 
     fn is_one_way(&self) -> bool {
@@ -130,7 +137,14 @@ impl Outside {
     }
 }
 
-fn link(file: &File) -> PathBuf {
+/// A file that was removed has no name either, but Landlock still knows its folder.
+pub(crate) fn is_memory_file(file: &File) -> bool {
+    let is_marked = |name: PathBuf| name.as_os_str().as_encoded_bytes().starts_with(b"/memfd:");
+    file.metadata().is_ok_and(|it| it.nlink() == 0)
+        && fs::read_link(link(file)).is_ok_and(is_marked)
+}
+
+pub(super) fn link(file: &File) -> PathBuf {
     format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
@@ -156,6 +170,8 @@ fn kind(file: &File, metadata: &Metadata, flags: OFlag) -> Result<Kind, &'static
             _ if file.is_terminal() => Ok(Kind::Terminal),
             _ => Ok(Kind::Device),
         }
+    } else if is_memory_file(file) {
+        Ok(Kind::MemoryFile)
     } else if fs::read_link(link(file)).is_ok_and(|name| name.is_absolute()) {
         Ok(Kind::File)
     } else {

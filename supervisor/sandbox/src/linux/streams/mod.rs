@@ -9,6 +9,7 @@ mod input;
 mod kind;
 mod output;
 mod pipes;
+mod reopened;
 mod standard;
 mod terminal;
 
@@ -33,7 +34,9 @@ use input::Input;
 use kind::Passage;
 use output::Output;
 use pipes::wait;
+use reopened::Reopened;
 
+pub(super) use kind::is_memory_file;
 pub(super) use standard::Standard;
 pub(crate) use terminal::narrow_terminals;
 
@@ -41,6 +44,7 @@ pub(crate) use terminal::narrow_terminals;
 #[derive(Default)]
 pub(crate) struct Streams {
     input: Option<Input>,
+    reopened: Option<Reopened>,
     outputs: Vec<(Standard, Output)>,
     /// The threads that must end before the run does.
     carriers: Vec<(Standard, JoinHandle<io::Result<()>>)>,
@@ -68,16 +72,30 @@ impl Streams {
             if passage != Passage::BothWays {
                 one_way.push(Stream { descriptor: place as i32, role });
             }
-            if passage == Passage::Carried && plan.switches.keeps(Part::Streams) {
+            if matches!(passage, Passage::Reopened | Passage::Carried)
+                && plan.switches.keeps(Part::Streams)
+            {
                 streams
-                    .interpose(stream, role, is_merged)
+                    .interpose(stream, passage, role, is_merged)
                     .at(KeeperStep::StandIn(place.name().into()))?;
             }
         }
         Ok((streams, one_way))
     }
 
-    fn interpose(&mut self, stream: kind::Outside, role: Role, is_merged: bool) -> io::Result<()> {
+    fn interpose(
+        &mut self,
+        stream: kind::Outside,
+        passage: Passage,
+        role: Role,
+        is_merged: bool,
+    ) -> io::Result<()> {
+        // Another user's file may not open anew. Then it is carried.
+        if passage == Passage::Reopened
+            && let Ok(reopened) = Reopened::new(&stream)
+        {
+            return Ok(stream.place.replace(&self.reopened.insert(reopened).inside)?);
+        }
         let inside: OwnedFd = match role {
             Role::Input => {
                 let (input, inside) = Input::new(stream.file, stream.kind)?;
@@ -144,6 +162,9 @@ impl Streams {
         supervisor: Option<&UnixStream>,
         limit: Option<Duration>,
     ) -> Result<Drain, Failure> {
+        if let Some(reopened) = self.reopened.take() {
+            reopened.pass_position_back().at(KeeperStep::Carry(Standard::Input.name().into()))?;
+        }
         if let Some(busy) = &self.busy {
             let sources = [busy.as_fd()].into_iter().chain(supervisor.map(AsFd::as_fd));
             let mut watched: Vec<_> =

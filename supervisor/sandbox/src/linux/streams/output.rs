@@ -55,7 +55,7 @@ impl Output {
             match self.pass(&mut buffer) {
                 Ok(0) => break,
                 Ok(BATCH..) if !is_wide => {
-                    widen([self.inside.as_fd(), self.outside.as_fd()]);
+                    widen(&[self.inside.as_fd(), self.outside.as_fd()]);
                     is_wide = true;
                 }
                 Ok(_) => {}

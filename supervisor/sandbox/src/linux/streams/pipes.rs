@@ -9,14 +9,14 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 /// The usual capacity of a pipe.
 pub(super) const BATCH: usize = 64 << 10;
 /// No wider: all of a user's pipes share one allowance, past which each new one is tiny.
-const WIDE: i32 = 256 << 10;
+pub(super) const WIDE: usize = 256 << 10;
 
-/// Widens the two pipes of a stream that has filled one, so that it takes fewer turns to carry.
-pub(super) fn widen(pipes: [BorrowedFd; 2]) {
+/// Widens the pipes of a stream that has filled one, so that it takes fewer turns to carry.
+pub(super) fn widen(pipes: &[BorrowedFd]) {
     for pipe in pipes {
-        if fcntl(pipe, FcntlArg::F_GETPIPE_SZ).is_ok_and(|size| size < WIDE) {
+        if fcntl(pipe, FcntlArg::F_GETPIPE_SZ).is_ok_and(|size| size < WIDE as i32) {
             // Past the user's allowance it stays as it is, and is only slower.
-            let _ = fcntl(pipe, FcntlArg::F_SETPIPE_SZ(WIDE));
+            let _ = fcntl(pipe, FcntlArg::F_SETPIPE_SZ(WIDE as i32));
         }
     }
 }
