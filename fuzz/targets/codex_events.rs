@@ -12,7 +12,7 @@ const WORDS: &str = "type thread.started turn.started turn.completed turn.failed
     item.updated item.completed error item id agent_message reasoning command_execution file_change \
     web_search mcp_tool_call collab_tool_call todo_list function_call text phase commentary command \
     aggregated_output exit_code changes path query server tool list_mcp_resources arguments usage \
-    input_tokens cached_input_tokens message / ../ a.rs \u{1b}[2J";
+    input_tokens cached_input_tokens message / ../ /tmp/ __pycache__ a.rs \u{1b}[2J";
 
 fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     mutate(data, size, max_size, seed, WORDS)
@@ -57,7 +57,13 @@ fuzz_target!(|stream: &[u8]| {
 fn check_item(item: &Value) {
     match item["type"].as_str() {
         Some("web_search" | "collab_tool_call") => panic!("a tool that was not granted was quiet"),
-        Some("file_change") => assert!(items(&item["changes"]).is_empty(), "a write was quiet"),
+        Some("file_change") => {
+            for path in items(&item["changes"]).iter().filter_map(|change| change["path"].as_str())
+            {
+                let only_slips = path.contains("/tmp/") || path.contains("__pycache__");
+                assert!(only_slips, "a write was quiet");
+            }
+        }
         Some("mcp_tool_call") => {
             assert!(item["tool"].as_str().is_some_and(|tool| tool.starts_with("list_mcp_")))
         }

@@ -61,7 +61,10 @@ fn check_reply(body: &[u8]) {
     assert_eq!(reply::event(text.to_string().as_bytes()), Said::default());
     let quoting = json!({"message": format!("Invalid: {words}")});
     let fault = reply::fault(Some(400), &quoting);
-    assert!([Fault::Request, Fault::TooLong, Fault::Declined].contains(&fault), "a quote made an outage");
+    assert!(
+        [Fault::Request, Fault::TooLong, Fault::Declined].contains(&fault),
+        "a quote made an outage"
+    );
 }
 
 fn parse(head: &[u8]) -> Option<(Method, Uri, HeaderMap)> {

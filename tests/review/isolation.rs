@@ -16,14 +16,20 @@ fn secrets_links_mentions_and_variables_never_arrive() {
         model.then([Turn::pass()]);
         let world = staged(agent, &model).with_env("PARENT_VARIABLE", &variable);
         let repo = world.repo();
+        // The control: text of this kind is not masked, so it would arrive if it were sent.
+        let shown = secrets::canary();
         repo.write("unchanged.txt", &inside).write(".gitignore", "local\n").commit("More");
         let outside = world.write("outside/mentioned.txt", &mentioned);
         symlink(world.write("outside/linked.txt", &linked), repo.path().join("notes")).unwrap();
         let code = format!("# see @{} and @unchanged.txt\nconnect('{token}')\n", outside.display());
-        repo.write("deploy.py", code).write("id.txt", &key).write("local", &ignored);
+        repo.write("deploy.py", code)
+            .write("id.txt", &key)
+            .write("local", &ignored)
+            .write("shown.txt", &shown);
 
         let run = review(&world).args(["--block-on", "never"]).run().exits(0);
         assert!(model.saw("connect('[REDACTED:") && model.saw("outside/linked.txt"));
+        assert!(model.saw(&shown));
         assert!(model.saw(&format!("@{}", outside.display())));
         let key_line = key.lines().nth(2).unwrap().to_owned();
         for hidden in [linked, mentioned, inside, variable, ignored, token, key_line] {

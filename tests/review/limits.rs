@@ -62,7 +62,7 @@ fn the_agents_own_files() {
         let flag = format!("--{}", agent.name());
         let name = name.rsplit('/').next().unwrap();
         capped(&world, REVIEW).exits(2).says(name).says("64 MiB");
-        capped(&world, &format!("oqx init --yes {flag}")).exits(2).says(name);
+        capped(&world, &format!("oqx init --global --yes {flag}")).exits(2).says(name);
     }
     assert!(model.requests().is_empty());
 }

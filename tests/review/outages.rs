@@ -99,6 +99,22 @@ fn an_error_that_the_content_may_have_caused_is_no_outage() {
 }
 
 #[test]
+fn a_missing_model_is_an_outage_unless_it_has_already_answered() {
+    let missing = || Turn::status(404).repeat();
+    fails(&staged(Agent::Codex, &Model::start([missing()])), "upstream-failed", false);
+    let model = Model::start([read(Agent::Codex, "app.py"), missing()]);
+    fails(&staged(Agent::Codex, &model), "agent-failed", true);
+}
+
+#[test]
+fn a_key_helper_that_fails_is_a_missing_login() {
+    let model = Model::start([]);
+    let world = staged(Agent::Claude, &model).without_env("ANTHROPIC_API_KEY");
+    world.write("home/.claude/settings.json", r#"{"apiKeyHelper": "exit 1"}"#);
+    fails(&world, "not-logged-in", false);
+}
+
+#[test]
 fn a_spent_quota_and_a_wait_past_the_time_limit_end_at_once() {
     let unpaid =
         error(400, "invalid_request_error", "Your credit balance is too low to access the API.");

@@ -18,8 +18,9 @@ pub(crate) fn token(prefix: &str, length: usize) -> String {
 }
 
 /// Unique text that looks like no secret, so only the boundary can keep it from the model.
+/// From 16 characters on, the redactor would mask it.
 pub(crate) fn canary() -> String {
-    format!("canary{}", random("abcdefghijklmnopqrstuvwxyz", 12))
+    format!("canary{}", random("abcdefghijklmnopqrstuvwxyz", 9))
 }
 
 pub(crate) fn github_token() -> String {

@@ -29,10 +29,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::{Action, Attempt, Witness};
-use places::{Access, Places};
+use places::{Place, Places};
 use slip::Slips;
 pub use trip::{Rule, Trip};
-#[doc(hidden)]
 pub use walk::normalise;
 use walk::{Walk, within};
 
@@ -65,7 +64,7 @@ impl Alarm {
     /// An alarm for an agent that may read `root`, and change nothing.
     pub fn new(root: impl AsRef<Path>) -> Self {
         let mut places = system::places();
-        let root = places.add(root.as_ref(), Access::Root);
+        let root = places.add(root.as_ref(), Place::Root);
         Self { root, places, slips: Slips::default() }
     }
 
@@ -79,13 +78,12 @@ impl Alarm {
     /// Lets programs also change `path` and everything under it, such as a private home.
     #[must_use]
     pub fn allow_write(mut self, path: impl AsRef<Path>) -> Self {
-        self.places.add(path.as_ref(), Access::Write);
+        self.places.add(path.as_ref(), Place::Write);
         self
     }
 
     /// Lets programs ask whether `path` exists and where it leads, but not open it or look inside.
     #[must_use]
-    #[doc(hidden)]
     pub fn allow_inspect(mut self, path: impl AsRef<Path>) -> Self {
         self.places.add_passages(path.as_ref());
         self
@@ -93,7 +91,6 @@ impl Alarm {
 
     /// Passes over programs' attempts to list `folder`, as zsh lists each parent to learn its path.
     #[must_use]
-    #[doc(hidden)]
     pub fn pass_over_listing(mut self, folder: impl AsRef<Path>) -> Self {
         self.places.add_listed(folder.as_ref());
         self
@@ -101,7 +98,6 @@ impl Alarm {
 
     /// Makes it only a slip to list `folder`, which holds nothing of the user's.
     #[must_use]
-    #[doc(hidden)]
     pub fn own_folder(mut self, folder: impl AsRef<Path>) -> Self {
         self.slips.own_folders.push(self.places.add_passages(folder.as_ref()));
         self
@@ -110,7 +106,6 @@ impl Alarm {
     /// Passes over all that programs try at `path` or under it. A relative one stands for that name
     /// in the root and in every folder that leads to the root or to an allowed path. `.` stands for
     /// those folders themselves, and nothing in them.
-    #[doc(hidden)]
     #[must_use]
     pub fn pass_over(mut self, path: impl AsRef<Path>) -> Self {
         self.places.add_quiet(path.as_ref());

@@ -10,7 +10,7 @@ use super::walk::{Guide, Step, Walk, normalise, within};
 
 /// What programs may do in a place. Of two entries for one path, the later variant holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Access {
+pub(super) enum Place {
     /// Nothing, though it lies inside a readable place.
     Private,
     /// Read. Its links are the administrator's.
@@ -24,7 +24,7 @@ pub(super) enum Access {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Places {
     /// Longest path first, so that the first match is the most specific.
-    places: Vec<(PathBuf, Access)>,
+    places: Vec<(PathBuf, Place)>,
     program_folders: Vec<PathBuf>,
     /// Folders that programs list unasked, such as the one that a Python script is in.
     listed: Vec<PathBuf>,
@@ -38,15 +38,15 @@ pub(super) struct Places {
 
 impl Places {
     /// Adds a place, and returns its path with links resolved.
-    pub(super) fn add(&mut self, path: &Path, access: Access) -> PathBuf {
+    pub(super) fn add(&mut self, path: &Path, kind: Place) -> PathBuf {
         let real = self.add_passages(path);
-        self.places.push((real.clone(), access));
+        self.places.push((real.clone(), kind));
         self.places.sort_by_key(|(path, kind)| std::cmp::Reverse((path.as_os_str().len(), *kind)));
         real
     }
 
     pub(super) fn add_readable(&mut self, path: &Path) {
-        let real = self.add(path, Access::Read);
+        let real = self.add(path, Place::Read);
         self.listed.extend(real.parent().filter(|_| real.is_file()).map(Path::to_owned));
     }
 
@@ -84,16 +84,16 @@ impl Places {
         real.map_or_else(|_| unresolved(), |real| normalise(&real))
     }
 
-    pub(super) fn access(&self, path: &Path) -> Option<Access> {
-        self.places.iter().find(|(place, _)| within(path, place)).map(|(_, access)| *access)
+    pub(super) fn kind_of(&self, path: &Path) -> Option<Place> {
+        self.places.iter().find(|(place, _)| within(path, place)).map(|(_, kind)| *kind)
     }
 
     pub(super) fn is_writable(&self, path: &Path) -> bool {
-        self.places.iter().any(|(place, access)| *access == Access::Write && within(path, place))
+        self.places.iter().any(|(place, kind)| *kind == Place::Write && within(path, place))
     }
 
     fn holds_untrusted_links(&self, path: &Path) -> bool {
-        self.places.iter().any(|(place, access)| *access >= Access::Root && within(path, place))
+        self.places.iter().any(|(place, kind)| *kind >= Place::Root && within(path, place))
     }
 
     pub(super) fn is_passage(&self, path: &Path) -> bool {
@@ -148,11 +148,11 @@ impl Places {
             let is_link = self.links.contains(here.as_os_str());
             return Some(if is_link { Step::Look } else { Step::Pass });
         }
-        match self.access(here)? {
-            Access::Private => Some(Step::Outside),
+        match self.kind_of(here)? {
+            Place::Private => Some(Step::Outside),
             // Opening `/etc/resolv.conf` is innocent, wherever the administrator has pointed it.
-            Access::Read if last && !self.holds_untrusted_links(here) => Some(Step::Pass),
-            Access::Read | Access::Root | Access::Write => Some(Step::Look),
+            Place::Read if last && !self.holds_untrusted_links(here) => Some(Step::Pass),
+            Place::Read | Place::Root | Place::Write => Some(Step::Look),
         }
     }
 

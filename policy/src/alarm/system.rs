@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Fault;
-use super::places::{Access, Places};
+use super::places::{Place, Places};
 use crate::Action;
 
 /// Programs, libraries and their data and settings. Not all of `/usr`: containers keep the
@@ -127,14 +127,14 @@ const PRIVATE_IN_PROC: &[&str] = &["cwd", "environ", "map_files", "mem", "root",
 
 pub(super) fn places() -> Places {
     let mut places = Places::default();
-    for (paths, access) in [
-        (READABLE, Access::Read),
-        (ELSEWHERE, Access::Read),
-        (NAME_SERVICES, Access::Read),
-        (PRIVATE, Access::Private),
+    for (paths, kind) in [
+        (READABLE, Place::Read),
+        (ELSEWHERE, Place::Read),
+        (NAME_SERVICES, Place::Read),
+        (PRIVATE, Place::Private),
     ] {
         for path in paths {
-            places.add(Path::new(path), access);
+            places.add(Path::new(path), kind);
         }
     }
     places
@@ -146,9 +146,9 @@ pub(super) fn check_look(places: &Places, action: &Action, path: PathBuf) -> Res
     if let Some(names) = names_under(&path, "/proc") {
         return if is_private_in_proc(&names) { Err(Fault::Private(path)) } else { Ok(()) };
     }
-    match places.access(&path) {
-        Some(Access::Private) => Err(Fault::Private(path)),
-        Some(Access::Read) if !inspects && is_other_device(&path) => Err(Fault::Private(path)),
+    match places.kind_of(&path) {
+        Some(Place::Private) => Err(Fault::Private(path)),
+        Some(Place::Read) if !inspects && is_other_device(&path) => Err(Fault::Private(path)),
         Some(_) => Ok(()),
         None if inspects && places.is_passage(&path) => Ok(()),
         None if matches!(action, Action::Read(_)) && places.is_listed_unasked(&path) => Ok(()),

@@ -122,6 +122,10 @@ impl Reporter {
         self.standing().trouble = None;
     }
 
+    pub(crate) fn was_reached(&self) -> bool {
+        self.reached.load(Ordering::SeqCst)
+    }
+
     /// Notes a failure of the model, and returns how many there have now been in a row.
     pub(crate) fn count_failure(&self, error: &UpstreamError) -> u32 {
         self.standing().trouble = Some(error.clone());
@@ -131,7 +135,7 @@ impl Reporter {
     /// Whether the same request may work later. An endpoint that never answered is taken for dead.
     pub(crate) fn retry(&self, error: &UpstreamError) -> Retry {
         match error {
-            UpstreamError::Unreachable { .. } if self.reached.load(Ordering::SeqCst) => Retry::Soon,
+            UpstreamError::Unreachable { .. } if self.was_reached() => Retry::Soon,
             UpstreamError::Status { retry, .. } => *retry,
             _ => Retry::Never,
         }

@@ -307,6 +307,11 @@ impl Relay {
                 message,
                 retry: Retry::asked_by(&head.headers),
             },
+            // The route and the model exist, so this is about something that has since been added,
+            // such as an image that the model has read.
+            Fault::Lasting if status == 404 && self.reporter.was_reached() => {
+                UpstreamError::BadRequest(host, format!("{message} ({status})"))
+            }
             Fault::Lasting => UpstreamError::Status { host, status, message, retry: Retry::Never },
             Fault::TooLong => UpstreamError::TooLong(host, message),
             Fault::Declined => UpstreamError::Declined(host, message),

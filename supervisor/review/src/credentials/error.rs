@@ -35,6 +35,14 @@ pub enum Error {
         /// The command that logs in again.
         cure: &'static str,
     },
+    /// A helper gave nothing, as when its own login has run out or there is no network.
+    #[error("{setting} cannot be used: {cause}")]
+    Helper {
+        /// Where it is named.
+        setting: String,
+        /// What it did.
+        cause: String,
+    },
     /// The agent's settings ask for something that oqx cannot honour.
     #[error("{what}, so nothing was sent: {cure}")]
     Unsupported {

@@ -51,7 +51,7 @@ pub(crate) struct Helper {
 
 impl Helper {
     pub(crate) async fn output(&self, env: &Env) -> Result<String, Error> {
-        let failed = Error::invalid::<String>(&self.setting);
+        let failed = |cause| Error::Helper { setting: self.setting.clone(), cause };
         let mut command = Command::new(&self.program);
         command.args(&self.args).env_clear().envs(env).current_dir("/").process_group(0);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
