@@ -15,7 +15,7 @@ use oqx_snapshot::redact::{Redacted, Redactor};
 use rand::distr::{Alphanumeric, SampleString};
 use rand::{SeedableRng, rngs::SmallRng};
 
-const PATHS: [&str; 4] = ["a.py", "a.ini", "a.yml", "a.txt"];
+const PATHS: [&str; 6] = ["a.py", "a.ini", "a.yml", "a.txt", "a.js", "a.sh"];
 const CODE: &str = " os.system(fetch(command)) ";
 
 struct Plant {
@@ -61,6 +61,7 @@ fuzz_target!(|input: &[u8]| {
     let path = PATHS[usize::from(choice) % PATHS.len()].as_bytes();
     let result = Redactor::default().redact_file(path, &bytes);
     check_layout(&bytes, &result);
+    check_program(path, &bytes);
     for secret in PLANTS.iter().filter_map(|plant| plant.secret.as_ref()) {
         // The fuzzer learns strings from comparisons, and may write a part of a secret by itself.
         assert!(
@@ -74,6 +75,39 @@ fuzz_target!(|input: &[u8]| {
         "code was hidden"
     );
 });
+
+/// Makes a program with the text in a string and in a comment, between code that looks like secrets.
+/// No mark may lie outside those two.
+fn check_program(path: &[u8], text: &[u8]) {
+    static NAME: LazyLock<String> = LazyLock::new(|| {
+        format!("k{}", Alphanumeric.sample_string(&mut SmallRng::seed_from_u64(2), 31))
+    });
+    let line = text.replace("\n", " ").replace("\r", " ").replace("\u{2028}", " ");
+    let line = line.replace("\u{2029}", " ");
+    let escaped = line.replace("\\", "\\\\").replace("'", "\\'");
+    let (code, string, comment) = match path {
+        b"a.js" => (format!(";password={0};{0}(", *NAME), escaped, ")//"),
+        b"a.py" => (format!(";password={0};{0}(", *NAME), escaped, ")#"),
+        b"a.sh" => (format!(";{0}=${0};{0} ", *NAME), line.replace("'", " "), " #"),
+        _ => return,
+    };
+    let (mut program, mut literals) = (Vec::new(), Vec::new());
+    for (before, literal) in [
+        (format!("x{code}'"), &string),
+        (format!("'{comment}"), &line),
+        (format!("\nx{code}'"), &string),
+    ] {
+        program.extend_from_slice(before.as_bytes());
+        literals.push(program.len()..program.len() + literal.len());
+        program.extend_from_slice(literal);
+    }
+    for mark in Redactor::default().redact_file(path, &program).marks {
+        let is_inside =
+            literals.iter().any(|it| it.contains(&mark.span.start) && mark.span.end <= it.end);
+        // A key's pieces may lie in several strings, and it is a finding that blocks.
+        assert!(is_inside || mark.rule == "private-key", "code was hidden: {}", program.as_bstr());
+    }
+}
 
 /// What lies between the marks is unchanged, and each mark names its lines.
 fn check_layout(text: &[u8], result: &Redacted) {

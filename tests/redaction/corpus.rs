@@ -60,7 +60,7 @@ fn draw_file(path: &str, body: &str, rng: &mut StdRng) -> File {
     file
 }
 
-fn sample(pattern: &str, rng: &mut StdRng) -> String {
+pub(crate) fn sample(pattern: &str, rng: &mut StdRng) -> String {
     let pattern = pattern
         .replace(r"\G", r"\H{8}-\H{4}-4\H{3}-a\H{3}-\H{12}")
         .replace(r"\A", "[A-Za-z0-9]")

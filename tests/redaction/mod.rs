@@ -3,3 +3,4 @@
 mod corpus;
 mod scan;
 mod snapshot;
+mod unlisted;

@@ -12,7 +12,7 @@ use super::values::{is_chosen, is_drawn, is_type};
 use super::words::SHORTEST;
 
 /// Beyond so many values, those are not sought that are masked as random runs anyway.
-const MANY: usize = 1000;
+const MANY: usize = 64;
 
 /// Masked values that are worth looking for elsewhere. None of them could be a word or code.
 #[derive(Clone, Default, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::keys;
-use super::look::{has_both_cases, run};
+use super::look::{has_both_cases, is_random, run};
 use super::mask::{Finds, Rule};
 use super::search::Search;
 
@@ -35,7 +35,8 @@ fn lines(text: &[u8], first: Range<usize>) -> Vec<Range<usize>> {
         let end = start + run(&text[start..], is_digit);
         let ends_line = text.get(end).is_none_or(|byte| b"\r\n\"'`<".contains(byte));
         let (length, is_below) = (end - start, text[last.end..start].contains(&b'\n'));
-        if !(is_below && ends_line && (1..=width).contains(&length) && length % 4 == width % 4) {
+        let is_encoded = text[start..end].ends_with(b"=") || is_random(&text[start..end]);
+        if !(is_below && ends_line && is_encoded && length <= width) {
             break;
         }
         lines.push(start..end);

@@ -3,7 +3,9 @@
 //! A string is priced twice, in half bits: spelt as words and numbers, and spelt as noise. Its
 //! oddity is how much dearer the words are.
 
-use bstr::ByteSlice;
+use std::sync::OnceLock;
+
+use aho_corasick::AhoCorasick;
 
 /// What each letter of a word costs after the two before it. `examples/letter_costs.py` makes it.
 const LETTERS: &[u8; 27 * 27 * ROW] = include_bytes!("letters.txt");
@@ -13,20 +15,45 @@ const ROW: usize = "ab ".len() + 27 + "\n".len();
 const CHOICE: i32 = 6;
 const DIGIT: i32 = 8;
 
-/// Marks of a manual's stand-in, and parts of the examples that vendors print in theirs.
-const STAND_INS: &str = "EXAMPLE xxxxxxxx XXXXXXXX 123456789 abcdefgh ABCDEFGH 4eC39HqLyjWD \
-    BQokikJOvBiI 16C7e42F292c Eby8vdM02xNO C2y6yDjf5 eyJzdWIiOiIxMjM0NTY3ODkw QWxhZGRpbjpvcGVu";
+/// A word of AWS's examples, and parts of those that other vendors print in their manuals.
+static EXAMPLES: AnyOf = AnyOf::new(
+    "EXAMPLE 4eC39HqLyjWD BQokikJOvBiI 16C7e42F292c Eby8vdM02xNO C2y6yDjf5 QWxhZGRpbjpvcGVu \
+    eyJzdWIiOiIxMjM0NTY3ODkw",
+);
+
+/// What people type to fill a token's place.
+static FILLERS: AnyOf = AnyOf::new("xxxxxxxx 123456789 abcdefgh");
+
+/// Strings to look for in any letter case, with a space between them.
+pub(super) struct AnyOf(&'static str, OnceLock<AhoCorasick>);
+
+impl AnyOf {
+    pub(super) const fn new(strings: &'static str) -> Self {
+        Self(strings, OnceLock::new())
+    }
+
+    pub(super) fn is_in(&self, text: &[u8]) -> bool {
+        let build = || AhoCorasick::builder().ascii_case_insensitive(true).build(self.0.split(' '));
+        self.1.get_or_init(|| build().expect("the strings are few and short")).is_match(text)
+    }
+}
 
 /// For a run of letters and digits. A word scores about -2 a letter, and noise about 5.
 pub(super) fn oddity(part: &[u8]) -> i32 {
     if is_number(part) {
         return -CHOICE;
     }
-    // Hexadecimal is cheap noise, which one letter of a prefix such as `0x` or `SK` would make dear.
-    let digits = part.split(|byte| !byte.is_ascii_hexdigit());
-    let long = (part.len() > 16)
-        .then(|| digits.filter(|digits| digits.len() >= 16).find(|it| !is_number(it)));
-    let part = long.flatten().unwrap_or(part);
+    let whole = oddity_as_a_whole(part);
+    if part.len() <= 16 || whole > 100 {
+        return whole;
+    }
+    // Hexadecimal is cheap noise, which one letter of a prefix such as `0x` or `SK` makes dear.
+    let stretches = part.split(|byte| !byte.is_ascii_hexdigit());
+    let long = stretches.filter(|digits| digits.len() >= 16 && !is_number(digits));
+    long.map(oddity_as_a_whole).fold(whole, i32::max)
+}
+
+fn oddity_as_a_whole(part: &[u8]) -> i32 {
     let has = |test: fn(&u8) -> bool| part.iter().fold(false, |found, byte| found | test(byte));
     let (is_mixed, has_digit) = (has_both_cases(part), has(u8::is_ascii_digit));
     let tenths_each = match (is_mixed, has_digit) {
@@ -115,7 +142,9 @@ pub(super) fn is_stand_in(token: &[u8]) -> bool {
     let filler = start.iter().filter(|byte| b"xX0".contains(byte)).count();
     let oddities = || parts(start).map(oddity);
     filler * 5 > start.len() * 3
-        || STAND_INS.split(' ').any(|mark| start.contains_str(mark))
+        || EXAMPLES.is_in(start)
+        // An account's number may be made up beside a secret that is not.
+        || parts(start).max_by_key(|part| part.len()).is_some_and(|part| FILLERS.is_in(part))
         || (oddities().all(|oddity| oddity < 8) && oddities().sum::<i32>() < -16)
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::files::listed;
-use super::look::{after, before, has_both_cases, parts, pieces, run, run_back};
+use super::look::{after, before, has_both_cases, is_random, parts, pieces, run, run_back};
 use super::mask::Rule;
 use super::values::Kind;
 
@@ -89,7 +89,8 @@ impl<'a> Name<'a> {
             let is_scheme = text[gap] == *b" ";
             let is_filler = listed(FILLERS, name.text) && (is_scheme || name.kind().is_none());
             if !is_filler && !text[..name.span.start].ends_with(b"</") {
-                return Some(name);
+                // In a list of random strings, each would be the name of the next.
+                return Some(name).filter(|name| name.text.len() < 16 || !is_random(name.text));
             }
         }
         None

@@ -59,6 +59,10 @@ const IDIOMS: &[Idiom] = &[
         pattern: r#"(?:\w:|:thin:\w+/)([^\s"'`:/]+)@(?:tcp\(|unix\(|//|[\w.-]+:\d)"#,
     },
     Idiom {
+        rule: Rule::guess("authorization"), cues: &["bearer ", "authorization"], kind: Kind::Token,
+        pattern: r#"(?:[Bb]earer|uthorization["'\]]* ?[:=,] *["']?\w+) +([\w.~+/-]*[\w/+]=*)"#,
+    },
+    Idiom {
         rule: Rule::guess("session-cookie"), cues: &["cookie:"], kind: Kind::Token,
         pattern: r"ookie: (?:[^\s;]+; ){0,20}?[\w.-]*(?i:sess|sid)[\w.-]*=([\w%.+/-]{16,}=*)",
     },
@@ -104,23 +108,28 @@ const IDIOMS: &[Idiom] = &[
 
 static PATTERNS: [OnceLock<Regex>; IDIOMS.len()] = [const { OnceLock::new() }; IDIOMS.len()];
 
-/// Two searches with few strings each are quicker than one with all of them.
+/// Two searches with few strings each are quicker than one with all of them. A string shorter than
+/// this would slow the search for the others.
+const LONG_CUE: usize = 4;
 static STEM_SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(STEMS));
-static CUE_SEARCH: LazyLock<AhoCorasick> =
-    LazyLock::new(|| searcher(IDIOMS.iter().flat_map(|idiom| idiom.cues).chain(&COLOURS)));
+static CUE_SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    searcher(IDIOMS.iter().flat_map(|idiom| idiom.cues).filter(|cue| cue.len() >= LONG_CUE))
+});
 
 pub(super) fn find(search: &Search, finds: &mut Finds) {
     // A search that ignores letter case could not use vector instructions.
     let lower = search.text.to_ascii_lowercase();
     find_named(search, &lower, finds);
     let seen: BTreeSet<_> = CUE_SEARCH.find_iter(&lower).map(|hit| &lower[hit.range()]).collect();
-    let is_seen = |cue: &&str| seen.contains(cue.as_bytes());
+    let holds = |cue: &&str| lower.contains_str(cue);
+    let is_seen =
+        |cue: &&str| if cue.len() < LONG_CUE { holds(cue) } else { seen.contains(cue.as_bytes()) };
     for (idiom, pattern) in IDIOMS.iter().zip(&PATTERNS) {
         if idiom.cues.iter().any(is_seen) {
             idiom.find(pattern.get_or_init(|| built_in(idiom.pattern)), search.text, finds);
         }
     }
-    if COLOURS.iter().any(is_seen) {
+    if COLOURS.iter().any(holds) {
         let mut at = 0;
         for line in search.text.lines_with_terminator() {
             if COLOURS.iter().any(|colour| lower[at..at + line.len()].contains_str(colour)) {

@@ -97,9 +97,15 @@ fn random_in(text: &[u8], group: &[Part]) -> Option<Range<usize>> {
     let span = with_edges(text, group.first()?.span.start..group.last()?.span.end);
     // Short cryptic parts make a name more often than a token.
     let is_unbroken = group.iter().any(|part| part.span.len() >= 12 && part.oddity >= 8);
-    let enough = if is_unbroken { ENOUGH } else { ENOUGH * 7 / 4 };
+    let value = &text[span.clone()];
+    let is_constant = value.contains(&b'_') && !value.iter().any(u8::is_ascii_lowercase);
+    let enough = match (is_unbroken, is_constant) {
+        (true, _) => ENOUGH,
+        (false, false) => ENOUGH * 7 / 4,
+        (false, true) => ENOUGH * 3,
+    };
     let is_random = span.len() >= SHORTEST && evidence(group) >= enough;
-    (is_random && !is_alphabet(&text[span.clone()])).then_some(span)
+    (is_random && !is_alphabet(value)).then_some(span)
 }
 
 /// The oddity of the oddest stretch. Names have many signs and tokens few, so each costs.

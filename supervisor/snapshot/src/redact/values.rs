@@ -4,7 +4,8 @@ use bstr::ByteSlice;
 
 use super::files::listed;
 use super::look::{
-    after, has_both_cases, is_in_identifier, is_random, is_stand_in, is_word, oddity, parts, run,
+    AnyOf, after, has_both_cases, is_in_identifier, is_random, is_stand_in, is_word, oddity, parts,
+    run,
 };
 
 /// No longer value is a password. A longer token is found as a random run.
@@ -31,11 +32,13 @@ const STOCK_WORDS: &str = "password passwd pass pwd pw secret token key user use
     baz foobar xxx abc none null empty mypassword mypass mysecret postgres mysql root admin guest \
     x-oauth-basic";
 
-const PLACEHOLDER_PARTS: &str = "example changeme change_me change-me changeit changethis your \
-    placeholder dummy sample redacted replace insert fixme xxxxxx *** ... … notreal not-real hmac";
+static PLACEHOLDERS: AnyOf = AnyOf::new(
+    "example changeme change_me change-me changeit changethis your \
+    placeholder dummy sample redacted replace insert fixme xxxxxx *** ... … notreal not-real hmac",
+);
 
 /// What opens a substitution, a template's field, a comment or an escape, or ends a comment.
-const CODE_PARTS: &str = r"${ #{ {{ ` /* */ <!-- --> \u \x";
+static CODE: AnyOf = AnyOf::new(r"${ #{ {{ ` /* */ <!-- --> \u \x");
 
 impl Kind {
     /// Where the secret starts in a value, if there is one. A label such as `sk_live_` stays.
@@ -125,9 +128,7 @@ pub(super) fn is_type(value: &[u8]) -> bool {
 }
 
 fn is_placeholder(value: &[u8]) -> bool {
-    let lower = value.to_ascii_lowercase();
-    PLACEHOLDER_PARTS.split(' ').any(|part| lower.contains_str(part))
-        || value.iter().all(|byte| *byte == value[0])
+    PLACEHOLDERS.is_in(value) || value.iter().all(|byte| *byte == value[0])
 }
 
 /// What a template puts a password in the place of: `<password>`, `%s`, `DB_PASSWORD`.
@@ -148,10 +149,10 @@ pub(super) fn is_code(value: &[u8]) -> bool {
         !value[..at].last().is_some_and(u8::is_ascii_alphanumeric)
             && (is_capitals || is_whole || is_word(name, 3))
     };
-    let is_run = |open| value.find(open).is_some_and(|at| value[at..].contains(&b')'));
-    CODE_PARTS.split(' ').any(|part| value.contains_str(part))
-        || ["$(", "<(", "%("].into_iter().any(is_run)
-        || value.find_iter("$").any(is_variable)
+    let closed = &value[..value.rfind_byte(b')').unwrap_or(0)];
+    CODE.is_in(value)
+        || closed.array_windows().any(|pair| matches!(pair, [b'$' | b'<' | b'%', b'(']))
+        || memchr::memchr_iter(b'$', value).any(is_variable)
 }
 
 /// Where in an unquoted value a shell would start a command, as in `x;reboot`.

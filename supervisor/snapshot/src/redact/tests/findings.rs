@@ -31,6 +31,7 @@ fn where_name_and_shape_leave_no_doubt_a_secret_is_high() {
         ("a.yml", "url: postgres://app:§{16}@db/shop"),
         ("a.js", r"connect\('mongodb\+srv://app:Winter20[0-9]{2}@main\.shop\.net'\)"),
         (".env", "DB_PASSWORD=§{16}"),
+        ("a.txt", "xoxb-1234567890-1234567890-§{24}"),
         (".env", "API_TOKEN='[0-9a-f]{32}'"),
     ];
     check(Some(High), &cases);
@@ -80,6 +81,7 @@ fn a_random_run_and_a_manuals_example_are_no_findings() {
         ("a.py", "cacheKey = '[0-9a-f]{32}'"),
         ("a.py", "api_key = 'pk_live_§{24}'"),
         ("a.md", "aws_secret_access_key = §{30}EXAMPLEKEY"),
+        ("a.md", "token: ghp_[1]234567890abcdef§{20}"),
         ("a.yml", "key: cache-key-[0-9a-f]{32}"),
     ];
     check(None, &cases);

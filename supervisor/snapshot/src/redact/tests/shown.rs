@@ -128,6 +128,8 @@ fn a_switch_in_a_kubernetes_secret_stays() {
 fn a_message_keeps_its_ids_and_paths() {
     let pattern = "A secret in commit [0-9a-f]{40}, token [0-9a-f]{12}, secret [0-9a-f]{16}, run \
         20270102-134501-[0-9a-f]{7}, in /tmp/[.]tmp[A-Za-z0-9]{6}/oqx-[A-Za-z0-9]{30}/key, [0-9a-f]{64}";
+    let header = draw("Authorization: Bearer [0-9a-f]{40}", 1);
+    assert_eq!(redacted(&header), "Authorization: Bearer [REDACTED:authorization]");
     for seed in 0..50 {
         let message = draw(pattern, seed);
         assert_eq!(redacted(&message), message);
