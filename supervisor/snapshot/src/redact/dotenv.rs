@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::files::listed;
-use super::look::{is_word, parts};
+use super::look::{is_stand_in, is_word, parts};
 use super::mask::{Finds, Rule};
 use super::names::Name;
 use super::values::{Kind, command_in, is_drawn};
@@ -64,7 +64,8 @@ fn mask(text: &[u8], name: &Name, span: Range<usize>, finds: &mut Finds) {
     if let Some((kind, label)) = secret
         && let Some(mut rule) = name.rule_for(&value[label..])
     {
-        if kind < Kind::Key && !name.is_harmless() && is_drawn(&value[label..], 12) {
+        let is_random = is_drawn(&value[label..], 12) && !is_stand_in(value);
+        if is_random && kind < Kind::Key && !name.is_harmless() {
             rule.certainty = Certainty::Sure;
         }
         finds.add(rule, span.start + label..span.end);

@@ -218,7 +218,7 @@ pub(super) const FORMATS: &[Format] = &[
     common("mailchimp-key", "-us", r"[0-9a-f]{32}-us\d{1,2}"),
     common("klaviyo-key", "pk_", r"pk_[0-9a-f]{34}"),
     row("brevo-key", "xkeysib- xsmtpsib-", r"x(?:key|smtp)sib-[0-9a-f]{64}-[A-Za-z0-9]{16}"),
-    row("resend-key", "re_", r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}"),
+    common("resend-key", "re_", r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}"),
     row("mailersend-token", "mlsn.", r"mlsn\.[0-9a-f]{64}"),
 
     // Monitoring

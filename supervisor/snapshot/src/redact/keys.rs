@@ -83,7 +83,10 @@ fn read_body(text: &[u8], from: usize, finds: &mut Finds) -> usize {
             body.push(chunk);
         }
     }
-    finds.add_pieces(RULE, body);
+    // A manual shows how keys start, which is the same for all.
+    if body.iter().map(Range::len).sum::<usize>() >= 32 {
+        finds.add_pieces(RULE, body);
+    }
     at
 }
 

@@ -182,7 +182,7 @@ fn rests(text: &[u8], piece: &Piece, others: &[Piece]) -> Vec<Piece> {
         *span == piece.span
             || match piece.rule {
                 Rule::RANDOM => rest.len() >= 8 && is_random(rest),
-                _ => rest.iter().any(u8::is_ascii_alphanumeric),
+                _ => escapes::undone(rest).any(|byte| byte.is_ascii_alphanumeric()),
             }
     };
     let rest = |span: Range<usize>| Piece { rule: piece.rule, first: span.start, span };

@@ -24,7 +24,7 @@ const QUALIFIERS: &str = "prod production dev development stage staging live loc
 
 /// Last words that make a name describe something and not hold a secret, as in `token_url`.
 const DESCRIPTIONS: &str = "id ids name names file path dir url uri endpoint host domain port type \
-    kind mode env level driver connection provider backend region bucket hash digest sha md \
+    kind mode env level driver connection provider backend region database bucket hash digest sha md \
     checksum fingerprint ref arn address algorithm prefix pattern regex format header field label \
     version length size ttl timeout uuid guid cert certificate public pub user username";
 

@@ -11,26 +11,31 @@ use super::look::{before, is_hexadecimal};
 use super::names::Name;
 use super::{built_in, encoded};
 
-/// How these start: checksums in base64, SSH's public keys, international hosts and advisories.
-const STARTS: [&str; 11] = [
-    "sha1-",
-    "sha256-",
-    "sha384-",
-    "sha512-",
-    "h1:",
-    "SHA256:",
-    "AAAAB3Nza",
-    "AAAAC3Nza",
-    "AAAAE2VjZHNh",
-    "xn--",
-    "GHSA-",
+/// Checksums in base64: how each starts, and its length after that.
+const CHECKSUMS: [(&str, usize); 6] = [
+    ("sha1-", 28),
+    ("sha256-", 44),
+    ("sha384-", 64),
+    ("sha512-", 88),
+    ("h1:", 44),
+    ("SHA256:", 43),
 ];
+
+/// How SSH's public keys, international hosts and advisories start.
+const STARTS: [&str; 5] = ["AAAAB3Nza", "AAAAC3Nza", "AAAAE2VjZHNh", "xn--", "GHSA-"];
 
 /// Words that make the hexadecimal after them a digest.
 const PINS: &str = "sha md checksum digest integrity fingerprint commit commits rev revision ref \
     blob tree compare diff";
 
-/// Whether a whole word is a checksum, a public key, or a picture or font in a `data:` URL.
+/// A checksum is random, so now and then one holds a token's prefix.
+pub(super) fn is_checksum(word: &[u8]) -> bool {
+    CHECKSUMS.iter().any(|(label, size)| {
+        word.strip_prefix(label.as_bytes()).is_some_and(|digest| digest.len() == *size)
+    })
+}
+
+/// Whether a word is a public key or name, or a picture or font in a `data:` URL.
 pub(super) fn is_public_word(text: &[u8], word: Range<usize>) -> bool {
     let lead = before(text, word.start, 40);
     STARTS.iter().any(|start| text[word.clone()].starts_with_str(start))

@@ -30,6 +30,9 @@ pub(super) struct Runs {
 impl Runs {
     /// The random runs of one word. The words in it, such as a URL's or a token's label, stay out.
     pub(super) fn of(&mut self, text: &[u8], word: Range<usize>) -> &[Range<usize>] {
+        if is_plain_name(&text[word.clone()]) {
+            return &[];
+        }
         self.found.clear();
         self.split(text, word.clone());
         if self.parts.iter().all(|part| part.oddity <= 0) {
@@ -90,6 +93,18 @@ impl Part {
     fn is_word(&self, text: &[u8], letters: usize) -> bool {
         self.oddity < 0 && look::is_word(&text[self.span.clone()], letters)
     }
+}
+
+/// No digit, few capitals and no long part: most long words of a program, which need no weighing.
+fn is_plain_name(word: &[u8]) -> bool {
+    let (mut digits, mut capitals, mut part, mut longest) = (0, 0, 0, 0);
+    for byte in word {
+        digits += usize::from(byte.is_ascii_digit());
+        capitals += usize::from(byte.is_ascii_uppercase());
+        part = if byte.is_ascii_alphabetic() { part + 1 } else { 0 };
+        longest = longest.max(part);
+    }
+    digits == 0 && capitals * 5 <= word.len() && (longest < 13 || (capitals > 0 && longest < 24))
 }
 
 fn random_in(text: &[u8], group: &[Part]) -> Option<Range<usize>> {

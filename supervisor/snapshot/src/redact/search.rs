@@ -29,11 +29,14 @@ impl<'a> Search<'a> {
         keys::find(self.text, &mut finds);
         let (mut runs, mut decoded) = (Runs::default(), 0);
         for word in words::candidates(self.text) {
-            if public::is_public_word(self.text, word.clone()) {
+            if public::is_checksum(&self.text[word.clone()]) {
                 continue;
             }
             tokens::find(self, word.clone(), &mut finds);
             escapes::find(self, word.clone(), &mut finds);
+            if public::is_public_word(self.text, word.clone()) {
+                continue;
+            }
             for run in runs.of(self.text, word) {
                 if run.start >= decoded {
                     decoded = encoded::find(self, run.clone(), &mut finds);

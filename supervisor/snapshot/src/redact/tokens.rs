@@ -87,8 +87,10 @@ fn is_whole(search: &Search, format: &Format, span: Range<usize>) -> bool {
         // A database puts one field right after another, and a program its strings.
         (Class::Distinct, Syntax::Opaque) => {
             let start = after(&search.text[span], 0, 64);
-            let is_drawn = is_random(start) && parts(start).any(|part| oddity(part) >= 16);
-            is_drawn && (!touches(b"") || format.anchors.split(' ').all(is_rare))
+            // A mangled name has words first and its hash last.
+            let longest = parts(start).max_by_key(|part| part.len()).unwrap_or_default();
+            let is_drawn = is_random(start) && oddity(after(longest, 0, 24)) >= 20;
+            is_drawn && (!touches(b"") || has_rare_start(format, start))
         }
         (Class::Distinct | Class::Public, _) => !touches(b""),
     }
@@ -98,9 +100,12 @@ fn is_in_colour(character: char) -> bool {
     character.is_ascii_digit() || character == ';'
 }
 
-/// Whether base64 would hardly ever hold an anchor with a token's shape behind it.
-fn is_rare(anchor: &str) -> bool {
-    anchor.len() >= 6
-        || anchor.contains(['_', '-', '.', ':'])
-        || listed("AKIA ASIA ABIA ACCA eyJ xox dapi dose", anchor.as_bytes())
+/// Whether base64 would hardly ever hold what marks a token, with a token's shape around it.
+fn has_rare_start(format: &Format, token: &[u8]) -> bool {
+    let is_rare = |anchor: &str| {
+        anchor.len() >= 6
+            || anchor.contains(['_', '-', '.', ':'])
+            || listed("AKIA eyJ xox dapi", anchor.as_bytes())
+    };
+    format.anchors.split(' ').any(|anchor| is_rare(anchor) && token.contains_str(anchor))
 }

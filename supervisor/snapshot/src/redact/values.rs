@@ -32,9 +32,11 @@ const STOCK_WORDS: &str = "password passwd pass pwd pw secret token key user use
     baz foobar xxx abc none null empty mypassword mypass mysecret postgres mysql root admin guest \
     x-oauth-basic";
 
+/// Parts of placeholders, of algorithms' names, and of values that are encrypted or hashed.
 static PLACEHOLDERS: AnyOf = AnyOf::new(
     "example changeme change_me change-me changeit changethis your \
-    placeholder dummy sample redacted replace insert fixme xxxxxx *** ... … notreal not-real hmac",
+    placeholder dummy sample redacted replace insert fixme xxxxxx *** ... … notreal not-real hmac \
+    enc[ enc( ej[1 encrypted: $2a$ $2b$ $2y$ $argon2",
 );
 
 /// What opens a substitution, a template's field, a comment or an escape, or ends a comment.

@@ -31,10 +31,14 @@ fn where_name_and_shape_leave_no_doubt_a_secret_is_high() {
         ("a.yml", "url: postgres://app:§{16}@db/shop"),
         ("a.js", r"connect\('mongodb\+srv://app:Winter20[0-9]{2}@main\.shop\.net'\)"),
         (".env", "DB_PASSWORD=§{16}"),
+        (".env", "AWS_SECRET_ACCESS_KEY=[A-Za-z0-9+/]{40}"),
+        ("a.txt", "sha1-ghp_§{36}"),
         ("a.txt", "xoxb-1234567890-1234567890-§{24}"),
         (".env", "API_TOKEN='[0-9a-f]{32}'"),
     ];
     check(Some(High), &cases);
+    let url = marks(".env", &draw("DATABASE_URL=postgres://app:[A-Za-z0-9]{24}@host", 1));
+    assert_eq!(url.iter().filter_map(|mark| mark.certainty.severity()).collect::<Vec<_>>(), [High]);
 }
 
 #[test]
@@ -82,6 +86,8 @@ fn a_random_run_and_a_manuals_example_are_no_findings() {
         ("a.py", "api_key = 'pk_live_§{24}'"),
         ("a.md", "aws_secret_access_key = §{30}EXAMPLEKEY"),
         ("a.md", "token: ghp_[1]234567890abcdef§{20}"),
+        (".env", "DB_PASSWORD=encrypted:§{90}"),
+        (".env", r"API_TOKEN=ENC\[AES256_GCM,data:§{32},iv:§{43}=,tag:§{22}==,type:str\]"),
         ("a.yml", "key: cache-key-[0-9a-f]{32}"),
     ];
     check(None, &cases);
@@ -112,7 +118,10 @@ fn one_key_is_one_mark_with_one_fingerprint_however_it_is_wrapped() {
         let lines = body.as_bytes().chunks(width).map(|line| str::from_utf8(line).unwrap());
         let body = lines.collect::<Vec<_>>().join(joint).replace('/', slash);
         let armour = |word| format!("-----{word} {} KEY-----", "PRIVATE");
-        let found = marks("a.txt", &[armour("BEGIN"), body, armour("END")].join(joint));
+        let key = [armour("BEGIN"), body, armour("END")].join(joint);
+        let found = marks("a.txt", &key);
+        let in_dotenv = marks(".env", &format!("PRIVATE_KEY='{key}'"));
+        assert!(in_dotenv.iter().any(|mark| mark.fingerprint == found[0].fingerprint), "{joint:?}");
         assert_eq!(found.len(), 1, "{joint:?}");
         fingerprints.push(found[0].fingerprint);
     }

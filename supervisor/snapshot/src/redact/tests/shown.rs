@@ -118,8 +118,7 @@ fn a_dotenv_file_shows_only_what_is_plainly_no_secret() {
 
 #[test]
 fn a_switch_in_a_kubernetes_secret_stays() {
-    let template =
-        "kind: Secret\nstringData:\n  REQUIRE_LOGIN: \"false\"\n  a: §\ndata:\n  DEBUG: dHJ1ZQ==\n";
+    let template = "kind: Secret\nstringData:\n  REQUIRE_LOGIN: \"false\"\n  database: petclinic\n  a: §\ndata:\n  DEBUG: dHJ1ZQ==\n";
     let text = template.replace('§', "sunshine");
     assert_eq!(shown("a.yml", &text), template.replace('§', "[REDACTED:kubernetes-secret]"));
 }
@@ -154,6 +153,9 @@ fn in_a_binary_a_token_needs_nothing_around_it() {
         "sk-ant-could-not-read-the-configuration-file",
         "cache/key-[0-9a-f]{32}",
         "password=[A-Za-z0-9]{32}",
+        "_ZN9file_info_8describe9attribute17h[0-9a-f]{16}E",
+        "[a-z]{9}ABIA[A-Z]{16}[a-z]{9}",
+        "-----BEGIN [P]RIVATE KEY-----\nMIIEowIBAAKCAQEA",
         "[A-Za-z0-9+/]{99}AKID[A-Za-z0-9]{99}",
     ] {
         let text = draw(pattern, 1);
