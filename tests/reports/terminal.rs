@@ -165,3 +165,19 @@ fn a_terminal_gets_live_progress_colour_and_lines_that_fit() {
     let screen = on_terminal(plain, 60);
     assert!(screen.contains("Reviewing with script") && !has_styles(&screen), "{screen:?}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_slip_is_shown_and_the_review_passes() {
+    let world = World::new();
+    scenes::stage(&world, "");
+    let command = serde_json::json!([
+        "/bin/sh",
+        "-c",
+        "cat >/dev/null; ls /; printf %s \"$0\"",
+        scenes::answer(&[]).to_string()
+    ]);
+    world.settings(&format!("reviewer = 'script'\n[reviewers.script]\ncommand = {command}"));
+    let run = scenes::review(&world).args(["--path", "app.py"]).run();
+    run.exits(0).says("Slips      1 harmless attempt refused");
+}

@@ -20,8 +20,8 @@ pub(super) struct Fact {
 /// Those facts that apply to this report.
 pub(super) fn facts(report: &Report) -> Vec<Fact> {
     let topics = [
-        change, uncovered, listed, secrets, withheld, reviewer, boundary, waivers, reads, usage,
-        warnings, run,
+        change, uncovered, listed, secrets, withheld, reviewer, boundary, waivers, slips, reads,
+        usage, warnings, run,
     ];
     topics.into_iter().filter_map(|topic| topic(report)).collect()
 }
@@ -191,6 +191,13 @@ fn waivers(report: &Report) -> Option<Fact> {
     let waived = joined(report.boundary.proof.as_ref()?.waivers(), ", ");
     let fact = Fact::new("Waived", format!("{waived}: waived in the user's settings"));
     (!waived.is_empty()).then(|| fact.warning())
+}
+
+fn slips(report: &Report) -> Option<Fact> {
+    let slips = &report.alarm.slips;
+    let text = format!("{} refused; the review went on", count(slips.len(), "harmless attempt"));
+    let messages = first(MOST_READS_NAMED, slips.iter().map(|slip| slip.message.clone()));
+    (!slips.is_empty()).then(|| Fact::new("Slips", text).listing(messages))
 }
 
 fn reads(report: &Report) -> Option<Fact> {
