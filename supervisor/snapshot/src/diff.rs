@@ -12,6 +12,7 @@ use crate::text::with_visible_nuls;
 use crate::{Cancel, Error, FileChange, Hunk, Line, LineKind, RepoPath, Side, Unsent, align};
 
 const CONTEXT: u32 = 3;
+const HUNK_HEADER_BYTES: usize = 64;
 
 /// One version of a file. Both forms have the same lines.
 #[derive(Clone, Copy, Default)]
@@ -82,6 +83,9 @@ impl<'a> Comparison<'a> {
     }
 
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        if self.old.lines == 0 {
+            out.reserve(self.new.redacted.len() + self.new.lines as usize + HUNK_HEADER_BYTES);
+        }
         self.walk(|piece| match piece {
             Piece::Start(hunk) => write_hunk(&hunk, out),
             Piece::Line(kind, bytes) => write_line(kind, bytes, out),

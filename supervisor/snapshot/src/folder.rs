@@ -5,7 +5,6 @@ use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 
-use bstr::ByteSlice;
 use nix::errno::Errno;
 use nix::fcntl::{AtFlags, OFlag, open, openat, readlinkat};
 use nix::sys::stat::{FileStat, Mode, fstatat, mkdirat};
@@ -14,15 +13,19 @@ use crate::RepoPath;
 
 const FOLDER: OFlag = OFlag::O_RDONLY.union(OFlag::O_DIRECTORY).union(OFlag::O_CLOEXEC);
 
-/// A folder, and the subfolder that was last used: paths come in order, so the next is often there.
+/// Every worker has a few of these, and macOS allows a process 256 open files.
+const KEPT_OPEN: usize = 3;
+
+/// A folder, and the subfolders that were last used: paths come in order, so the next is often near.
 pub(crate) struct Folder<'a> {
     root: &'a Path,
-    last: Option<(Vec<u8>, OwnedFd)>,
+    /// Each is inside the one before it.
+    open: Vec<(Vec<u8>, OwnedFd)>,
 }
 
 impl<'a> Folder<'a> {
     pub(crate) fn new(root: &'a Path) -> Self {
-        Self { root, last: None }
+        Self { root, open: Vec::new() }
     }
 
     pub(crate) fn stat(&mut self, path: &RepoPath) -> nix::Result<FileStat> {
@@ -77,17 +80,26 @@ impl<'a> Folder<'a> {
             return Err(Errno::EINVAL);
         }
         let wanted = path.split().0;
-        let last = match self.last.take() {
-            Some(last) if last.0 == wanted => last,
-            _ => {
-                let mut folder = open(self.root, FOLDER, Mode::empty())?;
-                for name in wanted.split_str("/").filter(|name| !name.is_empty()) {
-                    folder = enter(&folder, name, made.as_deref_mut())?;
-                }
-                (wanted.into(), folder)
-            }
+        let leads_there = |folder: &[u8]| {
+            folder.is_empty() || matches!(wanted.strip_prefix(folder), Some([] | [b'/', ..]))
         };
-        Ok(self.last.insert(last).1.as_fd())
+        self.open.retain(|(folder, _)| leads_there(folder));
+        let (mut reached, mut folder) = match self.open.pop() {
+            Some(nearest) => nearest,
+            None => (Vec::new(), open(self.root, FOLDER, Mode::empty())?),
+        };
+        let rest = wanted[reached.len()..].split(|&byte| byte == b'/');
+        for name in rest.filter(|name| !name.is_empty()) {
+            let inner = enter(&folder, name, made.as_deref_mut())?;
+            let end = reached.len() + usize::from(!reached.is_empty()) + name.len();
+            self.open.push((reached, folder));
+            if self.open.len() == KEPT_OPEN {
+                self.open.remove(0);
+            }
+            (reached, folder) = (wanted[..end].into(), inner);
+        }
+        self.open.push((reached, folder));
+        Ok(self.open[self.open.len() - 1].1.as_fd())
     }
 }
 

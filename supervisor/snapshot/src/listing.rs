@@ -44,8 +44,8 @@ impl Item {
     /// Reads `MODE [TYPE] ID [STAGE]<tab>PATH`, as `ls-tree` and `ls-files` print it. A folder has
     /// no mode.
     pub(crate) fn parse(record: &[u8]) -> Option<(Option<Mode>, Oid, &[u8])> {
-        let (fields, path) = record.split_once_str("\t")?;
-        let mut fields = fields.split_str(" ");
+        let (fields, path) = record.split_at(record.find_byte(b'\t')?);
+        let mut fields = fields.split(|&byte| byte == b' ');
         let mode = match fields.next()? {
             b"040000" => None,
             b"100755" => Some(Mode::Executable),
@@ -53,7 +53,7 @@ impl Item {
             b"160000" => Some(Mode::Submodule),
             _ => Some(Mode::File),
         };
-        Some((mode, fields.find_map(Oid::parse)?, path))
+        Some((mode, fields.find_map(Oid::parse)?, &path[1..]))
     }
 
     pub(crate) fn stored(path: RepoPath, mode: Mode, oid: Oid) -> Self {

@@ -45,7 +45,10 @@ impl RepoPath {
 
     /// The folder, which is empty at the root, and the name in it.
     pub(crate) fn split(&self) -> (&[u8], &[u8]) {
-        self.0.rsplit_once_str("/").unwrap_or((b"", &self.0))
+        match self.0.rfind_byte(b'/') {
+            Some(slash) => (&self.0[..slash], &self.0[slash + 1..]),
+            None => (b"", &self.0),
+        }
     }
 
     /// Each folder that it is in, apart from the root.
@@ -55,7 +58,12 @@ impl RepoPath {
 
     /// Whether it leads down from a folder and nowhere else. A crafted commit can hold any bytes.
     pub(crate) fn stays_inside(&self) -> bool {
-        self.0.split_str("/").all(|part| !matches!(part, b"" | b"." | b".."))
+        self.parts().all(|part| !matches!(part, b"" | b"." | b".."))
+    }
+
+    /// The names between its slashes.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.split(|&byte| byte == b'/')
     }
 
     fn quoted(&self) -> String {

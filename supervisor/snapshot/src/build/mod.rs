@@ -15,6 +15,7 @@ mod secrets;
 pub(crate) mod version;
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::thread;
 
 pub(crate) use masked_paths::shown_path;
 pub(crate) use output::{Output, changed_at};
@@ -79,7 +80,14 @@ pub(crate) fn run(
     keep: Keep,
     progress: &dyn Fn(Progress),
 ) -> Result<Manifest, Error> {
-    let plan = plan::make(change, output.is_some())?;
+    let whole_tree = output.is_some();
+    let (plan, special_files) = thread::scope(|threads| {
+        let list = || work::special_files(&change.repository, &change.after);
+        let special = (whole_tree && change.is_work_tree).then(|| threads.spawn(list));
+        let plan = plan::make(change, whole_tree);
+        (plan, special.map(|files| files.join().expect("listing does not panic")))
+    });
+    let plan = plan?;
     let mut manifest = empty_manifest(change, &plan.jobs);
     let tree = output.as_ref().map(|output| output.tree());
     let first = Pass {
@@ -96,12 +104,10 @@ pub(crate) fn run(
         let second = Pass { redactor, is_first: false, allowance: &Allowance::new(keep), ..first };
         copies::mask(second, &mut manifest, output)?;
     }
-    if tree.is_some() && change.is_work_tree {
-        for path in work::special_files(&change.repository, &change.after) {
-            let (path, _) = shown_path(first.redactor, &path);
-            let at = manifest.files.partition_point(|entry| entry.path <= path);
-            manifest.files.insert(at, Entry::absent(path, Mode::File, State::Unreadable));
-        }
+    for path in special_files.unwrap_or_default() {
+        let (path, _) = shown_path(first.redactor, &path);
+        let at = manifest.files.partition_point(|entry| entry.path <= path);
+        manifest.files.insert(at, Entry::absent(path, Mode::File, State::Unreadable));
     }
     Ok(manifest)
 }

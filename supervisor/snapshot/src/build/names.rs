@@ -1,7 +1,5 @@
 //! The name that a file has in the tree.
 
-use bstr::ByteSlice;
-
 use crate::{ContentId, RepoPath};
 
 const SUFFIX: &[u8] = b".inert";
@@ -47,11 +45,10 @@ pub(super) fn inert(path: &RepoPath, in_repository: bool) -> RepoPath {
         let is = |name: &&str| part.eq_ignore_ascii_case(name.as_bytes());
         STEERING.iter().any(is) || (in_repository && is(&".gitignore"))
     };
-    let parts = || path.as_bytes().split_str("/");
-    if !parts().any(steers) {
+    if !path.parts().any(steers) {
         return path.clone();
     }
-    let renamed = parts().map(|part| [part, if steers(part) { SUFFIX } else { b"" }].concat());
+    let renamed = path.parts().map(|part| [part, if steers(part) { SUFFIX } else { b"" }].concat());
     RepoPath::new(bstr::join("/", renamed))
 }
 

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::masked_paths::MaskedPaths;
 use super::renames;
 use crate::listing::{Item, Listing, Pair};
+use crate::parallel::in_order;
 use crate::reader::{Measured, measure};
 use crate::redact::is_dotenv_file;
 use crate::team::{Cover, Rules};
@@ -143,12 +144,19 @@ fn is_file(item: &Item) -> bool {
 }
 
 /// Unchanged files are left out unless `whole_tree` is set.
-pub(super) fn make(change: &Change, whole_tree: bool) -> Result<Plan<'_>, Error> {
+pub(super) fn make<'a>(change: &'a Change, whole_tree: bool) -> Result<Plan<'a>, Error> {
     let pairs = change.before.pairs(&change.after).filter(|pair| whole_tree || pair.differs());
     // Renames are found before narrowing, since an old name outside it may be a withheld one.
     let pairs = renames::join(change, pairs.collect())?;
-    let mut jobs: Vec<_> = pairs.into_iter().map(|pair| Job::new(change, pair)).collect();
-    jobs.retain(|job| job.is_change || (whole_tree && job.pair.new.is_some()));
+    let mut jobs = Vec::with_capacity(pairs.len());
+    let keep = |job: Job<'a>| {
+        if job.is_change || (whole_tree && job.pair.new.is_some()) {
+            jobs.push(job);
+        }
+        Ok(())
+    };
+    let hire = || |pair: &Pair<'a>| Ok(Job::new(change, *pair));
+    in_order(&pairs, |_| 0, &change.repository.git.cancel, hire, keep)?;
     let items = jobs.iter().flat_map(Job::reads).flatten();
     let mut measured = measure(&change.repository, items)?.into_iter();
     for job in &mut jobs {

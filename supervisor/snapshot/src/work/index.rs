@@ -121,8 +121,9 @@ fn details(process: &mut Process, line: &mut Vec<u8>) -> Result<(Stamp, u32), Er
         process.record(b'\n', line)?;
         let number = |text: &[u8], radix| u32::from_str_radix(text.to_str().ok()?, radix).ok();
         let parse = || {
-            let (first, second) = line.strip_prefix(label.as_bytes())?.split_once_str(separator)?;
-            Some((number(first, 10)?, number(second, radix)?))
+            let rest = line.strip_prefix(label.as_bytes())?;
+            let (first, rest) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
+            Some((number(first, 10)?, number(rest.strip_prefix(separator.as_bytes())?, radix)?))
         };
         parse().ok_or_else(|| process.failure())
     };
