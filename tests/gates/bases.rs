@@ -135,3 +135,58 @@ fn the_end_of_a_turn_is_not_held_up_by_a_branch_that_is_pushed() {
     git(&world, "push --no-verify origin topic").exits(0);
     hook(&world, "stop").run_with(json!({"cwd": world.path("repo")}).to_string()).is_silent();
 }
+
+#[test]
+fn a_review_that_begins_before_the_pushs_base_counts() {
+    let world = published("");
+    let repo = world.repo();
+    repo.git(["remote", "set-branches", "origin", "main"]);
+    repo.git(["remote", "set-head", "origin", "main"]);
+    repo.git(["switch", "--quiet", "--create", "topic"]);
+    for file in ["one", "two"] {
+        repo.write(file, "1").commit("More");
+        oqx(&world, "review").exits(0);
+        git(&world, "push origin topic").exits(0);
+    }
+    let pushed = repo.git(["rev-parse", "--short=10", "HEAD"]);
+    repo.write("three", "1").commit("More");
+    repo.write("four", "1").commit("More");
+    oqx(&world, "review --commit HEAD").exits(0);
+    git(&world, "push origin topic").exits(1).says(&format!("came after {pushed}."));
+}
+
+#[test]
+fn concluding_a_merge_brings_in_no_teammates_work() {
+    let world = behind_main();
+    teammate_adds(&world, "mine", "theirs\n");
+    git(&world, "merge origin/main").exits(1);
+    world.repo().write("mine", "both\n").git(["add", "mine"]);
+    reviews_files(&world, 1);
+    before(&world, "git commit --no-edit").is_silent();
+    hook(&world, "pre-commit").run().exits(0);
+    world.repo().write("app.py", "os.system(mine)\n");
+    has(before(&world, "git commit -a --no-edit").denies(), TITLE);
+    world.repo().git(["commit", "--quiet", "--no-edit"]);
+    git(&world, "push").exits(0);
+}
+
+#[test]
+fn a_new_projects_own_settings_count_for_its_first_commit_and_push() {
+    let world = World::new();
+    settings(&world, "");
+    let repo = world.repo();
+    repo.git(["switch", "--quiet", "--create", "trunk"]);
+    repo.write(".oqx.toml", "withhold = ['private']").write("private", DEFECT);
+    has(before(&world, "git add -A && git commit").warns(), "nothing is published yet");
+    repo.commit("Start");
+    repo.git(["init", "--quiet", "--bare", "../remote.git"]);
+    repo.git(["remote", "add", "origin", "../remote.git"]);
+    oqx(&world, "init --git --yes").exits(0);
+    oqx(&world, "review").exits(0);
+    git(&world, "push origin trunk").exits(0).says("nothing is published yet");
+}
+
+#[test]
+fn a_clean_default_branch_with_no_remote_is_told_so() {
+    oqx(&world(), "review").exits(2).says("this is the default branch");
+}

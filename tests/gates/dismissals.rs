@@ -46,3 +46,24 @@ fn the_push_gate_gives_the_id_of_a_trip() {
     dismiss(&world, id_in(&git(&world, "push").exits(1).stderr));
     git(&world, "push").exits(0).says("was dismissed");
 }
+
+#[test]
+fn a_findings_own_id_means_this_repository_and_what_it_has_to_push() {
+    let world = published(BLOCKING);
+    world.repo().write("app.py", DEFECT).commit("Change");
+    let report = oqx(&world, "review --format json").exits(1).json();
+    let id = report["findings"][0]["id"].as_str().unwrap();
+    world.repo().write("notes", "1");
+    oqx(&world, "review").exits(1);
+    fs::remove_file(world.path("repo/notes")).unwrap();
+    let other = Repo::init(world.path("other"));
+    other.write("app.py", "pass\n").commit("Start");
+    let mut elsewhere = world.oqx();
+    elsewhere.args(["dismiss", id, "--reason", "Fine"]).current_dir(other.path());
+    assert_eq!(at_terminal(&mut elsewhere, "y\n"), Some(2));
+    other.write("app.py", DEFECT);
+    oqx(&world, "review -C ../other").exits(1);
+    dismiss(&world, id);
+    git(&world, "push").exits(0).says("was dismissed");
+    has(before(&world, "git -C ../other commit -a").denies(), TITLE);
+}

@@ -242,3 +242,30 @@ fn settings_that_cannot_be_read_stop_a_push_until_they_are_repaired() {
     settings(&world, "");
     git(&world, "push origin repair:main").exits(0);
 }
+
+#[test]
+fn lfs_that_is_adopted_after_the_gate_still_uploads_its_files() {
+    let world = published(BLOCKING).with_tools(&["sh"]);
+    let (repo, lfs) = (world.repo(), world.path("bin/git-lfs"));
+    repo.git(["lfs", "install", "--local", "--skip-repo"]);
+    repo.write(".gitattributes", "*.csv filter=lfs -text\n").write("rows.csv", "1,2\n");
+    repo.commit("Data");
+    oqx(&world, "review").exits(0);
+    _ = fs::remove_file(&lfs);
+    git(&world, "push").exits(1).says("without their files");
+    std::os::unix::fs::symlink(which::which("git-lfs").expect("git-lfs is installed"), lfs)
+        .unwrap();
+    git(&world, "push").exits(0);
+    assert!(world.path("remote.git/lfs/objects").read_dir().unwrap().next().is_some());
+}
+
+#[test]
+fn an_agent_may_ask_git_for_the_branch_and_the_root() {
+    let world = published(BLOCKING);
+    world.repo().write("app.py", DEFECT);
+    let commit = "cd \"$(git rev-parse --show-toplevel)\" && git add -A && git commit -m x";
+    has(before(&world, commit).denies(), TITLE);
+    world.repo().write("app.py", SOUND);
+    before(&world, &format!("{commit} && git push origin $(git branch --show-current)"))
+        .is_silent();
+}

@@ -122,3 +122,65 @@ fn a_gate_that_cannot_finish_its_search_lets_nothing_through() {
         assert!(!hook(&world, "pre-push").arg("--timeout=3").run_with(&line).status.success());
     }
 }
+
+#[test]
+fn a_secret_that_one_remote_has_does_not_reach_another_or_come_back() {
+    let world = published("");
+    let repo = world.repo();
+    repo.git(["switch", "--quiet", "--create", "topic"]);
+    repo.write("conf.py", format!("token = '{}'\n", github_token())).commit("Leak");
+    git(&world, "push --no-verify origin topic").exits(0);
+    let is_stopped = |push: &str| {
+        git(&world, push).exits(1).says("conf.py:1");
+        has(before(&world, &format!("git {push}")).denies(), "conf.py:1");
+    };
+    repo.git(["init", "--quiet", "--bare", "../public.git"]);
+    repo.git(["remote", "add", "public", "../public.git"]);
+    is_stopped("push public topic");
+    is_stopped("push ../public.git topic");
+    repo.git(["remote", "set-url", "origin", "../public.git"]);
+    is_stopped("push origin topic");
+    repo.git(["remote", "set-url", "origin", "../remote.git"]);
+    git(&world, "push --dry-run origin topic:copy").exits(0);
+    repo.git(["--git-dir=../remote.git", "update-ref", "-d", "refs/heads/topic"]);
+    is_stopped("push origin topic");
+}
+
+#[test]
+fn history_that_a_fork_has_is_not_searched_again_even_if_the_fork_has_moved_on() {
+    let world = published("");
+    let repo = world.repo();
+    teammate_adds(&world, "conf.py", &format!("token = '{}'\n", github_token()));
+    repo.git(["merge", "--quiet", "origin/main"]);
+    repo.git(["clone", "--quiet", "--branch=main", "../remote.git", "../fork"]);
+    Repo::at(world.path("fork")).write("newer", "1").commit("Not fetched");
+    repo.git(["remote", "add", "fork", "../fork"]);
+    repo.write("app.py", SOUND).commit("Change");
+    oqx(&world, "review").exits(0);
+    before(&world, "git push fork main:topic").is_silent();
+    assert!(!git(&world, "push fork main:topic").exits(0).mentions("oqx:"));
+}
+
+#[test]
+fn a_secret_in_a_message_is_found_before_the_message_is_recorded() {
+    let (world, token) = (published(""), github_token());
+    world.repo().write("app.py", SOUND);
+    world.write("message", format!("Use {token}\n"));
+    let mut refusal = String::new();
+    for line in [
+        "git tag -a v1 -m 'Use TOKEN'",
+        "git commit -am 'Use TOKEN' && git push",
+        "git commit -a -m Subject --message='Use TOKEN'",
+        "git commit -am'Use TOKEN'",
+        "git commit -aF ../message",
+        "git commit -a -F - <<'END'\nUse TOKEN\nEND",
+        "git commit -am \"$(cat <<'END'\nUse TOKEN\nEND\n)\"",
+        "git commit --amend --only -m 'Use TOKEN'",
+    ] {
+        refusal = before(&world, &line.replace("TOKEN", &token)).denies();
+        assert!(refusal.contains(" message)") && !refusal.contains(&token), "{line}: {refusal}");
+    }
+    before(&world, &format!("git commit -am Fine && GH_TOKEN={token} git push")).is_silent();
+    dismiss(&world, id_in(&refusal));
+    before(&world, &format!("git commit -am 'Use {token}'")).is_silent();
+}

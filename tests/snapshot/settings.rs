@@ -144,15 +144,77 @@ fn the_default_branchs_protections_apply_in_every_scope() {
 }
 
 #[test]
-fn a_clone_of_one_branch_is_told_how_to_get_the_default_ones_protections() {
-    let (_world, repo, _) = topic_from_before("withhold = ['customers/']");
+fn a_clone_of_one_branch_asks_for_the_default_ones_protections_or_sends_nothing() {
+    let (world, repo, canary) = topic_from_before("withhold = ['customers/']");
     repo.git(["remote", "set-branches", "origin", "topic"]);
     repo.git(["remote", "set-head", "origin", "--delete"]);
     repo.git(["branch", "--delete", "--remotes", "origin/main"]);
-    let warnings = change(&repo, &Scope::Staged).unwrap().warnings().concat();
-    let cure = warnings.split('`').nth(1).unwrap();
-    Command::new("/bin/sh").env_clear().args(["-c", cure]).current_dir(repo.path()).run().exits(0);
-    assert_eq!(change(&repo, &Scope::Staged).unwrap().team().withhold, ["customers/"]);
+    repo.write("customers/list", format!("{canary}!"));
+    let rename = |from, to| fs::rename(world.path(from), world.path(to)).unwrap();
+    let is_withheld = || {
+        let taken = take(&world, &[]);
+        assert!(taken.is_complete() && !taken.shows(&canary));
+    };
+    rename("origin", "away");
+    let refusal = refused(&world, &[]).says("nothing was sent");
+    rename("away", "origin");
+    is_withheld();
+    rename("origin", "away");
+    is_withheld();
+
+    rename("away", "origin");
+    let cure = refusal.stderr.rsplit('`').nth(1).unwrap();
+    world.command("/bin/sh").args(["-c", cure]).run().exits(0);
+    fs::remove_dir_all(world.path("home/.local/state/oqx/defaults")).unwrap();
+    rename("origin", "away");
+    is_withheld();
+}
+
+#[test]
+fn a_default_branch_of_any_name_protects_though_no_head_points_to_it() {
+    for (name, has_main) in [("trunk", false), ("develop", true)] {
+        let (world, repo, canary) = topic_from_before("withhold = ['customers/']");
+        let origin = Repo::at(world.path("origin"));
+        origin.git(["branch", "--move", "main", name]);
+        origin.git(["branch", if has_main { "main" } else { "old" }, "HEAD~"]);
+        origin.git(["branch", "other", "topic~"]);
+        repo.git(["remote", "set-head", "origin", "--delete"]);
+        repo.git(["fetch", "--quiet", "--prune"]);
+        repo.git(["update-ref", "--no-deref", "-d", "refs/remotes/origin/HEAD"]);
+        repo.write("app.py", "more()\n");
+        let taken = take(&world, &[]);
+        assert!(taken.is_complete() && !taken.shows(&canary), "{name}");
+        repo.write("customers/list", format!("{canary}!"));
+        let taken = take(&world, &[]);
+        assert!(!taken.is_complete() && !taken.shows(&canary), "{name}");
+        let warnings = change(&repo, &Scope::Default).unwrap().warnings().concat();
+        repo.git(warnings.split('`').nth(1).unwrap().split(' ').skip(1));
+        let taken = take(&world, &[]);
+        assert!(taken.is_complete() && !taken.shows(&canary), "{name}");
+    }
+}
+
+#[test]
+fn in_a_fork_the_teams_repository_protects_under_any_name() {
+    let (world, repo, canary) = topic_from_before("withhold = ['customers/']");
+    repo.git(["remote", "rename", "origin", "team"]);
+    repo.git(["init", "--quiet", "--bare", "../fork.git"]);
+    repo.git(["remote", "add", "origin", "../fork.git"]);
+    repo.git(["push", "--quiet", "--set-upstream", "origin", "topic", "topic~:refs/heads/main"]);
+    repo.write("customers/list", format!("{canary}!"));
+    let taken = take(&world, &[]);
+    assert!(taken.is_complete() && !taken.shows(&canary));
+}
+
+#[test]
+fn what_the_default_branch_withholds_now_is_excused_in_its_older_commits() {
+    let (world, repo, canary) = topic_from_before("withhold = ['customers/']");
+    for scope in ["--commit=origin/main~", "--commit=origin/main"] {
+        let taken = take(&world, &[scope]);
+        assert!(taken.is_complete() && !taken.shows(&canary), "{scope}");
+    }
+    let range = Scope::Between { base: None, head: "origin/main".into() };
+    assert_eq!(change(&repo, &range).unwrap().team().withhold, ["customers/"]);
 }
 
 #[test]

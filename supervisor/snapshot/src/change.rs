@@ -27,6 +27,7 @@ pub struct Change {
     pub(crate) rules: Rules,
     /// The new side is the whole work tree.
     pub(crate) is_work_tree: bool,
+    pub(crate) scope: Scope,
     base: Base,
     head: Option<String>,
     span: Span,
@@ -50,8 +51,7 @@ impl Change {
         let mut supply = Supply::new(options);
         let Listed { finder, sides, before, after } =
             list(&repository, scope, options, &mut supply)?;
-        let mut warnings = Vec::from_iter(finder.warning());
-        let Finder { repo: mut repository, mut mirrors, .. } = finder;
+        let Finder { repo: mut repository, mut mirrors, mut warnings, .. } = finder;
         supply.blobs(&mut repository, &sides, (&before, &after))?;
         let trust = match options.without_team {
             true => Trust::without_team(),
@@ -62,6 +62,7 @@ impl Change {
         let mut change = Self {
             contents: (before.content_id(), after.content_id()),
             is_work_tree: matches!(work, Some(Work::Tree)),
+            scope: scope.clone(),
             base: sides.base,
             head: sides.tip.filter(|_| work.is_none()),
             span: sides.span,
@@ -206,6 +207,7 @@ fn work_in(scope: &Scope) -> Option<Work<'_>> {
         Scope::Commit(_)
         | Scope::Between { .. }
         | Scope::Push { .. }
+        | Scope::Message { .. }
         | Scope::Branch { .. }
         | Scope::PullRequest { .. }
         | Scope::MergeRequest { .. } => None,

@@ -66,7 +66,7 @@ pub use {
     kind::Binary,
     manifest::{Entry, Manifest, State},
     path::RepoPath,
-    published::Destination,
+    published::{Destination, Witness},
     remote::sweep_mirrors,
     scope::{Cancel, Staging, Step},
     severity::{Severity, UnknownSeverity},

@@ -28,5 +28,7 @@ pub(crate) const SETTINGS_BYTES: u64 = 256 * 1024;
 pub(crate) const SECRET_PATTERNS: usize = 100;
 /// How long git may say nothing. It waits for ever on a FIFO named `.gitignore`, for one.
 pub(crate) const SILENCE: Duration = Duration::from_secs(60);
+/// How long a remote may take to list its branches.
+pub(crate) const LISTING_TIME: Duration = Duration::from_secs(60);
 /// How long a fetch may take.
 pub(crate) const FETCH_TIME: Duration = Duration::from_secs(600);

@@ -22,6 +22,30 @@ pub struct Destination {
     pub branch: Option<String>,
     /// What the remote has there now, if that is known.
     pub replaces: Option<String>,
+    /// Whose word is taken for what the remote has.
+    pub witness: Witness,
+}
+
+/// Who says what a remote has.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Witness {
+    /// The tracking refs, which may be stale or another remote's.
+    #[default]
+    TrackingRefs,
+    /// The remote itself, if it is a configured one or a folder. The push has yet to be allowed, so
+    /// no other host is contacted.
+    Remote,
+    /// The remote at this URL, to which git is pushing now. It is reached as git reached it, with
+    /// the repository's own config.
+    Url(String),
+}
+
+/// A branch whose protections count although the change is not headed for it.
+pub(crate) struct Bystander {
+    pub(crate) tip: String,
+    pub(crate) remote: String,
+    /// Otherwise it only could be the remote's default branch.
+    pub(crate) is_default: bool,
 }
 
 /// A branch that a change may be headed for.
@@ -92,24 +116,67 @@ impl Published {
         remotes.filter_map(|remote| self.default_of(remote)).collect()
     }
 
+    /// Every remote's default branch, and all the branches of a remote that has not named one.
+    pub(crate) fn bystanders(&self, repo: &Repository) -> Vec<Bystander> {
+        let mut found = Vec::new();
+        for remote in repo.config.remotes() {
+            let one = |tip: &str, is_default| Bystander {
+                tip: tip.into(),
+                remote: remote.into(),
+                is_default,
+            };
+            found.extend(self.default_of(remote).map(|default| one(&default.tip, true)));
+            if !self.names_default(remote) {
+                let prefix = format!("refs/remotes/{remote}/");
+                let branches = self.refs.iter().filter(|(name, _)| name.starts_with(&prefix));
+                found.extend(branches.map(|(_, branch)| one(&branch.tip, false)));
+            }
+        }
+        found
+    }
+
+    pub(crate) fn names_default(&self, remote: &str) -> bool {
+        self.tip_of(&format!("refs/remotes/{remote}/HEAD")).is_some()
+    }
+
+    pub(crate) fn tip_of(&self, full_name: &str) -> Option<&str> {
+        self.refs.get(full_name).map(|it| it.tip.as_str())
+    }
+
+    pub(crate) fn knows(&self, remote: &str) -> bool {
+        self.has_any(&format!("refs/remotes/{remote}/"))
+    }
+
+    /// The default branch of the repository that `remote` is taken to be a fork of.
+    pub(crate) fn forked_by(&self, remote: &str) -> Option<Target> {
+        self.default_of(FORKED_FROM).filter(|_| remote != FORKED_FROM)
+    }
+
     /// A local `main`, then a local `master`.
     pub(crate) fn local_defaults(&self) -> impl Iterator<Item = Target> {
         let local = |name| self.target(&format!("refs/heads/{name}"), "the local default branch");
         USUAL_DEFAULTS.into_iter().filter_map(local)
     }
 
-    /// The newest commits under `tip` that a push to `to` would not publish, the fittest base first.
+    /// The newest commits under `tips` that a push to `to` would not publish, the fittest base first.
     pub(crate) fn bases(
         &self,
         git: &Git,
-        tip: &str,
+        tips: &[&str],
         to: &Destination,
     ) -> Result<Vec<String>, Error> {
         let replaces = to.replaces.as_deref().map(|old| git.resolve(old, "commit"));
         let remote = to.remote.as_deref().unwrap_or(&self.home);
         let tracked = to.branch.as_deref().and_then(|name| self.branch(remote, name, ""));
         let own = replaces.transpose()?.flatten().or(tracked.map(|branch| branch.tip));
-        let bases = newest_of(git, tip, &self.known(remote, to.branch.as_deref(), own.as_deref()))?;
+        let known = self.known(remote, to.branch.as_deref(), own.as_deref());
+        let mut bases = Vec::new();
+        for tip in tips {
+            bases.extend(newest_of(git, tip, &known, &[])?);
+        }
+        if tips.len() > 1 {
+            bases = independent(git, bases)?;
+        }
         if bases.len() < 2 {
             return Ok(bases);
         }
@@ -133,7 +200,7 @@ impl Published {
         if remotes.any(|(_, branch)| branch.tip == tip) {
             return Ok(Some(tip.into()));
         }
-        Ok(newest_of(git, tip, &["--remotes".into()])?.into_iter().next())
+        Ok(newest_of(git, tip, &["--remotes".into()], &[])?.into_iter().next())
     }
 
     /// What counts as published for a push, as arguments to `git rev-list`.
@@ -147,7 +214,7 @@ impl Published {
         if is_default && (own.is_some() || default.is_some()) {
             // Work that slipped onto a side branch must not reach the default one unchecked.
             known.extend(default.map(|default| default.tip));
-        } else if self.has_any(&format!("refs/remotes/{remote}/")) {
+        } else if self.knows(remote) {
             known.push(format!("--remotes={remote}"));
         } else if own.is_none() && !self.is_nothing() {
             // Nothing is known of this remote, as on the first push to a fork.
@@ -167,22 +234,35 @@ impl Published {
     }
 }
 
-/// The newest commits under `tip` that are in `known`; `tip` itself if that is.
-fn newest_of(git: &Git, tip: &str, known: &[String]) -> Result<Vec<String>, Error> {
-    if known.is_empty() {
+/// The newest commits under `tip` that are in `known` or under `ids`; `tip` itself if that is. The
+/// ids may be many, and need not be in this repository.
+pub(crate) fn newest_of(
+    git: &Git,
+    tip: &str,
+    known: &[String],
+    ids: &[String],
+) -> Result<Vec<String>, Error> {
+    if known.is_empty() && ids.is_empty() {
         return Ok(Vec::new());
     }
-    let mut args = vec!["rev-list", "--boundary", tip, "--not"];
+    let mut args = vec!["rev-list", "--boundary", tip, "--ignore-missing", "--stdin", "--not"];
     args.extend(known.iter().map(String::as_str).chain(["--"]));
-    let listed = git.text(&args)?.unwrap_or_default();
-    let boundary: Vec<&str> = listed.lines().filter_map(|line| line.strip_prefix('-')).collect();
-    let newest = match boundary[..] {
-        [] if listed.is_empty() => tip.to_owned(),
-        [] | [_] => boundary.concat(),
-        // Merging an old commit must not make it a base.
-        _ => git
-            .text(&[&["merge-base", "--independent"], &boundary[..]].concat())?
-            .unwrap_or_default(),
-    };
-    Ok(newest.lines().map(str::to_owned).collect())
+    let input = ids.iter().flat_map(|id| format!("^{id}\n").into_bytes()).collect();
+    let listed = git.start(&args)?.with_input(input).output()?;
+    if listed.is_empty() {
+        return Ok(vec![tip.into()]);
+    }
+    let listed = String::from_utf8_lossy(&listed);
+    let boundary = listed.lines().filter_map(|line| line.strip_prefix('-'));
+    independent(git, boundary.map(String::from).collect())
+}
+
+/// Leaves out each commit that is under another: merging an old commit must not make it a base.
+fn independent(git: &Git, commits: Vec<String>) -> Result<Vec<String>, Error> {
+    if commits.len() < 2 {
+        return Ok(commits);
+    }
+    let mut args = vec!["merge-base", "--independent"];
+    args.extend(commits.iter().map(String::as_str));
+    Ok(git.text(&args)?.unwrap_or_default().lines().map(String::from).collect())
 }

@@ -1,7 +1,7 @@
 //! Fetches what a repository lacks into a bare repository of oqx's own.
 //!
 //! All that is taken from the user's repository is the remote's URL. Credential helpers, SSH
-//! commands and URL rewriting come from the user's global git config.
+//! commands and URL rewriting come from the user's global git config, except inside git's own push.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -16,9 +16,10 @@ use bstr::ByteSlice;
 use tempfile::TempDir;
 
 use crate::git::{self, Algorithm, Git, Oid, Process};
-use crate::limits::FETCH_TIME;
+use crate::limits::{FETCH_TIME, LISTING_TIME, SETTINGS_BYTES};
 use crate::published::{REMOTE_DEFAULT, Target};
-use crate::{Error, Options, Repository};
+use crate::team::Place;
+use crate::{Error, Options, Repository, Team};
 
 const FOLDER: &str = "remotes";
 const PREFIX: &str = "oqx-fetch-";
@@ -78,6 +79,50 @@ impl Mirror {
 
     pub(crate) fn for_missing_objects(repo: &Repository, options: &Options) -> Result<Self, Error> {
         Self::new(repo, repo.config.promisor().unwrap_or("origin"), options)
+    }
+
+    /// For a push that git has begun, and so has run whatever the repository's config names.
+    pub(crate) fn for_running_push(
+        repo: &Repository,
+        remote: &str,
+        url: &str,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let mirror = Self::at(repo, remote, url, options)?;
+        let config = repo.git.start(&["rev-parse", "--git-path", "config"])?.output()?;
+        let config = repo.git.printed_path(&config);
+        let include = ["config".as_ref(), "include.path".as_ref(), config.as_os_str()];
+        mirror.git.start(&include)?.output()?;
+        Ok(mirror)
+    }
+
+    /// The ids of the remote's branches and tags.
+    pub(crate) fn list_tips(&self) -> Result<Vec<String>, Error> {
+        let list = ["ls-remote", "--heads", "--tags", "oqx"];
+        let listed = self.contact(&list, Vec::new(), "the list of branches", LISTING_TIME)?;
+        let ids = listed.lines().filter_map(|line| Oid::parse(line.fields().next()?));
+        Ok(ids.map(|id| id.to_string()).collect())
+    }
+
+    /// The commits of all its branches, without their files.
+    pub(crate) fn fetch_commits(&self) -> Result<(), Error> {
+        let args = ["--filter=tree:0", "oqx", "+refs/heads/*:refs/oqx/heads/*"];
+        self.run_fetch(&args, Vec::new(), "the branches")
+    }
+
+    /// The settings on the remote's default branch. Its history and large files stay away.
+    pub(crate) fn fetch_default_team(&self) -> Result<Team, Error> {
+        let filter = format!("--filter=blob:limit={}", SETTINGS_BYTES + 1);
+        let fetch = |source: &str| {
+            let args = ["--depth=1", &filter, "oqx", &format!("+{source}:refs/oqx/fetched")];
+            self.run_fetch(&args, Vec::new(), "the default branch")
+        };
+        // A bare repository's `HEAD` may name a branch that was never pushed.
+        fetch("HEAD").or_else(|error| {
+            fetch("refs/heads/main").or_else(|_| fetch("refs/heads/master")).map_err(|_| error)
+        })?;
+        let fetched = Repository::locate(self.git.clone())?;
+        fetched.team_in(fetched.settings_in(Some("refs/oqx/fetched"))?.as_ref(), Place::Base)
     }
 
     pub(crate) fn remote(&self) -> &str {
@@ -180,7 +225,17 @@ impl Mirror {
         Ok(())
     }
 
-    fn new(repo: &Repository, remote: &str, options: &Options) -> Result<Self, Error> {
+    pub(crate) fn new(repo: &Repository, remote: &str, options: &Options) -> Result<Self, Error> {
+        let url = repo.config.get(&format!("remote.{remote}.url")).unwrap_or_default();
+        Self::at(repo, remote, url, options)
+    }
+
+    pub(crate) fn at(
+        repo: &Repository,
+        remote: &str,
+        url: &str,
+        options: &Options,
+    ) -> Result<Self, Error> {
         let parent = options.state_dir.as_ref().map(|state| state.join(FOLDER));
         let (folder, lock) = new_folder(&parent.unwrap_or_else(std::env::temp_dir))?;
         let mut git = Git { cancel: options.cancel.clone(), ..Git::new(folder.path()) };
@@ -194,7 +249,6 @@ impl Mirror {
         if !repo.is_shallow && !repo.config.is_partial_clone() {
             repo.git.lend_objects(&folder.path().join("objects"))?;
         }
-        let url = repo.config.get(&format!("remote.{remote}.url")).unwrap_or_default();
         let url = match repo.root().join(url) {
             path if !url.contains(':') && path.exists() => path.to_string_lossy().into_owned(),
             _ => url.into(),
@@ -209,25 +263,30 @@ impl Mirror {
     }
 
     fn run_fetch(&self, args: &[&str], input: Vec<u8>, what: &str) -> Result<(), Error> {
+        let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"];
+        self.contact(&[&fetch[..], args].concat(), input, what, FETCH_TIME).map(drop)
+    }
+
+    /// Runs a command in which the remote is called `oqx`.
+    fn contact(
+        &self,
+        args: &[&str],
+        input: Vec<u8>,
+        what: &str,
+        patience: Duration,
+    ) -> Result<Vec<u8>, Error> {
         let mut git = self.git.clone();
         // Any other protocol is a program that the URL names.
         git.env.push(("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh".into()));
         // A URL may hold a password, and other users can see a command line.
         git.env.push(("OQX_REMOTE_URL", self.url.clone().into()));
-        let fetch = [
-            "--config-env=remote.oqx.url=OQX_REMOTE_URL",
-            "fetch",
-            "--quiet",
-            "--no-tags",
-            "--no-recurse-submodules",
-            "--no-auto-gc",
-        ];
-        let fetch = git.start(&[&fetch[..], args].concat())?.with_input(input);
+        let url = ["--config-env=remote.oqx.url=OQX_REMOTE_URL"];
+        let command = git.start(&[&url[..], args].concat())?.with_input(input);
         let failed = |cause| Error::Fetch { what: format!("{what} from {}", self.remote), cause };
-        match fetch.with_patience(FETCH_TIME).output() {
-            Ok(_) => Ok(()),
+        match command.with_patience(patience).output() {
+            Ok(output) => Ok(output),
             Err(Error::Git { cause, .. }) => Err(failed(cause)),
-            Err(Error::Stalled(_)) => Err(failed(format!("it took over {FETCH_TIME:?}"))),
+            Err(Error::Stalled(_)) => Err(failed(format!("it took over {patience:?}"))),
             Err(error) => Err(error),
         }
     }

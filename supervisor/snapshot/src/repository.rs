@@ -6,7 +6,7 @@ use std::{env, fs};
 use bstr::ByteSlice;
 
 use crate::folder::{Folder, read_start};
-use crate::git::{Algorithm, Blob, Config, Git, LOCATION};
+use crate::git::{Algorithm, Blob, Config, Git, LOCATION, Oid};
 use crate::limits::SETTINGS_BYTES;
 use crate::listing::{Item, Listing, ls_tree};
 use crate::reader::{Reader, measure};
@@ -127,6 +127,12 @@ impl Repository {
             ["config", rest @ ..] if rest.iter().any(reads) => self.git.text(args),
             _ => Err(Error::Git { command: args.join(" "), cause: "it is not a query".into() }),
         }
+    }
+
+    /// The commit that is being merged in, if there is just one.
+    pub(crate) fn merging(&self) -> Option<String> {
+        let text = fs::read(self.git_dir.join("MERGE_HEAD")).ok()?;
+        Some(Oid::parse(text.trim_ascii_end())?.to_string())
     }
 
     pub(crate) fn index_file(&self) -> PathBuf {

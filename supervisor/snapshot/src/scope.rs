@@ -73,6 +73,14 @@ pub enum Scope {
         /// The commit replaces `HEAD`, so the old side is `HEAD`'s parent.
         amend: bool,
     },
+    /// A message that has not been recorded yet, and no file.
+    #[doc(hidden)]
+    Message {
+        /// `commit` or `tag`.
+        kind: &'static str,
+        /// The message, or text that may become part of it.
+        text: Vec<u8>,
+    },
 }
 
 /// One thing that a coming command does to the index.

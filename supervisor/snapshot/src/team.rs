@@ -62,6 +62,17 @@ impl Team {
         self.on_failure = self.on_failure.max(other.on_failure);
     }
 
+    /// Takes on whatever another copy hides, and whatever it asks to have blocked.
+    pub(crate) fn protect_as(&mut self, other: &Self) {
+        self.hide_as(other);
+        if other.block_on > Some(BlockOn::strictest([self.block_on])) {
+            self.block_on = other.block_on;
+        }
+        if other.on_failure.unwrap_or_default() > self.on_failure.unwrap_or_default() {
+            self.on_failure = other.on_failure;
+        }
+    }
+
     /// Each way in which a newer copy would quieten later reviews, as the end of a sentence.
     pub(crate) fn loosenings_in(&self, newer: &Self) -> Vec<String> {
         let mut found = Vec::new();

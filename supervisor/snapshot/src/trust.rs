@@ -3,10 +3,12 @@
 //! Protections add up, from every copy. What loosens a review comes from one published copy alone.
 
 use crate::listing::{Item, Listing};
+use crate::published::Bystander;
 use crate::team::{self, Place, Rules};
 use crate::{ContentId, Error, Repository, Team};
 
 /// The commits that the team's settings are read from.
+#[derive(Default)]
 pub(crate) struct Sources {
     /// The newest published commit that the change builds on.
     pub(crate) published: Option<String>,
@@ -14,20 +16,27 @@ pub(crate) struct Sources {
     pub(crate) defaults: Vec<DefaultBranch>,
     /// A commit that the change builds on, and that no remote has.
     pub(crate) unpublished: Option<String>,
+    pub(crate) bystanders: Vec<Bystander>,
+    /// The settings of a default branch that this clone lacks.
+    pub(crate) fetched: Option<Team>,
+    /// Nothing at all is published, so the change's own copy can soften nobody's rules.
+    pub(crate) is_first: bool,
 }
 
 pub(crate) struct DefaultBranch {
     pub(crate) tip: String,
     /// Its merge base with [`Sources::published`].
     pub(crate) fork: Option<String>,
-    /// It is published, and holds no commit of the change, which would give that a say.
-    pub(crate) is_trusted: bool,
+    pub(crate) is_published: bool,
+    /// It has a commit of the change, which may then have written its settings.
+    pub(crate) holds_change: bool,
 }
 
 impl Sources {
     pub(crate) fn commits(&self) -> impl Iterator<Item = &String> {
         let defaults = self.defaults.iter().flat_map(|it| it.fork.iter().chain([&it.tip]));
-        self.published.iter().chain(&self.unpublished).chain(defaults)
+        let bystanders = self.bystanders.iter().map(|it| &it.tip);
+        self.published.iter().chain(&self.unpublished).chain(defaults).chain(bystanders)
     }
 }
 
@@ -53,8 +62,8 @@ impl Trust {
         (before, after): (&Listing, &Listing),
     ) -> Result<Self, Error> {
         let (old, new) = (before.get(team::FILE.as_bytes()), after.get(team::FILE.as_bytes()));
-        let stored = Stored::read(repo, sources);
         let is_edited = !same(old, new);
+        let stored = Stored::read(repo, sources, is_edited);
         let in_change = repo.team_in(new, if is_edited { Place::Change } else { Place::Base });
         let (mut stored, in_change) = match (stored, in_change) {
             (Err(Error::Settings { .. }), Ok(_)) if is_only_change(before, after) => {
@@ -62,7 +71,9 @@ impl Trust {
             }
             (stored, in_change) => (stored?, in_change?),
         };
-        if is_edited {
+        if sources.is_first {
+            stored.found(&in_change);
+        } else if is_edited {
             // An old copy that has since been repaired may not parse.
             let old = repo.team_in(old, Place::Base).ok().filter(|_| !before.items().is_empty());
             let loosenings = old.as_ref().unwrap_or(&stored.team).loosenings_in(&in_change);
@@ -96,7 +107,7 @@ struct Stored {
 }
 
 impl Stored {
-    fn read(repo: &Repository, sources: &Sources) -> Result<Self, Error> {
+    fn read(repo: &Repository, sources: &Sources, is_edited: bool) -> Result<Self, Error> {
         let file = repo.settings_in(sources.published.as_deref())?;
         let own = repo.team_in(file.as_ref(), Place::Base)?;
         let (mut team, mut hiding, mut digests) = (own.clone(), Vec::new(), vec![own.digest()]);
@@ -111,21 +122,53 @@ impl Stored {
             let theirs = repo.team_in(theirs.as_ref(), Place::Base)?;
             let at_fork = repo.settings_in(default.fork.as_deref())?;
             // A branch that has not edited the file has only an older copy of the default one's.
-            if position == 0 && default.is_trusted && same(at_fork.as_ref(), file.as_ref()) {
+            let is_trusted = default.is_published && !(default.holds_change && is_edited);
+            if position == 0 && is_trusted && same(at_fork.as_ref(), file.as_ref()) {
                 team = theirs.clone();
                 team.hide_as(&own);
             }
             team.block_as(&theirs);
-            if default.is_trusted {
+            if default.is_published {
                 team.hide_as(&theirs);
                 digests.push(theirs.digest());
             } else {
                 hiding.push(theirs);
             }
         }
+        let mut warnings = Vec::new();
+        if let Some(theirs) = &sources.fetched {
+            team.protect_as(theirs);
+        }
+        for Bystander { tip, remote, is_default } in &sources.bystanders {
+            let theirs = repo.settings_in(Some(tip))?;
+            if theirs.is_none() || same(theirs.as_ref(), file.as_ref()) {
+                continue;
+            }
+            let doubt = format!(
+                "the default branch of {remote} is not known here, so what any of its branches \
+                 protects is protected; `git remote set-head {remote} --auto` looks it up, or \
+                 name the branch in place of `--auto`"
+            );
+            let theirs =
+                repo.team_in(theirs.as_ref(), Place::Base).map_err(|error| match error {
+                    Error::Settings { cause, .. } => {
+                        let cause = if *is_default { cause } else { format!("{cause}; {doubt}") };
+                        Error::Settings { place: "a remote's branch", cause, in_change: false }
+                    }
+                    other => other,
+                })?;
+            let mut stricter = team.clone();
+            stricter.protect_as(&theirs);
+            if *is_default {
+                team = stricter;
+            } else if stricter != team {
+                (team.block_on, team.on_failure) = (stricter.block_on, stricter.on_failure);
+                hiding.push(theirs);
+                warnings.extend(Some(doubt).filter(|doubt| !warnings.contains(doubt)));
+            }
+        }
         digests.insert(0, team.digest());
 
-        let mut warnings = Vec::new();
         let newer = repo.settings_in(sources.unpublished.as_deref())?;
         if sources.unpublished.is_some() && !same(newer.as_ref(), file.as_ref()) {
             let newer = repo.team_in(newer.as_ref(), Place::Base)?;
@@ -137,6 +180,15 @@ impl Stored {
             hiding.push(newer);
         }
         Ok(Self { team, hiding, digests, warnings })
+    }
+
+    /// Lets a project's first settings count before they are published.
+    fn found(&mut self, first: &Team) {
+        let stored = std::mem::replace(&mut self.team, first.clone());
+        self.team.protect_as(&stored);
+        self.digests.insert(0, self.team.digest());
+        let notice = |it| format!("nothing is published yet, so it counts that this change {it}");
+        self.warnings.extend(Team::default().loosenings_in(first).iter().map(notice));
     }
 }
 

@@ -95,6 +95,7 @@ impl Change {
             | Scope::MergeRequest { .. }
             | Scope::Between { .. }
             | Scope::Push { .. }
+            | Scope::Message { .. }
             | Scope::Pending { .. } => false,
         };
         let options = Options { paths: Vec::new(), ..options.clone() };

@@ -44,8 +44,9 @@ fn dismiss(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
         return Err("--reason must say why".into());
     }
     let id = args.id.trim_matches(['[', ']']);
-    let dismissal = Dismissal::of(&settings, id, &args.reason).ok_or_else(|| {
-        format!("no review or gate of the last thirty days has a finding or trip {id:?}")
+    let dismissals = Dismissal::of(&settings, ".".as_ref(), id, &args.reason);
+    let dismissal = dismissals.first().ok_or_else(|| {
+        format!("no review or gate of the last thirty days has a finding or trip {id:?} in this repository")
     })?;
     let repository = dismissal.change.repository.as_deref().unwrap_or_default();
     writeln!(io::stdout(), "In {}:\n{}\n", printable(repository), dismissal.subject)?;
@@ -53,7 +54,7 @@ fn dismiss(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
         writeln!(io::stdout(), "Nothing was dismissed.")?;
         return Ok(ExitCode::FAILURE);
     }
-    dismissal.record(&settings)?;
+    dismissals.iter().try_for_each(|it| it.record(&settings))?;
     writeln!(io::stdout(), "Dismissed.")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use oqx_snapshot::{Error, Repository};
+use oqx_snapshot::{Error, Repository, Scope};
 use serde_json::Value;
 
 use super::pending::{self, Obstacle};
-use super::shell::{self, Act, Commit, Intent, Push, Surroundings};
+use super::shell::{self, Act, Commit, Intent, Message, Push, Surroundings};
 use super::words::shown;
 use super::{Decision, Gate, within};
 use crate::report::{Kind, Verdict};
@@ -59,7 +59,8 @@ fn analyse(line: &str, start: &Path) -> Vec<Intent> {
         repo.query(&["config", "--get", &format!("alias.{name}")]).ok()?
     };
     let home = std::env::var("HOME").ok();
-    shell::analyse(line, &Surroundings { home: home.as_deref(), alias: &alias })
+    let root = |dir: &Path| Some(Repository::open(start.join(dir)).ok()?.root().to_owned());
+    shell::analyse(line, &Surroundings { home: home.as_deref(), alias: &alias, root: &root })
 }
 
 impl Gate<'_> {
@@ -79,6 +80,7 @@ impl Gate<'_> {
                 Intent::Push(push) => self.coming_push(start, push).unwrap_or_else(|obstacle| {
                     self.obstacle(Act::Push, &start.join(&push.dir), obstacle)
                 }),
+                Intent::Message(message) => self.coming_message(start, message),
                 Intent::Unknown(act, why) => {
                     self.obstacle(*act, start, Obstacle::Unknown(why.clone()))
                 }
@@ -123,6 +125,18 @@ impl Gate<'_> {
         match report.verdict {
             Verdict::Empty if !is_certain => Err(elsewhere()),
             _ => Ok(self.judge(&report)),
+        }
+    }
+
+    /// Only a finding counts here. The commit's review or the tag's push meets any failure again.
+    fn coming_message(&self, start: &Path, message: &Message) -> Decision {
+        let scope = Scope::Message { kind: message.kind, text: pending::message(start, message) };
+        let scan = self.run(Kind::Scan, start.join(&message.dir), scope);
+        match &self.settings {
+            Ok(settings) if self.objections(&scan).is_block() => {
+                self.stop_for(settings, &scan).map_or(Decision::Pass, Decision::Block)
+            }
+            Ok(_) | Err(_) => self.objections(&scan),
         }
     }
 

@@ -1,11 +1,14 @@
 //! A person's word that one finding or one trip is not to stop the work.
 
 use std::io;
+use std::path::Path;
 
 use oqx_policy::alarm::Trip;
+use oqx_snapshot::{ContentId, Repository, Scope};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::options;
 use super::words::{describe_finding, quoted};
 use crate::receipts::{self, Shelf, name_for};
 use crate::report::{ChangeFacts, Finding, Report, Source};
@@ -84,14 +87,16 @@ pub struct Dismissal {
 }
 
 impl Dismissal {
-    /// Finds what `id` stands for: an id that a gate printed, or a finding's own id, which means
-    /// that finding in the latest change that had it.
-    pub fn of(settings: &Settings, id: &str, reason: &str) -> Option<Self> {
+    /// Finds what `id` stands for. One that a gate printed names its own content. A finding's own id
+    /// means that finding in whatever the repository in `dir` has to commit or push, or else in its
+    /// latest change that had it.
+    pub fn of(settings: &Settings, dir: &Path, id: &str, reason: &str) -> Vec<Self> {
         let account = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
         let user = account.map_or_else(|| nix::unistd::getuid().to_string(), |it| it.name);
-        receipts::everything(&settings.folders).find_map(|report| {
-            let named = |it: &Objection| it.id == id || it.finding().is_some_and(|it| it.id == id);
-            let objection = Objection::all(&report, report.findings.iter()).find(named)?;
+        let named = |report: Report| {
+            let is_named =
+                |it: &Objection| it.id == id || it.finding().is_some_and(|it| it.id == id);
+            let objection = Objection::all(&report, report.findings.iter()).find(is_named)?;
             Some(Self {
                 subject: objection.describe(),
                 id: objection.id,
@@ -100,12 +105,36 @@ impl Dismissal {
                 user: user.clone(),
                 reason: reason.to_owned(),
             })
-        })
+        };
+        let mut found = Vec::from_iter(receipts::everything(&settings.folders).filter_map(named));
+        if let Some(printed) = found.iter().position(|it| it.id == id) {
+            return vec![found.swap_remove(printed)];
+        }
+        let Ok(repo) = Repository::open(dir) else { return Vec::new() };
+        let (root, contents) = (repo.root().to_string_lossy().into_owned(), contents_in(&repo));
+        let is_at_hand = |it: &Self| it.change.after.is_some_and(|it| contents.contains(&it));
+        let (mut meant, others): (Vec<_>, Vec<_>) = found.into_iter().partition(is_at_hand);
+        if meant.is_empty() {
+            meant
+                .extend(others.into_iter().find(|it| it.change.repository.as_ref() == Some(&root)));
+        }
+        // Two clones with the same content share a receipt.
+        meant.iter_mut().for_each(|it| it.change.repository = Some(root.clone()));
+        meant
     }
 
     pub fn record(&self, settings: &Settings) -> io::Result<()> {
         Shelf::new(&settings.folders, DISMISSALS).put(&self.id, self)
     }
+}
+
+/// The contents of the work tree, of the index and of the newest unpushed commits.
+fn contents_in(repo: &Repository) -> Vec<ContentId> {
+    let work = [Scope::Uncommitted, Scope::Staged].map(|scope| repo.change(&scope, &options()));
+    let list = ["rev-list", "--max-count=50", "HEAD", "--not", "--remotes", "--"];
+    let unpushed = repo.query(&list).ok().flatten().unwrap_or_default();
+    let commits = unpushed.lines().chain(["HEAD"]).flat_map(|it| repo.content_of(Some(it)));
+    work.iter().flatten().map(|change| change.contents().1).chain(commits).collect()
 }
 
 /// A dismissal made before the organisation forbade them no longer counts.

@@ -20,7 +20,7 @@ pub use agent::ToolCall;
 
 use crate::Request;
 use crate::report::{Kind, Reason, Report};
-use crate::settings::Settings;
+use crate::settings::{Folders, Settings};
 
 /// The time that a gate's reviews get, unless its command says otherwise.
 pub const USUAL_SECONDS: u32 = 540;
@@ -81,11 +81,18 @@ impl Strictness {
 /// has none.
 pub fn team_in(dir: &Path) -> Result<(Team, Vec<String>), Error> {
     let open = || Repository::open(Repository::open(dir)?.root());
-    match open().and_then(|repo| repo.change(&Scope::Unpushed, &Options::default())) {
+    match open().and_then(|repo| repo.change(&Scope::Unpushed, &options())) {
         Ok(change) => Ok((change.team().clone(), change.warnings().into())),
         Err(Error::NoRepository { .. }) => Ok(Default::default()),
         Err(error) => Err(error),
     }
+}
+
+/// With the state folder, where a remote's answers are remembered.
+fn options() -> Options {
+    let mut options = Options::default();
+    options.state_dir = Folders::of(&std::env::vars_os().collect()).ok().map(|it| it.state);
+    options
 }
 
 /// One passage through a gate.

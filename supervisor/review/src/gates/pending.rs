@@ -1,12 +1,18 @@
 //! Looks up, in the repository, what a command line is about to commit or push.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use oqx_snapshot::{Destination, Error, Options, Repository, Scope, Staging, Step};
+use oqx_snapshot::{Destination, Error, Repository, Scope, Staging, Step, Witness};
 
+use super::options;
 use super::push::{Update, resolve};
-use super::shell::{Commit, Push, Refspec, Staged, Word};
+use super::shell::{Commit, Message, Push, Refspec, Staged, Word};
+
+/// The push gate refuses a longer message.
+const LONGEST_MESSAGE: u64 = 8 << 20;
 
 pub(super) enum Obstacle {
     /// Why the content cannot be known before the line runs.
@@ -49,6 +55,17 @@ pub(super) fn scope(repo: &Repository, start: &Path, commit: &Commit) -> Result<
         steps.push(step);
     }
     Ok(Scope::Pending { steps, amend: commit.amend })
+}
+
+/// A file that cannot be read is yet to be written by the line, or makes git fail.
+pub(super) fn message(start: &Path, message: &Message) -> Vec<u8> {
+    let mut text = message.texts.join("\n\n").into_bytes();
+    let files = message.files.iter().map(|file| start.join(&message.dir).join(file));
+    for file in files.filter(|file| file.is_file()).flat_map(File::open) {
+        text.push(b'\n');
+        _ = file.take(LONGEST_MESSAGE).read_to_end(&mut text);
+    }
+    text
 }
 
 fn is_in(repo: &Repository, dir: &Path) -> Result<bool, Obstacle> {
@@ -125,11 +142,12 @@ pub(super) fn updates(
             remote: Some(remote.clone()),
             branch: Some(there.into()),
             replaces: resolve(repo, &format!("refs/remotes/{remote}/{there}"), "commit")?,
+            witness: Witness::Remote,
         };
         let (object, pending) = match made.as_ref().filter(|_| is_head) {
             Some((made, scope)) => (
                 resolve(repo, if made.amend { "HEAD^" } else { "HEAD" }, "commit")?,
-                Some(repo.change(scope, &Options::default())?.contents().1),
+                Some(repo.change(scope, &options())?.contents().1),
             ),
             None => {
                 let unknown = || Obstacle::Unknown(format!("{name:?} is not a commit yet"));

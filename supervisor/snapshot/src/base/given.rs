@@ -159,6 +159,11 @@ impl Finder<'_> {
                      compare with, as in `--base main`, and oqx fetches it"
                 )
             }
+            None if self.published.local_defaults().next().is_some() => {
+                "this is the default branch, and there is no remote to compare it with; name a \
+                 base with --base, or use --commit or --all"
+                    .into()
+            }
             None => "there is no upstream, remote default, main or master branch to compare with; \
                      name one with --base, or use --commit or --all"
                 .into(),

@@ -1,7 +1,9 @@
 //! From a scope to the two sides that it means.
 
 mod given;
+mod protections;
 mod unpushed;
+mod witness;
 
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +57,7 @@ pub(crate) struct Finder<'a> {
     /// It can also read whatever the mirrors hold.
     pub(crate) repo: Repository,
     pub(crate) mirrors: Vec<Mirror>,
+    pub(crate) warnings: Vec<String>,
     options: &'a Options,
     published: Published,
     /// The remotes' default branches, the team's own first.
@@ -66,19 +69,35 @@ impl<'a> Finder<'a> {
     pub(crate) fn new(repo: Repository, options: &'a Options) -> Result<Self, Error> {
         let (published, head) = (Published::read(&repo)?, repo.git.resolve("HEAD", "commit")?);
         let defaults = published.remote_defaults();
-        Ok(Self { repo, mirrors: Vec::new(), options, published, defaults, head })
+        Ok(Self {
+            repo,
+            mirrors: Vec::new(),
+            warnings: Vec::new(),
+            options,
+            published,
+            defaults,
+            head,
+        })
     }
 
     pub(crate) fn sides(&mut self, scope: &Scope) -> Result<Sides, Error> {
+        let mut sides = self.bare_sides(scope)?;
+        self.protect(&mut sides.settings, scope)?;
+        Ok(sides)
+    }
+
+    fn bare_sides(&mut self, scope: &Scope) -> Result<Sides, Error> {
         match scope {
             Scope::Default => self.unpushed_or_first_push(),
             Scope::Unpushed => self.unpushed(),
             Scope::Push { object, to } => self.push(object.as_deref(), to),
             Scope::Base(name) => self.since(name, self.head.clone()),
-            Scope::Uncommitted | Scope::Staged => self.at_head(),
+            Scope::Uncommitted => self.at_head(),
+            Scope::Staged => self.next_commit(),
+            Scope::Message { .. } => Ok(Sides { tip: self.head.clone(), ..self.at_head()? }),
             Scope::Pending { amend, .. } => match self.head.as_deref().filter(|_| *amend) {
                 Some(head) => self.on(self.parents(head, "HEAD")?.0, None),
-                None => self.at_head(),
+                None => self.next_commit(),
             },
             Scope::Commit(name) => {
                 let commit = self.repo.git.commit(name)?;
@@ -105,21 +124,17 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// A clone of one branch cannot know what the default branch protects.
-    pub(crate) fn warning(&self) -> Option<String> {
-        let remote = self.published.home();
-        let fetched = self.repo.config.get(&format!("remote.{remote}.fetch"))?;
-        (self.defaults.is_empty() && !fetched.contains('*')).then(|| {
-            format!(
-                "this clone lacks the default branch, so that branch's .oqx.toml does not apply; run \
-                 `git remote set-branches {remote} '*' && git fetch {remote}`"
-            )
-        })
+    fn next_commit(&self) -> Result<Sides, Error> {
+        self.concluding_merge()?.map_or_else(|| self.at_head(), Ok)
     }
 
     fn at_head(&self) -> Result<Sides, Error> {
         let reason = if self.head.is_some() { "the last commit" } else { "there is no commit yet" };
-        self.on(Base::new(self.head.clone(), "HEAD", reason), None)
+        let mut sides = self.on(Base::new(self.head.clone(), "HEAD", reason), None)?;
+        sides.settings.is_first = self.head.is_none()
+            && self.published.is_nothing()
+            && sides.settings.defaults.is_empty();
+        Ok(sides)
     }
 
     /// The sides for a base that may not be published itself, and the commits up to `tip`, if any.
@@ -174,10 +189,15 @@ impl<'a> Finder<'a> {
             let fork = fork_of(published.as_deref())?;
             let holds_change = published.as_ref() != Some(&default.tip) && fork_of(tip)? != fork;
             let is_published = has_remote_default || self.published.is_nothing();
-            let is_trusted = is_published && !holds_change;
-            defaults.push(DefaultBranch { tip: default.tip.clone(), fork, is_trusted });
+            let tip = default.tip.clone();
+            defaults.push(DefaultBranch { tip, fork, is_published, holds_change });
         }
         let unpublished = start.filter(|start| Some(*start) != published.as_deref());
-        Ok(Sources { unpublished: unpublished.map(String::from), published, defaults })
+        Ok(Sources {
+            unpublished: unpublished.map(String::from),
+            published,
+            defaults,
+            ..Sources::default()
+        })
     }
 }

@@ -1,8 +1,8 @@
 //! The base of a push, which is also that of a review with no scope.
 
 use super::{Base, Finder, Sides, Span};
-use crate::Error;
 use crate::published::{Destination, Target};
+use crate::{Error, Scope};
 
 const UPSTREAM: &str = "the upstream branch";
 
@@ -17,21 +17,35 @@ struct Current {
 }
 
 impl Finder<'_> {
-    pub(super) fn push(&self, object: Option<&str>, to: &Destination) -> Result<Sides, Error> {
+    pub(super) fn push(&mut self, object: Option<&str>, to: &Destination) -> Result<Sides, Error> {
         let Some(object) = object else { return self.first_push(None) };
         let tip = self.repo.git.commit(object)?;
-        let mut sides = match self.outgoing(&tip, to, None)? {
+        let mut sides = match self.outgoing(&[&tip], to, None)? {
             Some(sides) => sides,
             None => self.first_push(Some(tip))?,
         };
         sides.span.tip = self.repo.git.resolve(object, "object")?;
+        self.confirm(&mut sides, to)?;
         Ok(sides)
+    }
+
+    /// While published work is being merged in, the sides that the push of that merge will have.
+    pub(super) fn concluding_merge(&self) -> Result<Option<Sides>, Error> {
+        let (Some(head), Some(theirs)) = (&self.head, self.repo.merging()) else { return Ok(None) };
+        let current = self.current()?;
+        if self.published.bases(&self.repo.git, &[&theirs], &current.to)? != [theirs.as_str()] {
+            return Ok(None);
+        }
+        self.outgoing(&[head, &theirs], &current.to, current.upstream.as_ref())
     }
 
     pub(super) fn unpushed(&self) -> Result<Sides, Error> {
         let Some(head) = &self.head else { return self.at_head() };
+        if let Some(sides) = self.concluding_merge()? {
+            return Ok(sides);
+        }
         let current = self.current()?;
-        match self.outgoing(head, &current.to, current.upstream.as_ref())? {
+        match self.outgoing(&[head], &current.to, current.upstream.as_ref())? {
             Some(sides) => Ok(sides),
             None => self.without_remote(head, current),
         }
@@ -60,6 +74,7 @@ impl Finder<'_> {
         }
         targets.extend(self.local_default_beside(self.current()?.name.as_deref()));
         let mut sides = self.merged_into(&targets, head)?;
+        self.protect(&mut sides.settings, &Scope::Default)?;
         sides.base.reason += ", as there is nothing to push";
         Ok(Some(sides))
     }
@@ -73,7 +88,7 @@ impl Finder<'_> {
                 None => Ok(Some(commit.into())),
             };
         }
-        let bases = self.published.bases(&self.repo.git, commit, &self.current()?.to)?;
+        let bases = self.published.bases(&self.repo.git, &[commit], &self.current()?.to)?;
         Ok(bases.into_iter().next().or(self.defaults.is_empty().then(|| commit.into())))
     }
 
@@ -81,26 +96,30 @@ impl Finder<'_> {
         self.published.local_defaults().find(|default| Some(default.name.as_str()) != branch)
     }
 
-    /// `None` if the remote has nothing of this history.
+    /// `None` if the remote has nothing of this history. `tips` has a second commit during a merge.
     fn outgoing(
         &self,
-        tip: &str,
+        tips: &[&str],
         to: &Destination,
         upstream: Option<&Target>,
     ) -> Result<Option<Sides>, Error> {
-        let bases = self.published.bases(&self.repo.git, tip, to)?;
+        let bases = self.published.bases(&self.repo.git, tips, to)?;
+        let tip = tips[0];
         let Some(commit) = bases.first() else { return Ok(None) };
         Ok(Some(Sides {
             base: self.named(commit, upstream)?,
             tip: Some(tip.into()),
-            settings: self.sources(Some(commit.clone()), None, Some(tip))?,
+            settings: self.sources(Some(commit.clone()), None, tips.last().copied())?,
             span: Span { tip: Some(tip.into()), published: bases },
             last_resort: None,
         }))
     }
 
     fn first_push(&self, tip: Option<String>) -> Result<Sides, Error> {
-        self.whole_history(Base::new(None, "", "no remote has any of this history"), tip)
+        let base = Base::new(None, "", "no remote has any of this history");
+        let mut sides = self.whole_history(base, tip)?;
+        sides.settings.is_first = self.published.is_nothing() && !self.repo.is_shallow;
+        Ok(sides)
     }
 
     fn without_remote(&self, head: &str, current: Current) -> Result<Sides, Error> {
@@ -144,12 +163,16 @@ impl Finder<'_> {
         let remote = field(0).filter(|remote| *remote != ".").unwrap_or(self.published.home());
         let pushed_as = field(1).and_then(|it| it.strip_prefix(&format!("refs/remotes/{remote}/")));
         let branch = Some(pushed_as.unwrap_or(name).into());
-        let upstream = field(2).map(|it| git.resolve(it, "commit")).transpose()?.flatten();
+        let tip_of = |name| match self.published.tip_of(name) {
+            Some(tip) => Ok(Some(tip.to_owned())),
+            None => git.resolve(name, "commit"),
+        };
+        let upstream = field(2).map(tip_of).transpose()?.flatten();
         let upstream = upstream.zip(field(3));
         Ok(Current {
             name: Some(name.into()),
             upstream: upstream.map(|(tip, name)| Target { tip, name: name.into(), role: UPSTREAM }),
-            to: Destination { remote: Some(remote.into()), branch, replaces: None },
+            to: Destination { remote: Some(remote.into()), branch, ..Destination::default() },
         })
     }
 }

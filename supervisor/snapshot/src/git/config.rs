@@ -33,9 +33,20 @@ impl Config {
 
     /// The first of these remotes that exists, or else any remote.
     pub(crate) fn remote(&self, preferred: &[&str]) -> Option<&str> {
-        let remotes = || self.remotes_with(".url");
+        let remotes = || self.remotes();
         let found = preferred.iter().find_map(|name| remotes().find(|remote| remote == name));
         found.or_else(|| remotes().next())
+    }
+
+    pub(crate) fn remotes(&self) -> impl Iterator<Item = &str> {
+        self.remotes_with(".url")
+    }
+
+    /// Whether a fetch from the remote brings only some branches that are named one by one.
+    pub(crate) fn fetches_few(&self, remote: &str) -> bool {
+        let key = format!("remote.{remote}.fetch");
+        let mut refspecs = self.0.iter().filter(|(name, _)| *name == key).peekable();
+        refspecs.peek().is_some() && refspecs.all(|(_, refspec)| !refspec.contains("refs/heads/*"))
     }
 
     /// Whether objects may be missing on purpose.

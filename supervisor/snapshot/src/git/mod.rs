@@ -95,7 +95,7 @@ impl Git {
         let mut words = args.iter().map(|word| word.as_ref().to_string_lossy());
         let name = words.find(|word| !word.starts_with('-')).unwrap_or_default();
         // Its helpers can then be ended with it. But only the terminal's own group may prompt.
-        if name == "fetch" && File::open("/dev/tty").is_err() {
+        if ["fetch", "ls-remote"].contains(&&*name) && File::open("/dev/tty").is_err() {
             command.process_group(0);
         }
         Process::start(command, name.into(), self.cancel.clone())

@@ -26,14 +26,7 @@ pub(super) fn search(
             return Ok(None);
         }
         let (headers, message) = object.split_once_str("\n\n").unwrap_or((&object, b""));
-        let path = RepoPath::new(format!("({kind} message)"));
-        let marks = redactor.redact_file(path.as_bytes(), message).marks;
-        // An author's name can be a token that was pasted into the wrong prompt.
-        let marks = marks.into_iter().chain(redactor.redact_known(headers).marks);
-        for mark in marks.filter(|mark| mark.certainty.severity().is_some()) {
-            let trace = Trace::InMessage(redaction(&path, Place::Text, &mark));
-            found.push(Buried { commit: id.into(), trace });
-        }
+        found.extend(in_one(redactor, id, &kind, (headers, message)));
         let target = headers.lines().next().and_then(|line| line.strip_prefix(b"object "));
         Ok(target.map(|id| id.to_str_lossy().into_owned()))
     };
@@ -45,6 +38,21 @@ pub(super) fn search(
         search(&commit.to_str_lossy(), "commit")?;
     }
     Ok(found)
+}
+
+pub(super) fn in_one(
+    redactor: &Redactor,
+    id: &str,
+    kind: &str,
+    (headers, message): (&[u8], &[u8]),
+) -> Vec<Buried> {
+    let path = RepoPath::new(format!("({kind} message)"));
+    let marks = redactor.redact_file(path.as_bytes(), message).marks;
+    // An author's name can be a token that was pasted into the wrong prompt.
+    let marks = marks.into_iter().chain(redactor.redact_known(headers).marks);
+    let secrets = marks.filter(|mark| mark.certainty.severity().is_some());
+    let trace = |mark| Trace::InMessage(redaction(&path, Place::Text, &mark));
+    secrets.map(|mark| Buried { commit: id.into(), trace: trace(mark) }).collect()
 }
 
 /// Asks `git cat-file --batch` for an object, and gives its type and size. Its bytes come next.

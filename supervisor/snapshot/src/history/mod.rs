@@ -9,7 +9,7 @@ pub use found::{Buried, Trace};
 
 use crate::limits::{FILE_BYTES, REDACTIONS};
 use crate::parallel::in_order;
-use crate::{Change, Error};
+use crate::{Change, Error, Scope};
 use edits::{Edit, Edits};
 use search::Searcher;
 
@@ -18,6 +18,9 @@ impl Change {
     /// the change ends in the work tree, it searches what is staged and differs from that too.
     #[doc(hidden)]
     pub fn buried(&self) -> Result<Vec<Buried>, Error> {
+        if let Scope::Message { kind, text } = &self.scope {
+            return Ok(messages::in_one(self.redactor(), "the command", kind, (b"", text)));
+        }
         let (git, span) = (&self.repository.git, self.span());
         let (mut edits, mut found) = (Edits::new(self), Vec::new());
         if let Some(tip) = span.tip.as_ref().filter(|tip| !span.published.contains(tip)) {

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use oqx_review::Request;
+use oqx_review::gates::install::upload_lfs_objects;
 use oqx_review::gates::{Decision, Gate, ToolCall, USUAL_SECONDS, within};
 use oqx_review::report::Kind;
 use serde_json::json;
@@ -71,7 +72,18 @@ pub(crate) fn run(args: Args) -> ExitCode {
         (Event::PreCommit, _) => decide(&args, |gate| gate.pre_commit(Path::new("."))),
         (Event::PrePush, Ok(lines)) => {
             let (remote, lines) = push_of(args.remote.clone(), lines);
-            decide(&args, move |gate| gate.pre_push(Path::new("."), remote.as_deref(), &lines))
+            let url = args.url.clone().or_else(|| std::env::var("PRE_COMMIT_REMOTE_URL").ok());
+            let refs = lines.clone();
+            let decision = decide(&args, move |gate| {
+                gate.pre_push(Path::new("."), remote.as_deref(), url.as_deref(), &refs)
+            });
+            match (&decision, args.remote.as_deref().zip(args.url.as_deref())) {
+                (Decision::Pass | Decision::Warn(_), Some((remote, url))) => {
+                    upload_lfs_objects(remote, url, &lines)
+                        .map_or_else(Decision::Block, |()| decision)
+                }
+                (Decision::Block(_), _) | (_, None) => decision,
+            }
         }
         (Event::PreToolUse, Ok(input)) => {
             // Codex leaves a command's own `workdir` out of the event.

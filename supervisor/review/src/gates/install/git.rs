@@ -158,7 +158,7 @@ pub(super) fn plan(
 }
 
 /// The call in a script that oqx wrote and that nobody has added to.
-fn own_call(script: &str, gate: &str) -> Option<Call> {
+pub(super) fn own_call(script: &str, gate: &str) -> Option<Call> {
     let line = script.strip_prefix(HEADER)?.strip_prefix("exec ")?.trim_end();
     Call::in_line(line.strip_suffix(ARGUMENTS)?, gate)
 }
@@ -186,7 +186,7 @@ pub(super) fn exclude(
 }
 
 /// A snapshot's git has its hooks turned off, so it cannot say where they are.
-fn ask(root: &Path, args: &[&str]) -> Option<String> {
+pub(super) fn ask(root: &Path, args: &[&str]) -> Option<String> {
     let mut git = oqx_snapshot::program("git");
     let output = git.current_dir(root).args(args).stdin(Stdio::null()).output().ok()?;
     let text = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;

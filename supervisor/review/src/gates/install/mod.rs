@@ -5,6 +5,7 @@ mod call;
 mod git;
 mod hooks;
 mod json;
+mod lfs;
 mod plan;
 mod reviewers;
 mod servers;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use oqx_snapshot::Repository;
 
 pub use agents::Agent;
+pub use lfs::upload_lfs_objects;
 pub use plan::{Error, Plan};
 pub use survey::{GateState, GateStatus, survey};
 

@@ -1,8 +1,9 @@
 //! Why the review that a person has just run is not the one that a push needs, and what is.
 
-use oqx_snapshot::{ContentId, Error, Options, Repository, Scope};
+use oqx_snapshot::{ContentId, Error, Repository, Scope};
 
 use super::reviews::Outgoing;
+use crate::gates::options;
 use crate::gates::words::shown;
 use crate::receipts;
 use crate::report::Report;
@@ -58,8 +59,8 @@ impl Outgoing<'_> {
         }
         let (theirs, ours) = (&review.change, self.change.base());
         let named = |name: &str, commit: &Option<String>| match commit {
-            Some(commit) => shown(&format!("{name} ({commit:.10})")),
-            None => shown(name),
+            Some(commit) if !commit.starts_with(name) => shown(&format!("{name} ({commit:.10})")),
+            Some(_) | None => shown(name),
         };
         format!(
             "began at {}, but this push adds all that came after {}",
@@ -82,7 +83,7 @@ impl Outgoing<'_> {
 
 /// The work tree's content and the files that set it apart, if `HEAD` has the pushed content.
 fn uncommitted(repo: &Repository, pushed: ContentId) -> Option<(ContentId, String)> {
-    let work = repo.change(&Scope::Uncommitted, &Options::default()).ok()?;
+    let work = repo.change(&Scope::Uncommitted, &options()).ok()?;
     let (head, content) = work.contents();
     (head == pushed && content != pushed).then(|| (content, work.describe_files()))
 }

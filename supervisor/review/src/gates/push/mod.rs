@@ -7,10 +7,10 @@ mod reviews;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use oqx_snapshot::{ContentId, Destination, Error, Options, Repository, Scope};
+use oqx_snapshot::{ContentId, Destination, Error, Repository, Scope, Witness};
 
 use super::words::{self, shown};
-use super::{Decision, Gate};
+use super::{Decision, Gate, options};
 use crate::receipts;
 use crate::report::{Kind, Report};
 use crate::settings::Settings;
@@ -28,7 +28,13 @@ pub(super) struct Update {
 
 impl Gate<'_> {
     /// Git's `pre-push` hook, given the lines that git writes to it.
-    pub fn pre_push(&self, dir: &Path, remote: Option<&str>, lines: &str) -> Decision {
+    pub fn pre_push(
+        &self,
+        dir: &Path,
+        remote: Option<&str>,
+        url: Option<&str>,
+        lines: &str,
+    ) -> Decision {
         let mut updates = Vec::new();
         let is_id =
             |id: &str| [40, 64].contains(&id.len()) && id.bytes().all(|it| it.is_ascii_hexdigit());
@@ -41,6 +47,7 @@ impl Gate<'_> {
                         remote: remote.map(String::from),
                         branch: name.strip_prefix("refs/heads/").map(String::from),
                         replaces: unless_zero(old),
+                        witness: url.map_or(Witness::Remote, |url| Witness::Url(url.into())),
                     };
                     let update =
                         |new| Update { name: name.into(), object: Some(new), to, pending: None };
@@ -94,11 +101,14 @@ impl Gate<'_> {
             return Ok(Decision::refusal(self.stops_pushes(repo.root()), said));
         }
         let scope = Scope::Push { object: update.object.clone(), to: update.to.clone() };
-        let scan = self.run(Kind::Scan, repo.root().into(), scope.clone());
+        let scan = self.run(Kind::Scan, repo.root().into(), scope);
         if let Some(why) = self.stop_for(settings, &scan) {
-            return Ok(Decision::Block(format!("oqx: the push of {name} is stopped.\n{why}")));
+            let stopped = Decision::Block(format!("oqx: the push of {name} is stopped.\n{why}"));
+            return Ok(stopped.and(words::warnings(&scan)));
         }
-        let change = repo.change(&scope, &Options::default())?;
+        // Reviews take their base from the tracking refs, so the look-up must too.
+        let to = Destination { witness: Witness::TrackingRefs, ..update.to.clone() };
+        let change = repo.change(&Scope::Push { object: update.object.clone(), to }, &options())?;
         let (end, block_on) = (update.pending.unwrap_or(change.contents().1), scan.block_on);
         let outgoing = Outgoing { gate: self, settings, repo, update, change, end, block_on };
         let (decision, mut reports) = outgoing.look_up()?;
@@ -109,7 +119,7 @@ impl Gate<'_> {
     }
 
     /// Why the scan stops the push. Nothing comes after this gate, so no failure is forgiven.
-    fn stop_for(&self, settings: &Settings, scan: &Report) -> Option<String> {
+    pub(super) fn stop_for(&self, settings: &Settings, scan: &Report) -> Option<String> {
         let (Decision::Warn(mut why) | Decision::Block(mut why)) = self.ruling(scan) else {
             return None;
         };

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use oqx_snapshot::{Change, ContentId, Error, Repository, Severity};
 
-use super::Update;
 use super::chain::{self, Chain, Link};
+use super::{Update, resolve};
 use crate::gates::words::shown;
 use crate::gates::{Decision, Gate};
 use crate::receipts;
@@ -45,10 +45,33 @@ impl Outgoing<'_> {
                 None => {}
             }
         }
+        let base = self.change.base().commit.as_deref();
+        if let Some(base) = base.filter(|_| unbroken.is_none()) {
+            let starts = self.starts_under(base)?.into_iter();
+            unbroken = starts.filter_map(|start| self.follow(start)).find(|it| !it.0.is_block());
+        }
         match unbroken {
             Some((decision, reviews)) => Ok((decision.and(self.known_to_be_blocked()), reviews)),
             None => Ok((self.missing()?, Vec::new())),
         }
+    }
+
+    /// Where those reviews of the pushed content begin that cover more than the push.
+    fn starts_under(&self, base: &str) -> Result<Vec<ContentId>, Error> {
+        let mut starts = Vec::new();
+        for review in self.reviews_ending_at(self.end) {
+            let (Some(commit), Some(before)) = (review.change.base_commit, review.change.before)
+            else {
+                continue;
+            };
+            if let Some(commit) = resolve(self.repo, &commit, "commit")?
+                && self.repo.query(&["merge-base", "--is-ancestor", &commit, base])?.is_some()
+                && before != self.end
+            {
+                starts.push(before);
+            }
+        }
+        Ok(starts)
     }
 
     /// What the reviews from `start` to the end come to, if there is a chain of them.

@@ -6,7 +6,8 @@ use oqx_snapshot::Staging;
 
 use super::options::{self, Parsed, lists};
 use super::walk::Walk;
-use super::{Act, Commit, Intent, Push, Refspec, Staged, Word, mentions};
+use super::word::Idiom;
+use super::{Act, Commit, Intent, Message, Push, Refspec, Staged, Word, mentions};
 
 /// Subcommands that leave the work tree, the index and the branches as they are.
 const READS: &str = "blame cat-file check-attr check-ignore cherry count-objects describe diff \
@@ -83,7 +84,14 @@ impl Walk<'_> {
         };
         let followed = match name {
             "commit" => options::COMMIT.parse(args).and_then(|parsed| self.commit(&call, parsed)),
-            "push" => options::PUSH.parse(args).and_then(|parsed| self.push(&call, &parsed)),
+            "push" => {
+                let args = self.with_head_for_branch(&call, args);
+                options::PUSH.parse(&args).and_then(|parsed| self.push(&call, &parsed))
+            }
+            "tag" => {
+                options::TAG.parse(args).iter().for_each(|it| self.message("tag", &call, it));
+                self.other_subcommand(name, args)
+            }
             "add" | "stage" => options::ADD.parse(args).and_then(|parsed| self.add(&call, parsed)),
             "rm" => options::REMOVE.parse(args).and_then(|parsed| self.remove(&call, parsed)),
             _ if lists(READS, name) => Ok(()),
@@ -94,6 +102,19 @@ impl Walk<'_> {
             self.intents.extend(Act::named(name).map(|act| Intent::Unknown(act, why.clone())));
             self.state.doubt(why);
         }
+    }
+
+    /// As a refspec, the name of the branch that is checked out here means the same as `HEAD`.
+    fn with_head_for_branch(&self, call: &Call, args: &[Word]) -> Vec<Word> {
+        let is_head = |arg: &Word| arg.idiom == Some(Idiom::Branch) && call.dir == self.state.dir;
+        args.iter()
+            .map(|arg| if is_head(arg) { Word::plain("HEAD") } else { arg.clone() })
+            .collect()
+    }
+
+    fn message(&mut self, kind: &'static str, call: &Call, parsed: &Parsed) {
+        let message = Message::of(kind, call.dir.clone().unwrap_or_default(), parsed, self.line);
+        self.intents.extend(message.map(Intent::Message));
     }
 
     fn other_subcommand(&mut self, name: &str, args: &[Word]) -> Result<(), String> {
@@ -182,7 +203,11 @@ impl Walk<'_> {
     fn commit(&mut self, call: &Call, parsed: Parsed) -> Result<(), String> {
         let has_paths = !parsed.operands.is_empty();
         let message_alone = parsed.has("o only") && !has_paths;
-        if message_alone || parsed.has("dry-run h help long porcelain short") {
+        if parsed.has("dry-run h help long porcelain short") {
+            return Ok(());
+        }
+        self.message("commit", call, &parsed);
+        if message_alone {
             return Ok(());
         }
         let (dir, amend) = (self.place(call)?, parsed.has("amend"));

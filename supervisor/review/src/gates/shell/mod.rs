@@ -5,6 +5,7 @@
 
 mod git;
 mod mentions;
+mod message;
 mod options;
 mod programs;
 mod state;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 use oqx_snapshot::Staging;
 
 pub(super) use mentions::{concerns_git, unreadable};
+pub(super) use message::Message;
 pub(super) use word::Word;
 
 /// Something on a line that a gate has to look at. Its folders are relative to the one that the
@@ -26,6 +28,7 @@ pub(super) use word::Word;
 pub(super) enum Intent {
     Commit(Commit),
     Push(Push),
+    Message(Message),
     /// It commits or pushes, and what cannot be known beforehand, for this reason.
     Unknown(Act, String),
     /// It might commit or push, for this reason.
@@ -91,6 +94,8 @@ pub(super) struct Surroundings<'a> {
     pub(super) home: Option<&'a str>,
     /// Looks up a git alias in a folder. Called only for a subcommand that is not known to be git's.
     pub(super) alias: &'a dyn Fn(&Path, &str) -> Option<String>,
+    /// Looks up the top of the work tree that a folder is in.
+    pub(super) root: &'a dyn Fn(&Path) -> Option<PathBuf>,
 }
 
 pub(super) fn analyse(line: &str, surroundings: &Surroundings) -> Vec<Intent> {

@@ -21,6 +21,12 @@ pub(super) const COMMIT: Syntax = Syntax {
     attached: "S u",
 };
 
+pub(super) const TAG: Syntax = Syntax {
+    flags: "a annotate create-reflog e edit f force no-sign s sign",
+    valued: "F cleanup file local-user m message trailer u",
+    attached: "",
+};
+
 pub(super) const ADD: Syntax = Syntax {
     flags: "A all dry-run f force ignore-errors n u update v verbose",
     valued: "",
@@ -40,6 +46,7 @@ pub(super) const PUSH: Syntax = Syntax {
 
 pub(super) struct Parsed {
     options: Vec<String>,
+    values: Vec<(String, Word)>,
     pub(super) operands: Vec<Word>,
 }
 
@@ -47,13 +54,17 @@ impl Parsed {
     pub(super) fn has(&self, names: &str) -> bool {
         self.options.iter().any(|option| lists(names, option))
     }
+
+    pub(super) fn values(&self, names: &str) -> impl Iterator<Item = &Word> {
+        self.values.iter().filter(move |(name, _)| lists(names, name)).map(|(_, value)| value)
+    }
 }
 
 impl Syntax {
     /// The error says which argument cannot be followed.
     pub(super) fn parse(&self, args: &[Word]) -> Result<Parsed, String> {
         const NOT_KNOWN: &str = "one of git's arguments is not known until the line runs";
-        let mut parsed = Parsed { options: Vec::new(), operands: Vec::new() };
+        let mut parsed = Parsed { options: Vec::new(), values: Vec::new(), operands: Vec::new() };
         let mut args = args.iter();
         while let Some(arg) = args.next() {
             let takes_next = match arg.text.strip_prefix('-') {
@@ -63,13 +74,16 @@ impl Syntax {
                     parsed.operands.push(arg.clone());
                     false
                 }
-                Some(option) => self.option(option, &mut parsed.options).ok_or_else(|| {
+                Some(option) => self.option(option, &mut parsed).ok_or_else(|| {
                     format!("the effect of git's option {:?} is not known beforehand", arg.text)
                 })?,
             };
-            if takes_next && args.next().is_some_and(|value| value.splits || value.glob().is_some())
-            {
-                return Err(NOT_KNOWN.into());
+            if takes_next && let Some(value) = args.next() {
+                if value.splits || value.glob().is_some() {
+                    return Err(NOT_KNOWN.into());
+                }
+                let name = parsed.options.last().cloned().unwrap_or_default();
+                parsed.values.push((name, value.clone()));
             }
         }
         parsed.operands.extend(args.cloned());
@@ -77,10 +91,12 @@ impl Syntax {
     }
 
     /// Notes the options in one argument, less its first dash. True if the next one is a value.
-    fn option(&self, text: &str, found: &mut Vec<String>) -> Option<bool> {
+    fn option(&self, text: &str, parsed: &mut Parsed) -> Option<bool> {
+        let Parsed { options: found, values, .. } = parsed;
         if let Some(long) = text.strip_prefix('-') {
             let name = long.split('=').next().filter(|name| name.len() > 1)?;
             found.push(name.to_owned());
+            values.extend(long.split_once('=').map(|(_, it)| (name.to_owned(), Word::plain(it))));
             let valued = lists(self.valued, name);
             return (valued || lists(self.flags, name)).then_some(valued && name == long);
         }
@@ -88,7 +104,10 @@ impl Syntax {
             let name = letter.to_string();
             let (valued, flag) = (lists(self.valued, &name), lists(self.flags, &name));
             if valued || lists(self.attached, &name) {
-                return Some(valued && at + 1 == text.len());
+                let rest = &text[at + 1..];
+                values.extend((!rest.is_empty()).then(|| (name.clone(), Word::plain(rest))));
+                found.push(name);
+                return Some(valued && rest.is_empty());
             }
             found.push(flag.then_some(name)?);
         }

@@ -1,9 +1,10 @@
 //! What one command does to the state of a line.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use super::mentions::{self, is_git};
 use super::walk::{Hidden, Walk};
+use super::word::Idiom;
 use super::{Act, Intent, Word};
 
 /// Programs that change no file and start no other program, whatever their arguments.
@@ -94,6 +95,16 @@ impl Walk<'_> {
     }
 
     fn change_dir(&mut self, args: &[Word]) {
+        if let [target] = args
+            && target.idiom == Some(Idiom::Root)
+        {
+            let root = self.state.dir.as_deref().and_then(self.surroundings.root);
+            // Without quotes, the shell would split it or take it for a glob.
+            let is_one =
+                |root: &PathBuf| !root.to_string_lossy().contains([' ', '\t', '\n', '*', '?', '[']);
+            self.state.dir = root.filter(|root| !target.splits || is_one(root));
+            return;
+        }
         let target = match args {
             [] => self.surroundings.home,
             [target] => target.literal().filter(|target| !target.starts_with(['-', '+'])),

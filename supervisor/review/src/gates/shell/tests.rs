@@ -14,7 +14,8 @@ fn intents(line: &str) -> Vec<Intent> {
         ];
         aliases.iter().find(|(alias, _)| *alias == name).map(|(_, text)| (*text).to_owned())
     };
-    analyse(line, &Surroundings { home: Some("/home/me"), alias: &alias })
+    let root = |_: &Path| Some("/my work".into());
+    analyse(line, &Surroundings { home: Some("/home/me"), alias: &alias, root: &root })
 }
 
 /// The line's intents in short: folders in angle brackets, and each staging before its commit.
@@ -35,8 +36,9 @@ fn summary(line: &str) -> String {
         }
         Intent::Unknown(act, _) => format!("{act:?}?"),
         Intent::Possible(_) => "?".into(),
+        Intent::Message(_) => String::new(),
     };
-    intents(line).iter().map(short).collect::<Vec<_>>().join("; ")
+    intents(line).iter().map(short).filter(|it| !it.is_empty()).collect::<Vec<_>>().join("; ")
 }
 
 #[track_caller]
@@ -111,6 +113,8 @@ fn the_folder_is_followed() {
         ("cd ~/x && git commit", "commit</home/me/x>"),
         ("(cd a && git commit); git commit", "commit<a>; commit<>"),
         ("{ cd a; }; git commit", "commit<a>"),
+        ("cd \"$(git rev-parse --show-toplevel)\" && git commit", "commit</my work>"),
+        ("cd $(git rev-parse --show-toplevel) && git commit", "Commit?"),
         ("cd a | cat; git commit", "commit<>"),
         ("sh -c 'cd a'; git commit", "commit<>"),
         ("cd $X; cd /b; git commit", "commit</b>"),
@@ -231,6 +235,9 @@ fn a_push_is_read_with_its_refs() {
         ("git -C a push --no-verify -o x up +b:c :d tag v1", "push<a> up(b,v1)+0"),
         ("git push --all --tags o", "push<> o(refs/heads/*,refs/tags/*)+0"),
         ("git switch -c n && git commit && git push -u o n", "commit<>; push<> o(HEAD)+1"),
+        ("git push o $(git branch --show-current)", "push<> o(HEAD)+0"),
+        ("git push -u o \"$(git rev-parse --abbrev-ref HEAD)\"", "push<> o(HEAD)+0"),
+        ("git -C a push o $(git branch --show-current)", "Push?"),
         ("git pull --rebase && git push", "Push?"),
         ("git push o \"$B\"", "Push?"),
     ]);
@@ -240,7 +247,7 @@ fn a_push_is_read_with_its_refs() {
 fn gits_own_subcommands_cost_no_look_up() {
     let alias = |_: &Path, name: &str| panic!("looked up {name}");
     let line = "git status && git diff; git log | head; git fetch; git rebase main; git add .";
-    assert_eq!(analyse(line, &Surroundings { home: None, alias: &alias }), []);
+    assert_eq!(analyse(line, &Surroundings { home: None, alias: &alias, root: &|_| None }), []);
 }
 
 proptest! {

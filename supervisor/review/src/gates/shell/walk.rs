@@ -11,7 +11,7 @@ use brush_parser::ast::{
 use brush_parser::{Parser, ParserOptions};
 
 use super::state::State;
-use super::word::Embedded;
+use super::word::{Embedded, Idiom};
 use super::{Act, Intent, Surroundings, Word, mentions, unreadable};
 
 /// The parser recurses, and a hook that crashes lets the command through.
@@ -274,7 +274,9 @@ impl<'a> Walk<'a> {
     }
 
     fn word(&mut self, source: &str) -> Word {
-        Word::document(source).unwrap_or_else(|| self.expand(source, false))
+        let mut word = Word::document(source).unwrap_or_else(|| self.expand(source, false));
+        word.idiom = Idiom::of(source);
+        word
     }
 
     /// In a here-document, quotes are ordinary characters.

@@ -16,6 +16,25 @@ pub(in crate::gates) struct Word {
     globs: bool,
     /// It may turn into any number of arguments, which could be options.
     pub(super) splits: bool,
+    pub(super) idiom: Option<Idiom>,
+}
+
+/// A word that only asks git for one well-known thing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Idiom {
+    Branch,
+    Root,
+}
+
+impl Idiom {
+    pub(super) fn of(source: &str) -> Option<Self> {
+        let quoted = source.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        match quoted.unwrap_or(source).strip_prefix("$(git ")?.strip_suffix(')')? {
+            "branch --show-current" | "rev-parse --abbrev-ref HEAD" => Some(Self::Branch),
+            "rev-parse --show-toplevel" => Some(Self::Root),
+            _ => None,
+        }
+    }
 }
 
 impl Word {

@@ -1,0 +1,37 @@
+//! Git LFS uploads from the `pre-push` hook, and cannot install its own where oqx's is.
+
+use std::io::{Seek, Write};
+use std::path::Path;
+use std::process::Command;
+
+use super::git::{ask, own_call};
+
+/// Does what LFS's hook would, if the hook here is the one that oqx wrote and there are objects to
+/// upload. The error says why the push must stop.
+pub fn upload_lfs_objects(remote: &str, url: &str, lines: &str) -> Result<(), String> {
+    let here = Path::new(".");
+    let path = |args: &[&str]| ask(here, &[&["rev-parse"], args].concat()).unwrap_or_default();
+    let storage = ask(here, &["config", "--get", "lfs.storage"]).unwrap_or_else(|| "lfs".into());
+    if !Path::new(&path(&["--git-common-dir"])).join(storage).join("objects").is_dir() {
+        return Ok(());
+    }
+    let hook = std::fs::read_to_string(path(&["--git-path", "hooks/pre-push"])).unwrap_or_default();
+    if own_call(&hook, "pre-push").is_none() {
+        return Ok(());
+    }
+    let upload = || {
+        let mut input = tempfile::tempfile()?;
+        input.write_all(lines.as_bytes())?;
+        input.rewind()?;
+        Command::new("git").args(["lfs", "pre-push", remote, url]).stdin(input).status()
+    };
+    let cause = match upload() {
+        Ok(status) if status.success() => return Ok(()),
+        Ok(status) => status.to_string(),
+        Err(error) => error.to_string(),
+    };
+    Err(format!(
+        "oqx: the push is stopped, as it would send Git LFS pointers without their files: `git lfs \
+         pre-push` failed ({cause}). If git-lfs is not installed, install it."
+    ))
+}
