@@ -71,3 +71,11 @@ fn instructions_saved_on_windows_read_like_clean_ones() {
     let texts = ["Be brief.\nBe kind.\n", "\u{feff}Be brief.\r\nBe kind.\r\n", "Be long.\n"];
     assert_eq!(texts.map(cached), [false, true, false]);
 }
+
+#[test]
+fn a_home_that_cannot_be_written_to_has_a_cure() {
+    let world = super::scripted(&super::answering(&super::answer(&[])));
+    world.write("home/.local", "a file where a folder should be");
+    super::review(&world).run().exits(2).says("set XDG_STATE_HOME");
+    super::review(&world).env("XDG_STATE_HOME", world.path("state")).run().exits(0);
+}

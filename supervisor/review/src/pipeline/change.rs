@@ -127,7 +127,11 @@ impl Run<'_> {
     ) -> Result<(Workspace, Snapshot), Reason> {
         let state = &settings.folders.state;
         let workspace = Workspace::create(state).map_err(|error| {
-            let message = format!("cannot make a snapshot in {}: {error}", state.display());
+            let message = format!(
+                "cannot make a snapshot in {}: {error}; set XDG_STATE_HOME to a folder that you can \
+                 write to",
+                state.display()
+            );
             Reason::new(Code::LaunchFailed, message)
         })?;
         let folder = workspace.snapshot_folder();
