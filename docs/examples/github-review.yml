@@ -47,7 +47,9 @@ jobs:
       - name: Fetch the pull request as git objects
         env:
           GH_TOKEN: ${{ github.token }}
+          DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         run: |
+          git remote set-head origin "$DEFAULT_BRANCH"
           git -c credential.helper='!gh auth git-credential' \
             fetch --no-tags --no-recurse-submodules origin "$HEAD_SHA"
 

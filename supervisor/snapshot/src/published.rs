@@ -245,6 +245,9 @@ pub(crate) fn newest_of(
     if known.is_empty() && ids.is_empty() {
         return Ok(Vec::new());
     }
+    if known.iter().any(|known| known == tip) {
+        return Ok(vec![tip.into()]);
+    }
     let mut args = vec!["rev-list", "--boundary", tip, "--ignore-missing", "--stdin", "--not"];
     args.extend(known.iter().map(String::as_str).chain(["--"]));
     let input = ids.iter().flat_map(|id| format!("^{id}\n").into_bytes()).collect();

@@ -67,7 +67,11 @@ pub(crate) struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub(crate) fn new(repo: Repository, options: &'a Options) -> Result<Self, Error> {
-        let (published, head) = (Published::read(&repo)?, repo.git.resolve("HEAD", "commit")?);
+        let (published, head) = std::thread::scope(|threads| {
+            let head = threads.spawn(|| repo.git.resolve("HEAD", "commit"));
+            (Published::read(&repo), head.join().expect("asking git does not panic"))
+        });
+        let (published, head) = (published?, head?);
         let defaults = published.remote_defaults();
         Ok(Self {
             repo,
