@@ -24,7 +24,7 @@ const NAMES: [&str; 9] = [
 const PLANT: &str = "/../$planted";
 /// Fields that describe a release, in which anything may be left out.
 const DESCRIPTIVE: &str = "funding license engines os cpu libc conditions peerDependenciesMeta \
-    transitivePeerDependencies description extras python markers optional";
+    transitivePeerDependencies description extras python markers optional svg plotly";
 
 fuzz_target!(|input: &[u8]| {
     let Some((&choice, sides)) = input.split_first() else { return };

@@ -6,6 +6,7 @@
 
 mod lock;
 mod notebook;
+mod picture;
 #[cfg(test)]
 mod tests;
 mod tree;

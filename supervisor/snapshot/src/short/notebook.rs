@@ -6,21 +6,18 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 
+use super::picture::{is_picture, is_series};
 use super::tree::{Node, Value, json, word};
-use super::{MARKER, Sides, is_base64, readable, row};
+use super::{MARKER, Sides, readable, row};
 use crate::diff::{Comparison, Text};
 use crate::limits::HUNK_LINES;
 use crate::{Cancel, ContentId, Hidden, Line, LineKind};
 
-/// The kinds of picture that can hold no script, and how each starts in Base64.
-const PICTURES: [(&str, &str); 4] = [
-    ("image/png", "iVBORw0KGg"),
-    ("image/jpeg", "/9j/"),
-    ("image/gif", "R0lGOD"),
-    ("image/webp", "UklGR"),
-];
+const PLOTLY: &str = "application/vnd.plotly.v1+json";
 /// A longer key is not repeated on a row for each line below it.
 const LONGEST_LABEL: usize = 60;
+/// How far a figure is taken apart, so that a new title does not bring its whole theme along.
+const FIGURE_LEVELS: usize = 2;
 
 pub(super) fn rows(sides: Sides, cancel: &Cancel) -> Option<Vec<Vec<Line>>> {
     let (old, new) = (Layout::of(sides.old)?, Layout::of(sides.new)?);
@@ -87,6 +84,24 @@ impl<'a> Both<'a> {
         let pairs = plain.iter().zip(shown);
         let pairs = pairs.map(|((_, plain), (key, shown))| (key.as_str(), Self { plain, shown }));
         has_same_keys.then(|| pairs.collect())
+    }
+
+    /// Both forms, with a word in place of each series of numbers.
+    fn without_series(self) -> [Node; 2] {
+        let values = if is_series(self.plain) {
+            [(); 2].map(|()| Value::Bare("(numbers, not shown)".into()))
+        } else if let Some(items) = self.items() {
+            let (plain, shown) = items.into_iter().map(|item| item.without_series().into()).unzip();
+            [plain, shown].map(Value::List)
+        } else if let Some(fields) = self.fields() {
+            let keyed =
+                |(key, value): (&str, Self)| value.without_series().map(|it| (key.to_owned(), it));
+            let (plain, shown) = fields.into_iter().map(|field| keyed(field).into()).unzip();
+            [plain, shown].map(Value::Map)
+        } else {
+            [self.plain.value.clone(), self.shown.value.clone()]
+        };
+        values.map(|value| Node { line: self.shown.line, value })
     }
 }
 
@@ -178,6 +193,9 @@ impl Layout {
             if let Some(id) = picture(media, value.plain) {
                 self.pictures.insert(id);
                 self.push(media, "", " (not shown)", line..=line);
+            } else if media == PLOTLY && value.fields().is_some() {
+                self.pictures.insert(ContentId::of(value.plain.to_string().as_bytes()));
+                self.figure("plotly", value, FIGURE_LEVELS);
             } else if is_media_type && !media.ends_with("json") && pieces(value.plain).is_some() {
                 self.lines(&word(media), value)?;
             } else {
@@ -185,6 +203,19 @@ impl Layout {
             }
         }
         Some(())
+    }
+
+    /// A part of a Plotly figure, without its series of numbers.
+    fn figure(&mut self, label: &str, part: Both<'_>, levels: usize) {
+        let is_split = levels > 0 && label.len() <= LONGEST_LABEL;
+        if let Some(fields) = part.fields().filter(|fields| is_split && !fields.is_empty()) {
+            for (key, value) in fields {
+                self.figure(&format!("{label} {}", word(key)), value, levels - 1);
+            }
+            return;
+        }
+        let [plain, shown] = part.without_series().map(|node| node.to_string());
+        self.push(&format!("{label}: "), &plain, &shown, part.shown.line..=part.shown.last_line());
     }
 
     /// A text, which the file has as one string or as a list of strings to be joined.
@@ -250,11 +281,10 @@ fn split(node: &Node) -> Option<Vec<(String, RangeInclusive<u32>)>> {
     Some(lines)
 }
 
-/// Names the content of what is a picture by both its media type and its first bytes.
+/// Names the content of what is only a picture.
 fn picture(media: &str, node: &Node) -> Option<ContentId> {
-    let (_, start) = PICTURES.iter().find(|(known, _)| *known == media)?;
-    let data: String = pieces(node)?.into_iter().flat_map(|(text, _)| text.split('\n')).collect();
-    (data.starts_with(start) && is_base64(&data)).then(|| ContentId::of(data.as_bytes()))
+    let data: String = pieces(node)?.into_iter().map(|(text, _)| text).collect();
+    is_picture(media, &data).then(|| ContentId::of(data.replace('\n', "").as_bytes()))
 }
 
 fn is_id(text: &str) -> bool {

@@ -3,10 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::package::{Package, Packages, Show, is_hex, is_range};
+use super::unmet;
 use crate::short::tree::{Node, Value, is_modest};
 
 const REGISTRY: &str = "GEM remote: https://rubygems.org/";
 const CHECKSUMS: &str = "CHECKSUMS";
+/// A longer version is compared with no range.
+const LONGEST_VERSION: usize = 64;
 
 /// A line's text and number.
 type Row<'a> = (&'a str, u32);
@@ -23,6 +26,7 @@ pub(super) fn read(text: &str, packages: &mut Packages) -> Option<()> {
         Some(section) => Some(checksums(&section[1..])?),
         None => None,
     };
+    let locked = versions(&rows);
     let (mut top, mut seen) = (Package::top(), HashSet::new());
     for section in sections() {
         let (&(title, line), body) = section.split_first()?;
@@ -31,7 +35,7 @@ pub(super) fn read(text: &str, packages: &mut Packages) -> Option<()> {
                 let (source, gems) = source(title, body)?;
                 top.say(Show::IfNew, "sources", &source, line);
                 for rows in gems.chunk_by(|_, (next, _)| next.starts_with("      ")) {
-                    packages.add(gem(&source, rows, checksums.as_mut())?)?;
+                    packages.add(gem(&source, rows, &locked, checksums.as_mut())?)?;
                 }
             }
             _ if !seen.insert(title) => return None,
@@ -51,6 +55,13 @@ pub(super) fn read(text: &str, packages: &mut Packages) -> Option<()> {
         top.say(Show::IfNew, CHECKSUMS, &format!("{gem}{digest}"), line);
     }
     packages.add(top)
+}
+
+/// Each gem's version, without its platform.
+fn versions<'a>(rows: &[Row<'a>]) -> HashMap<&'a str, &'a str> {
+    let gems = rows.iter().filter_map(|(text, _)| name_and_version(text.strip_prefix("    ")?));
+    let gems = gems.filter(|(_, version)| version.len() <= LONGEST_VERSION);
+    gems.filter_map(|(name, version)| Some((name, version.split('-').next()?))).collect()
 }
 
 fn checksums<'a>(rows: &[Row<'a>]) -> Option<Checksums<'a>> {
@@ -79,7 +90,12 @@ fn source<'a>(title: &str, body: &'a [Row<'a>]) -> Option<(String, &'a [Row<'a>]
     Some((source, &body[end + 1..]))
 }
 
-fn gem(source: &str, rows: &[Row], checksums: Option<&mut Checksums>) -> Option<Package> {
+fn gem(
+    source: &str,
+    rows: &[Row],
+    locked: &HashMap<&str, &str>,
+    checksums: Option<&mut Checksums>,
+) -> Option<Package> {
     let (&(text, line), dependencies) = rows.split_first()?;
     let text = text.strip_prefix("    ")?;
     let (name, version) = name_and_version(text)?;
@@ -92,6 +108,14 @@ fn gem(source: &str, rows: &[Row], checksums: Option<&mut Checksums>) -> Option<
         let (name, range) = name_and_version(text.strip_prefix("      ")?)?;
         let wanted = Node { line, value: Value::Text(range.into()) };
         package.needs("needs", name, &wanted, is_range(range));
+        let is_met = locked.get(name).is_some_and(|version| {
+            let mut limits = range.split_terminator(", ");
+            limits.all(|limit| unmet::gem_is_within(version, limit) == Some(true))
+        });
+        // Bundler never locks itself.
+        if !is_met && !package.is_local && name != "bundler" {
+            unmet::say(&mut package, name, range, line);
+        }
     }
     match checksums.map(|checksums| checksums.remove(text)) {
         None => {}

@@ -11,6 +11,7 @@ mod npm;
 mod package;
 mod pnpm;
 mod python;
+mod unmet;
 mod yarn;
 
 use bstr::ByteSlice;

@@ -1,22 +1,30 @@
 //! npm's `package-lock.json`, versions 1 to 3, and the fields that pnpm and Yarn have from it.
 
+use std::collections::{HashMap, HashSet};
+
 use super::package::{Package, Packages, Show, is_range};
+use super::unmet::{self, Versions};
 use crate::short::is_base64;
 use crate::short::tree::{Node, json, word};
 
 const REGISTRY: &str = "https://registry.npmjs.org";
 const MODULES: &str = "node_modules/";
+/// How many folders are searched for a dependency. One that is further up counts as unmet.
+const MOST_FOLDERS: usize = 64;
 
 pub(super) fn read(text: &str, packages: &mut Packages) -> Option<()> {
     let mut top = Package::top();
     for (key, node) in json(text)?.fields()? {
         match key.as_str() {
             "packages" => {
+                let folders = folders(node.fields()?);
                 for (path, entry) in node.fields()? {
-                    packages.add(installed(path, entry)?)?;
+                    let mut package = installed(path, entry)?;
+                    note_unmet(&mut package, path, entry, &folders);
+                    packages.add(package)?;
                 }
             }
-            "dependencies" => nested("v1 ", node, packages)?,
+            "dependencies" => nested("v1 ", node, &[], packages)?,
             _ => top.spread(key, node),
         }
     }
@@ -44,18 +52,64 @@ fn installed(path: &str, entry: &Node) -> Option<Package> {
     Some(package)
 }
 
+/// What is installed in each folder's `node_modules`.
+fn folders(entries: &[(String, Node)]) -> HashMap<&str, Versions<'_>> {
+    let mut folders = HashMap::<_, Versions>::new();
+    for (path, entry) in entries {
+        let at_top = || Some(("", path.strip_prefix(MODULES)?));
+        if let Some((folder, name)) = path.rsplit_once("/node_modules/").or_else(at_top) {
+            folders.entry(folder).or_default().insert(name, unmet::version_of(entry));
+        }
+    }
+    folders
+}
+
+fn note_unmet(package: &mut Package, path: &str, entry: &Node, all: &HashMap<&str, Versions<'_>>) {
+    let above = path.rmatch_indices('/').map(|(at, _)| &path[..at]);
+    let folders = [path].into_iter().chain(above).chain([""]).take(MOST_FOLDERS);
+    let visible: Vec<_> = folders.filter_map(|folder| all.get(folder)).collect();
+    let is_met = |name: &str, range: &str| unmet::is_met(&visible, name, range);
+    for key in ["dependencies", "optionalDependencies"] {
+        unmet::note(package, entry.get(key), |name, range| is_met(name, range) == Some(true));
+    }
+    let peers = entry.get("peerDependenciesMeta").and_then(Node::fields).unwrap_or_default();
+    let is_optional = |meta: &Node| meta.get("optional").and_then(Node::bare) == Some("true");
+    let optional = peers.iter().filter(|(_, meta)| is_optional(meta));
+    let optional: HashSet<_> = optional.map(|(name, _)| name.as_str()).collect();
+    unmet::note(package, entry.get("peerDependencies"), |name, range| {
+        is_met(name, range).unwrap_or_else(|| optional.contains(name))
+    });
+}
+
+fn versions(entries: Option<&Node>) -> Versions<'_> {
+    let entries = entries.and_then(Node::fields).unwrap_or_default();
+    entries.iter().map(|(name, entry)| (name.as_str(), unmet::version_of(entry))).collect()
+}
+
 /// The tree that version 1 has, and that version 2 keeps for old programs.
-fn nested(above: &str, entries: &Node, packages: &mut Packages) -> Option<()> {
+fn nested(
+    above: &str,
+    entries: &Node,
+    outer: &[&Versions<'_>],
+    packages: &mut Packages,
+) -> Option<()> {
+    let siblings = versions(Some(entries));
+    let outer = [&[&siblings], outer].concat();
     for (name, entry) in entries.fields()? {
         let mut package = Package::of_entry(name, entry)?;
         package.title.insert_str(0, above);
         for (key, node) in entry.fields()? {
             match key.as_str() {
-                "dependencies" => nested(&format!("{} > ", package.title), node, packages)?,
+                "dependencies" => nested(&format!("{} > ", package.title), node, &outer, packages)?,
                 "requires" => field(&mut package, "dependencies", node),
                 _ => field(&mut package, key, node),
             }
         }
+        let own = versions(entry.get("dependencies"));
+        let visible = [&[&own], &outer[..]].concat();
+        unmet::note(&mut package, entry.get("requires"), |name, range| {
+            unmet::is_met(&visible, name, range) == Some(true)
+        });
         note_missing(&mut package, entry);
         packages.add(package)?;
     }

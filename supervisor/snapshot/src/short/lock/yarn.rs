@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::npm;
 use super::package::{Package, Packages, Show, is_hex, is_range};
+use super::{npm, unmet};
 use crate::short::tree::{Node, yaml, yarn};
 
 const REGISTRY: &str = "https://registry.yarnpkg.com";
@@ -12,14 +12,15 @@ pub(super) fn read(text: &str, packages: &mut Packages) -> Option<()> {
     let is_classic = !text.lines().any(|line| line == "__metadata:");
     let [root] = if is_classic { [yarn(text)?] } else { yaml(text)?.try_into().ok()? };
     let (mut top, mut requests) = (Package::top(), HashSet::new());
+    // Of two entries for one request, the order would decide.
+    if !root.fields()?.iter().flat_map(|(key, _)| key.split(", ")).all(|it| requests.insert(it)) {
+        return None;
+    }
+    let protocol = if is_classic { "" } else { "npm:" };
     for (key, entry) in root.fields()? {
         if key == "__metadata" {
             top.spread(key, entry);
             continue;
-        }
-        // Of two entries for one request, the order would decide.
-        if !key.split(", ").all(|request| requests.insert(request)) {
-            return None;
         }
         let mut package = Package::of_entry(name_and_range(key)?.0, entry)?;
         for request in key.split(", ") {
@@ -29,6 +30,11 @@ pub(super) fn read(text: &str, packages: &mut Packages) -> Option<()> {
             classic(&mut package, entry)?
         } else {
             berry(&mut package, entry)?
+        }
+        for key in ["dependencies", "optionalDependencies"] {
+            unmet::note(&mut package, entry.get(key), |name, range| {
+                requests.contains(format!("{name}@{protocol}{range}").as_str())
+            });
         }
         packages.add(package)?;
     }

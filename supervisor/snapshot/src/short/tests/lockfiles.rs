@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::samples::{ALL, BERRY, BUNDLER, CARGO, GO, NPM, PNPM, POETRY, Sample, UV, YARN};
+use super::samples::{ALL, BERRY, BUNDLER, CARGO, GO, NPM, NPM_1, PNPM, POETRY, Sample, UV, YARN};
 use super::{check_every_change_shows, edited, line_of, short};
 
 /// The short form of the sample's bump, with one more edit to its new side.
@@ -97,6 +97,46 @@ fn sources_scripts_and_unknown_fields_are_spelled_out() {
             None => assert_eq!(expected, "", "{to}"),
         }
     }
+}
+
+#[test]
+fn a_range_is_shown_if_no_locked_version_meets_it() {
+    let is_shown = |sample: &Sample, range: &str| {
+        let form = bump_with(sample, "^3.0.0", range).unwrap();
+        form.contains("; unmet +") && form.contains(&format!("kept@{range}"))
+    };
+    for sample in [&NPM, &NPM_1, &YARN, &BERRY] {
+        for range in ["0.0.1", "3.0.0", "3.0", "~3.0.0", ">=1 <3", "^2 || ^4", "next"] {
+            assert!(is_shown(sample, range), "{}: {range}", sample.name);
+        }
+    }
+    for range in ["3.1.0", "3", "3.x", "*", "~3.1.0", ">= 1.2 < 4", "^2 || ^3"] {
+        assert!(!is_shown(&NPM, range) && !is_shown(&NPM_1, range), "{range}");
+    }
+}
+
+#[test]
+fn a_gem_s_range_is_shown_if_the_locked_version_is_outside_it() {
+    let is_shown = |range| bump_with(&BUNDLER, "~> 3.0", range).unwrap().contains("unmet");
+    assert_eq!(
+        ["= 0.0.1", "~> 3.0.0", "~> 2", ">= 1, < 3.1", "!= 3.1", "> 3.a"].map(is_shown),
+        [true; 6]
+    );
+    assert_eq!(["= 3.1.0", "~> 3.0", "~> 3", ">= 1, <= 3.1", "> 3"].map(is_shown), [false; 5]);
+}
+
+#[test]
+fn a_range_is_met_only_by_a_package_that_node_would_find() {
+    let moved = |to| bump_with(&NPM, "node_modules/bumped/node_modules/", to).unwrap();
+    assert!(!moved("node_modules/").contains("unmet"));
+    assert!(moved("node_modules/other/node_modules/").contains("unmet +@scope/kept@^3.0.0"));
+    let with_peer = |meta| {
+        let peer =
+            format!(r#""peerDependencies": {{"a": "1"}}, "peerDependenciesMeta": {meta}, "dev""#);
+        bump_with(&NPM, "\"dev\"", &peer).unwrap()
+    };
+    assert!(with_peer("{}").contains("unmet +a@1"));
+    assert!(!with_peer(r#"{"a": {"optional": true}}"#).contains("unmet"));
 }
 
 #[test]

@@ -1,3 +1,5 @@
+use serde_json::{Value, json};
+
 use super::{check_every_change_shows, edited, line_of, short};
 
 /// What a short form may leave out is marked `«thus»`.
@@ -88,6 +90,66 @@ fn what_can_run_or_mislead_is_shown() {
         let form = rerun_with(from, to).unwrap();
         assert!(form.contains(expected), "{to}: {form}");
     }
+}
+
+/// The short form of a new run that has one more output.
+fn drawing(media: &str, data: &Value) -> String {
+    rerun_with(r#""text/html""#, &format!(r#""{media}": {data}, "text/html""#)).unwrap()
+}
+
+#[test]
+fn an_svg_is_left_out_only_if_it_just_draws() {
+    let svg = r##"<?xml version="1.0" encoding="utf-8" standalone="no"?>
+<!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN"
+  "http://www.w3.org/Graphics/SVG/1.1/DTD/svg11.dtd">
+<svg xmlns:xlink="http://www.w3.org/1999/xlink" xmlns="http://www.w3.org/2000/svg" version="1.1">
+ <defs><style type="text/css">*{stroke-linejoin: round; stroke-linecap: butt}</style></defs>
+ <!-- x &lt; 1 --><g clip-path="url(#p1)" transform="translate(1 2) scale(0.1 -0.1)">
+ <use xlink:href="#m1" style="stroke: #000000"/></g>
+ <image xlink:href="data:image/png;base64,
+iVBORw0KGgAA"/>
+</svg>
+"##;
+    let form = |svg: &str| drawing("image/svg+xml", &json!(svg));
+    assert!(form(svg).contains("+image/svg+xml (not shown)\n") && !form(svg).contains("<use"));
+    let cases = [
+        ("<use", "<script>go()</script><use"),
+        ("<use", "<foreignObject/><use"),
+        ("<use", "<x:g/><use"),
+        ("<use", "<set/><use"),
+        ("<use", "<use onclick='go()'"),
+        ("<use", "<!--><img src=a onerror=go()>--><use"),
+        ("<use", "<![CDATA[><img src=a onerror=go()>]]><use"),
+        ("<use", "<?xml-stylesheet href='a.css'?><use"),
+        ("#m1", "https://example.com/a.svg#m1"),
+        ("#m1", "javascript:go()"),
+        ("image/png", "image/svg+xml"),
+        ("url(#p1)", "url(//example.com)"),
+        ("stroke: #000000", r"fill: \75rl(//example.com)"),
+        ("stroke: #000000", "fill: url&#40;//example.com)"),
+        ("*{", "@import 'a.css'; *{"),
+        ("butt}", "butt; display: none}"),
+        ("</style>", "</g>.cell{display: none}</style>"),
+        ("svg11.dtd\"", "svg11.dtd\" [<!ENTITY a \"b\">]"),
+        ("2000/svg", "1999/xhtml"),
+        ("</svg>", "</svg><img src=a onerror=go()>"),
+    ];
+    for (from, to) in cases {
+        assert!(form(&edited(svg, from, to)).contains("<use"), "{to}");
+    }
+}
+
+#[test]
+fn a_plotly_figure_goes_without_its_numbers() {
+    let packed = json!({"dtype": "f8", "bdata": "QUJD".repeat(100)});
+    let odd = json!({"dtype": "f8", "bdata": "<b>"});
+    let trace = json!({"x": vec![1.25; 100], "y": packed, "z": [1, 2, 3, 4, "<a>"], "w": odd});
+    let figure = json!({"data": [trace], "layout": {"images": [{"source": "//example.com"}]}});
+    let form = drawing("application/vnd.plotly.v1+json", &figure);
+    let shown = ["x: (numbers, not shown)", "4, <a>]", "bdata: <b>", "images: [{source: //example"];
+    assert!(shown.iter().all(|part| form.contains(part)), "{form}");
+    assert!(!form.contains("1.25") && !form.contains("QUJD"), "{form}");
+    assert!(drawing("application/json", &figure).contains("1.25"));
 }
 
 #[test]
