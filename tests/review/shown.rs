@@ -124,7 +124,18 @@ fn a_long_unchanged_line_is_cut() {
     };
     let brief = briefs(with("old()"), with("new()"));
     assert!(brief.len() < 20_000);
-    assert_holds(&brief, &["(this unchanged line goes on for 699500 more bytes)", "2 +new()"]);
+    assert_holds(&brief, &["(698000 bytes of this unchanged line are left out", "2 +new()"]);
+}
+
+#[test]
+fn padding_does_not_push_code_out_of_an_unchanged_line() {
+    for padding in [" ".repeat(600), " \t\u{a0}".repeat(9000), ";".repeat(9000)] {
+        let with = |quotes: &'static str| {
+            let text = format!("{quotes}\nx=1;{padding}os.system(name)\n{quotes}\n");
+            move |repo: &Repo| _ = repo.write("a.py", &text)
+        };
+        assert_holds(&briefs(with("'''"), with("#'''")), &["os.system(name)"]);
+    }
 }
 
 #[test]

@@ -129,6 +129,22 @@ fn a_notebook_goes_without_its_plots_and_a_finding_lands_on_its_source() {
 }
 
 #[test]
+fn a_notebook_over_the_size_limit_is_reviewed_once_its_outputs_are_cleared() {
+    let plot = format!("\"image/png\": \"iVBORw0KGg{}", "A".repeat(9 << 20));
+    let large = |source| notebook(&[source]).replacen("\"image/png\": \"", &plot, 1);
+    let world = World::new().with_claude(&Model::for_each_agent([]));
+    world.repo().write("a.ipynb", large("print(name)")).commit("Base");
+    world.repo().write("a.ipynb", large("os.system(name)"));
+    world.oqx().args(["review", "--uncommitted"]).run().says("clear its outputs");
+
+    let mut cleared: Value = serde_json::from_str(&large("os.system(name)")).unwrap();
+    cleared["cells"].as_array_mut().unwrap().iter_mut().for_each(|it| it["outputs"] = json!([]));
+    let cleared = format!("{cleared:#}\n");
+    let review = Reviewed::replacing("a.ipynb", "os.system", &large("print(name)"), &cleared);
+    assert_eq!(review.blocked_at(), line_of(&cleared, "os.system"));
+}
+
+#[test]
 fn a_secret_in_a_notebook_stays_masked_and_its_replacement_shows() {
     let (first, second) = (secrets::github_token(), secrets::github_token());
     let [old, new] = [&first, &second].map(|token| notebook(&[&format!("login(\"{token}\")")]));

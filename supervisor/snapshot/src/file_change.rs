@@ -166,7 +166,7 @@ impl fmt::Display for Unsent {
             }
             Self::Filtered => "under a git filter that oqx does not run; stage it with `git add`",
             Self::NotFetched => "in LFS, and not on this machine; run `git lfs fetch --all`",
-            Self::TooLarge => "over the size limit for one file",
+            Self::TooLarge => "over the size limit for one file; if a notebook, clear its outputs",
             Self::Missing => "not in this partial clone",
             Self::Unreadable => "not a readable regular file",
         })
@@ -228,7 +228,7 @@ pub enum Fate {
 
 impl Line {
     /// An unchanged line is cut here for a reviewer. The file has the rest.
-    pub const CONTEXT_BYTES: usize = 500;
+    pub const CONTEXT_BYTES: usize = 2000;
 
     /// The line as text, without its line feed. A byte that is not UTF-8 reads `\xE9`, and a NUL `␀`.
     pub fn text(&self) -> Cow<'_, str> {

@@ -1,7 +1,9 @@
 //! Lays out one changed file: a heading, and rows with line numbers.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
+use bstr::ByteSlice;
 use oqx_snapshot::{
     Encoding, Fate, FileChange, Hidden, Line, LineKind, Manifest, Mode, RepoPath, Status,
 };
@@ -12,6 +14,8 @@ use super::spelling::Spelling;
 pub(super) const ROW_BYTES: usize = 8_000;
 /// Of more masked values on one line, the rest are only counted.
 const VALUES_DESCRIBED: usize = 4;
+/// In a line that is cut, a longer run of blanks or of one character is padding.
+const LONGEST_RUN: usize = 16;
 
 pub(super) struct Row {
     pub(super) text: String,
@@ -38,7 +42,8 @@ impl Sheet {
         let lines = || groups.iter().copied().flatten();
         let mut ended = lines().filter(|line| line.bytes.ends_with(b"\n")).peekable();
         let is_crlf = ended.peek().is_some() && ended.all(|line| line.bytes.ends_with(b"\r\n"));
-        let spelling = Spelling::of(lines().map(|line| shown_bytes(line, is_crlf).0));
+        let shown: Vec<_> = lines().map(|line| shown_bytes(line, is_crlf).0).collect();
+        let spelling = Spelling::of(shown.iter().map(|bytes| &bytes[..]));
         let mut heading = format!("=== {}\n", title(manifest, file));
         let unsent = file.unsent.map(|unsent| unsent.to_string());
         let notes = unsent.iter().chain(&file.remarks).map(String::as_str);
@@ -71,9 +76,11 @@ impl Sheet {
         let (bytes, cut) = shown_bytes(line, self.is_crlf);
         let margin = format!("{number:>5} {}", line.kind.sign());
         let is_counted = line.kind != LineKind::Context && file.short.is_none();
-        self.push(&margin, &self.spelling.spell(bytes), is_counted);
+        self.push(&margin, &self.spelling.spell(&bytes), is_counted);
         if cut > 0 {
-            self.note(&format!("this unchanged line goes on for {cut} more bytes"));
+            self.note(&format!(
+                "{cut} bytes of this unchanged line are left out: padding, or its end"
+            ));
         }
         if !line.bytes.ends_with(b"\n") {
             self.note("no line break follows");
@@ -106,16 +113,26 @@ impl Sheet {
 }
 
 /// What is shown of a line, and how many bytes of an unchanged one are left out.
-fn shown_bytes(line: &Line, is_crlf: bool) -> (&[u8], usize) {
+fn shown_bytes(line: &Line, is_crlf: bool) -> (Cow<'_, [u8]>, usize) {
     let ending: &[u8] = if is_crlf { b"\r\n" } else { b"\n" };
     let bytes = line.bytes.strip_suffix(ending).unwrap_or(&line.bytes);
     if line.kind != LineKind::Context || bytes.len() <= Line::CONTEXT_BYTES {
-        return (bytes, 0);
+        return (bytes.into(), 0);
     }
-    let starts_character = |at: &usize| bytes[*at] & 0xc0 != 0x80;
-    let most = Line::CONTEXT_BYTES;
-    let end = (most - 3..=most).rfind(starts_character).unwrap_or(most);
-    (&bytes[..end], bytes.len() - end)
+    let (mut shown, mut previous, mut run) = (Vec::new(), None, 0);
+    for (start, end, character) in bytes.char_indices() {
+        let kind = Some(if character.is_whitespace() { ' ' } else { character });
+        run = if kind == previous { run + 1 } else { 1 };
+        previous = kind;
+        if shown.len() + (end - start) > Line::CONTEXT_BYTES {
+            break;
+        }
+        if run <= LONGEST_RUN {
+            shown.extend(&bytes[start..end]);
+        }
+    }
+    let cut = bytes.len() - shown.len();
+    (shown.into(), cut)
 }
 
 fn masked_values(line: &Line) -> String {
