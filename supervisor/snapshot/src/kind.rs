@@ -58,8 +58,8 @@ pub enum Binary {
 }
 
 impl Binary {
-    /// `start` is the whole file, or as much of a large one as was read.
-    pub(crate) fn of(path: &RepoPath, mode: Mode, start: &[u8], is_whole: bool) -> Self {
+    /// Tells the kind. `start` is the whole file, or as much of a large one as was read.
+    pub fn of(path: &RepoPath, mode: Mode, start: &[u8], is_whole: bool) -> Self {
         let format = FileFormat::from_bytes(start);
         let may_hold_code = match format {
             FileFormat::Zip => !is_whole || names_in_zip(start).any(|name| runs_by_name(&name)),

@@ -16,15 +16,15 @@ const VERSION: &str = "version https://git-lfs.github.com/spec/v1\n";
 const POINTER_BYTES: usize = 1024;
 
 /// What git stores in place of a file.
-#[derive(Clone, Copy)]
-pub(crate) struct Pointer {
+#[derive(Clone, Copy, Debug)]
+pub struct Pointer {
     pub(crate) sha256: [u8; 32],
     pub(crate) size: u64,
 }
 
 impl Pointer {
     /// Reads a pointer as LFS writes it. Anything more would be hidden if the file took its place.
-    pub(crate) fn parse(bytes: &[u8]) -> Option<Self> {
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
         let rest = bytes.strip_prefix(VERSION.as_bytes())?.strip_prefix(b"oid sha256:")?;
         let (hash, size) = rest.strip_suffix(b"\n")?.split_once_str("\nsize ")?;
         let sha256 = hex::FromHex::from_hex(hash).ok()?;

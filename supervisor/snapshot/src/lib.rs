@@ -64,6 +64,7 @@ pub use {
     git::program,
     history::{Buried, Trace},
     kind::Binary,
+    lfs::Pointer,
     manifest::{Entry, Manifest, State},
     path::RepoPath,
     published::{Destination, Witness},
