@@ -71,6 +71,11 @@ fn a_secret_is_a_finding_in_utf16_with_or_without_a_mark() {
 #[test]
 fn a_change_cannot_dismiss_its_own_secret() {
     let world = World::new();
+    // Before anything is published, a project's first settings count.
+    world.repo().commit("Start");
+    world.repo().git(["init", "--quiet", "--bare", "../remote.git"]);
+    world.repo().git(["remote", "add", "origin", "../remote.git"]);
+    world.repo().git(["push", "--quiet", "--set-upstream", "origin", "main"]);
     world.repo().write("a", format!("{} # gitleaks:allow\n", secrets::github_token()));
     let report = world.oqx().args(["scan", "--format", "json"]).run().exits(1).json();
     let settings = format!("ignore = [{}]\nskip = ['a']\n", report["findings"][0]["id"]);

@@ -115,6 +115,12 @@ fn bare(search: &Search, name: &Name) -> Option<Value> {
     let is_in_value =
         |byte| byte > b' ' && !b"\"'`".contains(&byte) && !stops.as_bytes().contains(&byte);
     let (value, tail) = rest.split_at(run(rest, is_in_value));
+    if stops.is_empty() && tail.starts_with(b" ") && name.kind() == Some(Kind::Phrase) {
+        let words = rest[..run(rest, |byte| !b"\r\n#".contains(&byte))].trim_ascii_end();
+        if Kind::Phrase.secret_in(words).is_some() {
+            return Some((start..start + words.len(), Kind::Phrase));
+        }
+    }
     let next = tail.iter().find(|byte| !b" \t".contains(byte));
     let ends_line = next.is_none_or(|byte| b"\r\n#;|&\\\"'}*".contains(byte));
     let promise = match link.trim_ascii() {

@@ -38,8 +38,9 @@ pub(super) fn confine(text: &[u8], syntax: Syntax, finds: &mut Finds) {
 fn fit(text: &[u8], language: &Language, literals: &[Range<usize>], piece: &mut Piece) -> bool {
     let span = piece.span.clone();
     let value = &text[span.clone()];
-    let is_run =
-        value.len() >= SHORTEST && (piece.rule == Rule::RANDOM || parts(value).eq([value]));
+    let is_run = value.len() >= SHORTEST
+        && piece.rule != Rule::NEARBY
+        && (piece.rule == Rule::RANDOM || parts(value).eq([value]));
     let first = literals.partition_point(|literal| literal.end <= span.start);
     let latest_start = if is_run { span.end - SHORTEST } else { span.start };
     if let Some(literal) = literals.get(first).filter(|literal| literal.start <= latest_start) {

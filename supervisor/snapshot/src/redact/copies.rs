@@ -4,17 +4,18 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use bstr::ByteSlice;
 
 use super::Certainty;
-use super::look::is_in_identifier;
+use super::look::{has_both_cases, is_in_identifier};
 use super::mask::{Finds, Rule};
-use super::values::{is_chosen, is_drawn, is_type};
+use super::values::{is_chosen, is_drawn, is_sign};
 use super::words::SHORTEST;
 
 /// Beyond so many values, those are not sought that are masked as random runs anyway.
 const MANY: usize = 64;
 
-/// Masked values that are worth looking for elsewhere. None of them could be a word or code.
+/// Masked values that are worth looking for elsewhere. None of them reads as a name, a host or code.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Values(BTreeSet<Box<[u8]>>);
 
@@ -30,11 +31,13 @@ impl Values {
     }
 
     pub(super) fn learn(&mut self, value: &[u8], certainty: Certainty) {
-        let is_password = || certainty > Certainty::Silent && is_chosen(value) && !is_type(value);
-        if (8..=128).contains(&value.len())
-            && value.iter().any(u8::is_ascii_alphabetic)
-            && (is_drawn(value, 8) || is_password())
-        {
+        let has_sign = value.iter().any(is_sign);
+        let is_password = certainty > Certainty::Silent && has_sign && is_chosen(value);
+        // Whoever plants a password picks what is masked, so a short one must be unlike a name.
+        let is_unlike_name = has_both_cases(value)
+            && value.find_byteset("./").is_none()
+            && (is_password || is_drawn(value, 8));
+        if (8..=128).contains(&value.len()) && (is_unlike_name || is_drawn(value, SHORTEST)) {
             self.0.insert(value.into());
         }
     }
@@ -63,13 +66,16 @@ impl Copies {
 
     pub(super) fn find(&self, text: &[u8], finds: &mut Finds) {
         for span in self.0.find_iter(text).map(|hit| hit.range()) {
-            // An option's letter or an escape's may stand before it, as in `-p` and `\n`.
             let is_start = match text[..span.start] {
-                [.., b'-' | b'\\', _] | [] => true,
-                [.., last] => !is_in_identifier(last),
+                // An option's letter or an escape may stand before it, as in `-p`, `\n` and `%3D`.
+                [.., b' ', b'-', _] | [.., b'\\', _] | [.., b'%', _, _] | [] => true,
+                [.., last, b'-' | b'.'] | [.., last] => !is_in_identifier(last),
             };
-            let is_end = text.get(span.end).is_none_or(|&next| !is_in_identifier(next));
-            if (is_start && is_end) || is_drawn(&text[span.clone()], 12) {
+            let is_end = match text[span.end..] {
+                [b'-' | b'.', next, ..] | [next, ..] => !is_in_identifier(next),
+                [] => true,
+            };
+            if is_start && is_end {
                 finds.add(Rule::COPY, span);
             }
         }

@@ -7,14 +7,18 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::files::listed;
-use super::look::{is_stand_in, is_word, parts};
+use super::look::{is_stand_in, is_word, parts, run};
 use super::mask::{Finds, Rule};
 use super::names::Name;
+use super::notation::is_notation;
 use super::values::{Kind, command_in, is_drawn};
 use super::{Certainty, built_in};
 
 const SETTINGS: &str = "true false yes no on off 0 1 null none enabled disabled always never auto \
     production prod development dev staging test local localhost debug info warn warning error";
+
+/// Words that hint at a secret anywhere in a name, as in `DB_PASS_ADMIN`.
+const HINTS: &str = "pass passwd passphrase pwd pw psk salt pepper seed";
 
 /// A line with a name, even in a comment, or any other line that is no comment. Its groups are the
 /// name, and the value within each kind of quote or none.
@@ -92,24 +96,27 @@ fn private_parts(url: &[u8]) -> [Range<usize>; 2] {
     [0..host.saturating_sub(1), host + plain..url.len()]
 }
 
-/// Whether a setting's value is a switch, a reference, a small number, or words that its name asks
-/// for.
+/// Whether a setting's value is a switch or a reference, or, under a name that does not say
+/// "secret", is made of words, small numbers and notations, as addresses, durations and flags are.
 pub(super) fn is_plain(name: &Name, value: &[u8]) -> bool {
     let is_reference = matches!(value, [b'$', b'{', inner @ .., b'}'] | [b'$', inner @ ..]
         if inner.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_'));
-    let is_small = value.len() <= 5 && value.iter().all(u8::is_ascii_digit);
-    let is_words =
-        value.iter().all(|byte| byte.is_ascii_alphanumeric() || b" _-.,:/".contains(byte))
-            && parts(value).all(is_plain_part);
-    let is_path = value.starts_with(b"/") || value.starts_with(b"./");
-    let may_be_secret = name.kind().is_some() || name.words().any(|word| listed("pin code", word));
-    value.is_empty()
-        || listed(SETTINGS, value)
-        || is_reference
-        || (!may_be_secret && (is_small || (is_words && (is_path || name.is_description()))))
+    let is_mail = value.contains(&b'.') && !value.contains(&b':');
+    let is_plain_sign = |byte: &u8| b" _-.,:/=*[]".contains(byte) || (is_mail && *byte == b'@');
+    let is_words = value.iter().all(|byte| byte.is_ascii_alphanumeric() || is_plain_sign(byte))
+        && parts(value).all(is_plain_part)
+        && (is_notation(value) || !is_drawn(value, 12));
+    let may_be_secret = name.text.is_empty()
+        || name.kind().is_some()
+        || name.has("pin code")
+        || (name.has(HINTS) && !name.is_description());
+    value.is_empty() || listed(SETTINGS, value) || is_reference || (is_words && !may_be_secret)
 }
 
 fn is_plain_part(part: &[u8]) -> bool {
     let digits = part.iter().filter(|byte| byte.is_ascii_digit()).count();
-    part.len() <= 4 || (digits == part.len() && digits <= 5) || (digits <= 1 && is_word(part, 2))
+    let (number, unit) = part.split_at(run(part, |byte| byte.is_ascii_digit()));
+    let is_small = number.trim_end_with(|last| last == '0').len() <= 5;
+    let is_amount = !number.is_empty() && is_small && unit.len() <= 3;
+    part.len() <= 4 || is_amount || (digits <= 1 && is_word(part, 2)) || is_notation(part)
 }

@@ -59,6 +59,12 @@ pub fn is_dotenv_file(path: &[u8]) -> bool {
         && !listed(SCRIPTS, extension(name))
 }
 
+/// Whether a file is named for a password, as `db_password.txt` and `sasl_passwd` are.
+pub(super) fn is_password_file(path: &[u8]) -> bool {
+    let name = file_name(path).to_ascii_lowercase();
+    ["passw", "secret", "credential"].iter().any(|word| name.contains_str(word))
+}
+
 /// How a text writes values.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Syntax {

@@ -17,6 +17,7 @@ impl Rule {
     pub(super) const CUSTOM: Self = Self::known(CUSTOM_RULE);
     pub(super) const RANDOM: Self = Self::new("random", Certainty::Silent);
     pub(super) const VALUE: Self = Self::new("value", Certainty::Silent);
+    pub(super) const NEARBY: Self = Self::new("maybe-password", Certainty::Silent);
     pub(super) const COPY: Self = Self::new("copy", Certainty::Silent);
 
     pub(super) const fn new(name: &'static str, certainty: Certainty) -> Self {
@@ -42,7 +43,7 @@ impl Rule {
     /// Of rules that claim the same bytes, the highest gives its name. The caller's patterns come
     /// last, so that their name means that no other finding would have hidden the text.
     fn rank(self) -> (bool, Certainty, bool) {
-        (!self.is_custom(), self.certainty, self != Self::COPY)
+        (!self.is_custom(), self.certainty, ![Self::COPY, Self::NEARBY].contains(&self))
     }
 }
 
@@ -88,7 +89,11 @@ impl Finds {
         for Piece { rule, span, .. } in &self.0 {
             if matches!(rule.certainty, Certainty::Guess | Certainty::Sure) || *rule == Rule::VALUE
             {
-                values.learn(&text[span.clone()], rule.certainty);
+                let written = &text[span.clone()];
+                values.learn(written, rule.certainty);
+                if written.contains(&b'%') {
+                    values.learn(&escapes::undone(written).collect::<Vec<_>>(), rule.certainty);
+                }
             }
         }
         values
@@ -181,7 +186,7 @@ fn rests(text: &[u8], piece: &Piece, others: &[Piece]) -> Vec<Piece> {
         let rest = &text[span.clone()];
         *span == piece.span
             || match piece.rule {
-                Rule::RANDOM => rest.len() >= 8 && is_random(rest),
+                Rule::RANDOM | Rule::NEARBY => rest.len() >= 8 && is_random(rest),
                 _ => escapes::undone(rest).any(|byte| byte.is_ascii_alphanumeric()),
             }
     };

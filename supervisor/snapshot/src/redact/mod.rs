@@ -19,6 +19,8 @@ mod literals;
 mod look;
 mod mask;
 mod names;
+mod nearby;
+mod notation;
 mod places;
 mod public;
 mod random;
@@ -42,8 +44,8 @@ use crate::Severity;
 use confine::confine;
 use copies::Copies;
 pub use copies::Values;
-use files::Syntax;
 pub use files::is_dotenv_file;
+use files::{Syntax, is_password_file};
 pub(crate) use files::{is_credential_file, listed};
 use mask::{Finds, Rule};
 use search::Search;
@@ -171,6 +173,9 @@ impl Redactor {
         let mut finds = Search::new(bytes, syntax).run();
         if is_dotenv_file(path) {
             dotenv::find(bytes, &mut finds);
+        }
+        if is_password_file(path) && matches!(syntax, Syntax::Prose) {
+            nearby::find_everywhere(bytes, &mut finds);
         }
         confine(bytes, syntax, &mut finds);
         let values = finds.values(bytes);

@@ -100,7 +100,7 @@ impl<'a> Name<'a> {
         parts(self.text).flat_map(pieces).filter(|piece| piece[0].is_ascii_alphabetic())
     }
 
-    fn has(&self, list: &str) -> bool {
+    pub(super) fn has(&self, list: &str) -> bool {
         self.words().any(|word| listed(list, word))
     }
 
@@ -153,7 +153,9 @@ impl<'a> Name<'a> {
 
     /// The rule under which a value that looks like a secret is masked, if the name says it is one.
     pub(super) fn rule_for(&self, value: &[u8]) -> Option<Rule> {
-        let kind = self.kind()?;
+        // An Ethereum token or key of this shape is a public address.
+        let is_address = value.len() == 42 && value.starts_with(b"0x");
+        let kind = self.kind().filter(|&kind| kind < Kind::Token || !is_address)?;
         let is_clouds = match kind {
             Kind::Secret => matches!(value.len(), 30..=44) && self.has(CLOUDS),
             _ => value.len() == 88 && self.has("azure storage"),

@@ -12,8 +12,9 @@ use super::files::listed;
 use super::look::{after, before, parts, run};
 use super::mask::{Finds, Rule};
 use super::names::{Name, STEMS};
+use super::nearby::{self, Nearby};
 use super::search::Search;
-use super::values::{Kind, is_chosen, is_drawn};
+use super::values::{Kind, around_commands, is_chosen, is_drawn, is_stock};
 use super::{Certainty, assignments, built_in, escapes, keys, kubernetes};
 
 const DATABASES: &str = "postgres postgresql mysql mariadb mongodb redis rediss amqp amqps mssql \
@@ -111,7 +112,8 @@ static PATTERNS: [OnceLock<Regex>; IDIOMS.len()] = [const { OnceLock::new() }; I
 /// Two searches with few strings each are quicker than one with all of them. A string shorter than
 /// this would slow the search for the others.
 const LONG_CUE: usize = 4;
-static STEM_SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(STEMS));
+static STEM_SEARCH: LazyLock<AhoCorasick> =
+    LazyLock::new(|| searcher(STEMS.iter().chain(&nearby::CUES)));
 static CUE_SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
     searcher(IDIOMS.iter().flat_map(|idiom| idiom.cues).filter(|cue| cue.len() >= LONG_CUE))
 });
@@ -142,7 +144,13 @@ pub(super) fn find(search: &Search, finds: &mut Finds) {
 
 fn find_named(search: &Search, lower: &[u8], finds: &mut Finds) {
     let (mut done, mut manifest_done) = (0, 0);
-    for stem in STEM_SEARCH.find_iter(lower).map(|hit| hit.range()) {
+    let mut nearby = Nearby::new(search);
+    for hit in STEM_SEARCH.find_iter(lower) {
+        let stem = hit.range();
+        nearby.find(lower, stem.clone(), finds);
+        if hit.pattern().as_usize() >= STEMS.len() {
+            continue;
+        }
         if stem.start >= manifest_done && &search.text[stem.clone()] == b"Secret" {
             manifest_done = kubernetes::find(search.text, manifest_done, stem.clone(), finds);
         }
@@ -173,7 +181,8 @@ impl Idiom {
             if opens_database(text, secret[0].clone()) {
                 rule.certainty = rule.certainty.max(Certainty::Sure);
             }
-            finds.add_pieces(rule, secret.iter().cloned());
+            let pieces = secret.iter().flat_map(|piece| around_commands(text, piece.clone()));
+            finds.add_pieces(rule, pieces);
         }
     }
 }
@@ -192,7 +201,7 @@ fn opens_database(text: &[u8], password: Range<usize>) -> bool {
         host.contains(&b'.') && !ends.into_iter().flatten().any(|part| listed(NOWHERE, part));
     let password = &text[password];
     scheme.is_some_and(|scheme| parts(scheme).any(|part| listed(DATABASES, part)))
-        && (is_drawn(password, 10) || (is_real && is_chosen(password)))
+        && (is_drawn(password, 10) || (is_real && is_chosen(password) && !is_stock(password)))
 }
 
 fn searcher(strings: impl IntoIterator<Item: AsRef<[u8]>>) -> AhoCorasick {

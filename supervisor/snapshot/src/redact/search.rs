@@ -6,6 +6,7 @@ use super::files::Syntax;
 use super::look::{before, has_both_cases, is_stand_in};
 use super::mask::{Finds, Piece, Rule};
 use super::names::Name;
+use super::notation::is_notation;
 use super::random::Runs;
 use super::{encoded, escapes, keys, places, public, tokens, words};
 
@@ -78,7 +79,8 @@ impl<'a> Search<'a> {
             Syntax::Lockfile => has_both_cases(value) && is_in_path(),
             Syntax::Program(_) | Syntax::Settings | Syntax::Script | Syntax::Prose => true,
         };
-        let name = may_be_secret.then(|| Name::before(self.text, run.start))?;
+        let is_suspect = may_be_secret && !is_notation(value);
+        let name = is_suspect.then(|| Name::before(self.text, run.start))?;
         // In a path, what stands before is a folder or a package.
         let is_given = !matches!(self.text[..run.start], [.., b'/' | b'@']);
         let named = name.as_ref().filter(|_| is_given).and_then(|name| name.rule_for(value));

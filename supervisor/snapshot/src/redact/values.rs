@@ -1,5 +1,7 @@
 //! Judges whether what stands in a secret's place looks like a secret, and not like words or code.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 
 use super::files::listed;
@@ -7,6 +9,7 @@ use super::look::{
     AnyOf, after, has_both_cases, is_in_identifier, is_random, is_stand_in, is_word, oddity, parts,
     run,
 };
+use super::notation::is_notation;
 
 /// No longer value is a password. A longer token is found as a random run.
 pub(super) const LONGEST: usize = 256;
@@ -61,7 +64,8 @@ impl Kind {
         let is_unbroken = || parts(&value[label..]).any(|part| part.len() >= 6);
         let is_token =
             || !is_public && is_unbroken() && is_drawn(&value[label..], 12) && !is_stand_in(value);
-        ((is_whole || is_token()) && !is_placeholder(value) && !is_code(value)).then_some(label)
+        let is_harmless = || is_placeholder(value) || is_code(value) || is_notation(value);
+        ((is_whole || is_token()) && !is_harmless()).then_some(label)
     }
 
     /// A passphrase, a wallet's seed, or a mail provider's four groups of four letters.
@@ -86,10 +90,18 @@ fn label(value: &[u8]) -> usize {
     length
 }
 
-/// Letters with digits or signs among them, as password rules demand. The signs of rules, paths and
-/// calls are not among those.
+/// A sign that password rules ask for. The signs of rules, paths and calls are not among those.
+pub(super) fn is_sign(byte: &u8) -> bool {
+    b"!@#$%^&*+~".contains(byte)
+}
+
+/// What manuals write for a password: `secret`, `pass123`.
+pub(super) fn is_stock(value: &[u8]) -> bool {
+    listed(STOCK_WORDS, value.trim_end_with(|last| !last.is_ascii_alphabetic()))
+}
+
+/// Letters with digits or signs among them, as password rules demand.
 pub(super) fn is_chosen(value: &[u8]) -> bool {
-    let is_sign = |byte: &u8| b"!@#$%^&*+~".contains(byte);
     let unpadded = value.trim_end_with(|last| last == '=');
     let is_version = matches!(value, [b'0'..=b'9', b'.', ..] | [_, b'0'..=b'9', b'.', ..]);
     (6..=48).contains(&value.len())
@@ -157,9 +169,32 @@ pub(super) fn is_code(value: &[u8]) -> bool {
         || memchr::memchr_iter(b'$', value).any(is_variable)
 }
 
+fn is_separator(byte: u8) -> bool {
+    b";|&".contains(&byte)
+}
+
+/// What may be masked of a password that stands unquoted in what may be a command line. If a shell
+/// would find commands in it, as in `x&&reboot&&`, that is only its start and its random runs.
+pub(super) fn around_commands(text: &[u8], password: Range<usize>) -> Vec<Range<usize>> {
+    let value = &text[password.clone()];
+    let steps = || value.split(|&byte| is_separator(byte));
+    let mut between = steps().skip(1).take(steps().count().saturating_sub(2));
+    if command_in(value).is_none() && !between.any(|step| parts(step).any(|it| is_word(it, 2))) {
+        return vec![password];
+    }
+    let (mut secrets, mut at) = (Vec::new(), password.start);
+    for step in steps() {
+        let is_noise = has_both_cases(step) && is_drawn(step, 4);
+        if is_noise || is_drawn(step, 10) || (at == password.start && is_chosen(step)) {
+            secrets.push(at..at + step.len());
+        }
+        at += step.len() + 1;
+    }
+    secrets
+}
+
 /// Where in an unquoted value a shell would start a command, as in `x;reboot`.
 pub(super) fn command_in(value: &[u8]) -> Option<usize> {
-    let is_separator = |byte| b";|&".contains(&byte);
     (0..value.len().min(LONGEST)).filter(|&at| is_separator(value[at])).find(|&at| {
         let rest = after(value, at, LONGEST);
         let rest = &rest[run(rest, is_separator)..];

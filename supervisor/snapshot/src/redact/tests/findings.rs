@@ -61,6 +61,8 @@ fn what_is_public_by_design_or_only_for_development_is_not_high() {
         (".env", "NEXT_PUBLIC_API_KEY=§{32}"),
         (".env", "FIREBASE_API_KEY=AIzaSy§{33}"),
         ("a.py", "key = 'sk_test_§{24}'"),
+        ("a.md", r"mongodb\+srv://user:pass12[0-9]@cluster0\.mongodb\.net/test"),
+        ("a.md", r"postgres://user:secret12[0-9]@db\.mycompany\.com/test"),
         ("a.yml", "url: postgres://app:devpass[0-9]@localhost/shop"),
         ("a.yml", r"url: postgres://app:Winter20[0-9]{2}@db\.example\.com/shop"),
     ];
@@ -82,6 +84,7 @@ fn what_is_public_by_design_or_only_for_development_is_not_high() {
 fn a_random_run_and_a_manuals_example_are_no_findings() {
     let cases = [
         ("a.py", "x = '§{32}'"),
+        (".env", "USDC_TOKEN=0x[0-9a-fA-F]{40}"),
         ("a.py", "cacheKey = '[0-9a-f]{32}'"),
         ("a.py", "api_key = 'pk_live_§{24}'"),
         ("a.md", "aws_secret_access_key = §{30}EXAMPLEKEY"),

@@ -5,6 +5,7 @@ mod findings;
 mod formats;
 mod interface;
 mod keys;
+mod nearby;
 mod programs;
 mod properties;
 mod shown;
