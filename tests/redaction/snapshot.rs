@@ -135,3 +135,16 @@ fn nothing_in_the_repository_turns_redaction_off() {
     take(&world);
     assert_eq!(read(&world, "tree/a.py"), format!("{MARKER} {comment}\n"));
 }
+
+#[test]
+fn a_changed_dotenv_file_is_shown_masked_under_any_usual_name() {
+    let (world, paths) = (World::new(), ["prod.env", ".flaskenv", ".envs/.production/.django"]);
+    for path in paths {
+        world.repo().write(path, "ROLE=admin\nDB_PASSWORD=sunshine\n");
+    }
+    take(&world);
+    for path in paths {
+        let shown = read(&world, &format!("tree/{path}"));
+        assert_eq!(shown, "ROLE=admin\nDB_PASSWORD=[REDACTED:value]\n");
+    }
+}

@@ -107,7 +107,7 @@ fn cover(rules: &Rules, item: &Item) -> Option<Cover> {
 }
 
 fn is_dotenv_or_template(path: &RepoPath) -> bool {
-    path.split().1.to_ascii_lowercase().starts_with(b".env")
+    is_dotenv_file(path.as_bytes()) || path.split().1.to_ascii_lowercase().starts_with(b".env")
 }
 
 /// Covers each changed file that has the very content of a covered one.

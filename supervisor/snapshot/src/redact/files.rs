@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::languages::{LANGUAGES, Language};
-use super::look::after;
+use super::look::{after, parts};
 
 /// Files that exist to hold credentials, by the last parts of their path.
 const CREDENTIAL_FILES: &str = "\
@@ -22,6 +22,10 @@ const CREDENTIAL_EXTENSIONS: &str = "p12 pfx jks jceks keystore kdbx keytab ppk 
 
 /// What makes `.env.something` a template that is meant to be read.
 const TEMPLATES: &str = "example examples sample template tmpl tpl dist defaults default schema";
+
+/// What may follow `env` in the name of a dotenv file, as in `env.production` and `app.env.bak`.
+const STAGES: &str = "production prod development dev staging stage test testing qa uat ci live \
+    local docker secret secrets bak backup old orig";
 
 /// How the names of files end that list digests under the names of packages or files.
 const LOCKFILES: &str = ".lock .lockfile .sum sums -lock.json -lock.yaml .lock.json .lock.hcl \
@@ -51,10 +55,19 @@ pub(crate) fn is_credential_file(path: &[u8]) -> bool {
 /// Whether a file is, by its name, a dotenv file: each of its values is masked unless it is plainly
 /// no secret. Templates such as `.env.example` are ordinary files.
 pub fn is_dotenv_file(path: &[u8]) -> bool {
-    let name = file_name(path);
+    let whole = file_name(path).to_ascii_lowercase();
+    let name = whole.trim_end_with(|last| last == '~');
+    let starts_with = |start: &str| {
+        let rest = name.strip_prefix(start.as_bytes());
+        rest.is_some_and(|rest| !rest.first().is_some_and(u8::is_ascii_alphabetic))
+    };
+    let stem = name.rsplit_str(".").find(|part| !listed(STAGES, part));
+    let is_named = [".env", ".flaskenv", ".dev.vars"].into_iter().any(starts_with)
+        || (name.contains(&b'.') && stem == Some(&b"env"[..]))
+        || (name.starts_with(b".") && path.split_str("/").any(|folder| folder == b".envs"));
     // A name must not take a program out of a review: `.env.py` is code.
-    name.split_str(".").take(2).map(<[u8]>::to_ascii_lowercase).eq([&b""[..], b"env"])
-        && !name.split_str(".").any(|part| listed(TEMPLATES, part))
+    is_named
+        && !parts(name).any(|part| listed(TEMPLATES, part))
         && language(extension(name)).is_none()
         && !listed(SCRIPTS, extension(name))
 }

@@ -135,6 +135,20 @@ fn algorithms_and_date_formats_stay() {
     }
 }
 
+#[test]
+fn a_dotenv_file_is_known_by_any_usual_name_and_code_is_not_one() {
+    let dotenv = "prod.env,.env-prod,.env_prod,.env~,.env copy,env.production,.flaskenv,.dev.vars,\
+        .envs/.production/.django,app.env.bak";
+    for path in dotenv.split(',') {
+        assert_eq!(shown(path, "DB_PASSWORD=sunshine"), "DB_PASSWORD=[REDACTED:value]", "{path}");
+    }
+    let others = ".env.example .env-sample example.env .env.py .environment env.py env.md bin/env \
+        .env-setup.sh .envs/a/bin/activate .envrc";
+    for path in others.split(' ') {
+        assert_eq!(shown(path, "DB_PASSWORD=sunshine"), "DB_PASSWORD=sunshine", "{path}");
+    }
+}
+
 /// What is shown of a text once another file is known.
 fn shown_beside(other: &str, text: &str) -> String {
     let values = Redactor::default().redact_file(b"a.py", other.as_bytes()).values;
