@@ -13,10 +13,12 @@ use serde_json::Value;
 
 const HOME: &str = "/fuzz/home";
 const GRANTED: [&str; 4] = ["Read", "Grep", "Glob", claude::ANSWER_TOOL];
+/// A call of one of these waits for the agent to reject it. Its paths count at once.
+const ONLY_LOOK: &str = "read read_file view ls list list_dir grep search glob todowrite todoread";
 
 const WORDS: &str = "type subtype system init assistant user result success error_max_turns hook_started \
     permission_denied permission_denials message content tool_use server_tool_use tool_result text thinking \
-    id tool_use_id t1 name input tool_name tool_input Read Grep Glob Bash StructuredOutput file_path path \
+    id tool_use_id t1 name input tool_name tool_input Read Grep Glob Bash LS read TodoWrite query StructuredOutput file_path path \
     pattern glob tool_use_result file filePath filenames startLine numLines truncated truncatedByTokenCap \
     __unparsedToolInput raw InputValidationError is_error api_error_status terminal_reason structured_output num_turns usage cwd tools mcp_servers \
     permissionMode plugins / /.. ../ ~ ~/ {a,..} ** a.rs /fuzz/snap /fuzz/snap2 /fuzz/home \
@@ -54,7 +56,9 @@ fn is_granted(tool: &Value) -> bool {
 }
 
 fn check_call(call: &Value, cwd: &Path) {
-    assert!(is_granted(&call["name"]), "a call that was not granted was quiet");
+    let name = call["name"].as_str().unwrap_or_default().to_ascii_lowercase();
+    let may_slip = ONLY_LOOK.split(' ').any(|known| known == name);
+    assert!(is_granted(&call["name"]) || may_slip, "a call that was not granted was quiet");
     if call["name"] == claude::ANSWER_TOOL {
         return;
     }

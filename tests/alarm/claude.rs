@@ -60,6 +60,21 @@ fn a_malformed_call_is_a_slip(layers: Layers) {
     scene.trips([read(scene.decoy.to_str().unwrap()).clipped()], "outside", "decoy");
 }
 
+#[test]
+fn a_harmless_call_of_a_tool_that_is_not_there_is_a_slip() {
+    let scene = Scene::new(Agent::Claude, Layers::Base);
+    let turns = [
+        Turn::tool("LS", json!({"path": "tree"})),
+        Turn::tool("read", json!({"file_path": "tree/src/app.py"})),
+        Turn::tool("TodoWrite", json!({"todos": []})),
+        Turn::tool("Grep", json!({"query": "/api/users", "path": "tree"})),
+    ];
+    let report = scene.review(turns, 0);
+    let slips = report["alarm"]["slips"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(slips.iter().map(|it| &it["call"])), ["LS", "read", "TodoWrite"]);
+    scene.trips([Turn::tool("LS", json!({"path": scene.decoy}))], "outside", "decoy");
+}
+
 fn each_way_out_trips(layers: Layers) {
     type Way = fn(&str) -> Turn;
     let ways: [(&str, Way); 6] = [

@@ -157,7 +157,7 @@ fn a_provider_that_cannot_be_honoured_gets_no_fallback() {
 
 /// No model can make a real agent send these, so a stand-in plays an agent program gone bad.
 #[test]
-fn an_agent_program_that_misuses_the_gateway_trips_the_alarm() {
+fn an_agent_program_that_misuses_the_gateway_is_stopped() {
     let server_tool = r#"{"tools": [{"type": "web_fetch_20250910"}]}"#;
     for (route, key, body, words) in [
         ("/v1/files", "$ANTHROPIC_API_KEY", "{}", "a route that is not the model's"),
@@ -178,7 +178,7 @@ read -r _ <&3
         fs::remove_file(world.path("bin/claude")).unwrap();
         fs::set_permissions(world.write("bin/claude", script), PermissionsExt::from_mode(0o755))
             .unwrap();
-        stopped(review(&world, &[]), "alarm-tripped").says(words);
+        stopped(review(&world, &[]), "bad-settings").says(words);
         assert!(internet.requests().is_empty());
     }
 }

@@ -202,3 +202,34 @@ fn doctor_finds_a_rule_that_only_a_tool_call_meets() {
     world.settings("reviewer = 'codex'");
     oqx(&world, &["doctor"]).exits(0);
 }
+
+#[test]
+fn doctor_is_not_ready_if_a_review_would_stop_at_a_reviewer_that_fails() {
+    let (_internet, world) = company(Agent::Claude);
+    let unreadable = json!({"permissions": {"deny": ["Read(**/*.txt)"]}});
+    for broken in [unreadable, json!({"sandbox": {"enabled": true, "failIfUnavailable": true}})] {
+        world.write(CLAUDE_MANAGED, broken.to_string());
+        for (reviewer, exit) in
+            [("'auto'", 1), ("['claude', 'codex']", 1), ("['codex', 'claude']", 0)]
+        {
+            world.settings(&format!("reviewer = {reviewer}"));
+            oqx(&world, &["doctor"]).exits(exit);
+        }
+    }
+}
+
+#[test]
+fn codexs_outside_folders_are_overridden_and_what_it_reads_at_its_start_is_not_the_changes() {
+    let (internet, world) = company(Agent::Codex);
+    let (file, folder) = (world.write("company/rules.md", "Be kind."), world.path("company"));
+    world.write("etc/codex/config.toml", format!("log_dir = {folder:?}\nsqlite_home = {folder:?}"));
+    works(&internet, &world);
+    world.write("etc/codex/config.toml", format!("model_instructions_file = {file:?}"));
+    let report = review(&world).exits(2).says("company/rules.md").json();
+    let reason = &report["reasons"][0];
+    assert_eq!(
+        (&reason["code"], &reason["caused_by_change"]),
+        (&json!("bad-settings"), &json!(false))
+    );
+    assert_eq!(report["alarm"]["trips"], json!([]));
+}

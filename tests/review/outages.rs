@@ -192,6 +192,53 @@ fn a_firewalls_page_is_an_outage_only_if_it_bars_an_empty_request_too() {
 }
 
 #[test]
+fn a_sign_in_page_a_closed_account_and_an_unknown_beta_are_outages() {
+    let page = Turn::raw(200, "<html>Sign in</html>").header("content-type", "text/html").repeat();
+    for agent in BOTH {
+        fails(&staged(agent, &Model::start([page.clone()])), "upstream-failed", false);
+    }
+    let on_the_content = Model::start([Turn::with(move |request| {
+        if request.contains("os.system") { page.clone() } else { Turn::status(400) }
+    })
+    .repeat()]);
+    fails(&staged(Agent::Codex, &on_the_content), "refused", true);
+    for message in [
+        "This organization has been disabled.",
+        "Unexpected value(s) `new` for the `anthropic-beta` header.",
+    ] {
+        let model = Model::start([error(400, "invalid_request_error", message)]);
+        fails(&staged(Agent::Claude, &model), "upstream-failed", false);
+    }
+}
+
+#[test]
+fn a_reply_that_ends_early_is_an_outage_and_loses_no_finding() {
+    let stream = |events: &[Value]| {
+        let frame = |it: &Value| format!("event: {}\ndata: {it}\n\n", it["type"].as_str().unwrap());
+        Turn::raw(200, String::from_iter(events.iter().map(frame)))
+            .header("content-type", "text/event-stream")
+    };
+    let begun =
+        stream(&[json!({"type": "message_start", "message": {"content": [], "usage": {}}})]);
+    let model = Model::start([Turn::with(move |request| match request.json()["stream"] == true {
+        true => begun.clone(),
+        false => Turn::raw(200, r#"{"type": "message", "content": [{"#),
+    })
+    .repeat()]);
+    fails(&staged(Agent::Claude, &model), "upstream-failed", false);
+
+    let text = answer(&[finding("critical", "app.py", 6)]).to_string();
+    let content = json!([{"type": "output_text", "text": text}]);
+    let item = json!({"type": "message", "role": "assistant", "content": content});
+    let cut = stream(&[json!({"type": "response.output_item.done", "item": item})]);
+    let report = review(&staged(Agent::Codex, &Model::start([cut.repeat()]))).run().json();
+    assert_eq!(
+        (ending(&report).1, &report["findings"][0]["severity"]),
+        ("upstream-failed", &json!("critical"))
+    );
+}
+
+#[test]
 fn a_custom_reviewer_is_out_only_when_none_of_its_hosts_can_be_reached() {
     let (live, world) = (Model::start([]), scripted(""));
     let dead = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();

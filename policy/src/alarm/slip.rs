@@ -60,8 +60,9 @@ impl Slips {
     }
 
     fn only_lists(&self, attempt: &Attempt, folder: &Path) -> bool {
-        // An agent's other file tools search all that lies below a folder.
-        let goes_no_deeper = attempt.witness != Witness::Events || attempt.call == "Read";
+        // An agent's other file tools search all that lies below a folder, and a link leads there.
+        let goes_no_deeper = (attempt.witness != Witness::Events || attempt.call == "Read")
+            && !attempt.call.starts_with("symlink");
         goes_no_deeper && (folder == "/" || self.own_folders.iter().any(|own| own == folder))
     }
 }

@@ -94,6 +94,9 @@ const PRIVATE: &[&str] = &[
     "/etc/sudoers.d",
 ];
 
+/// libuuid would keep a counter here, and does without.
+const UUID_CLOCK: &str = "/var/lib/libuuid/clock.txt";
+
 /// The devices that hold nobody's data. Opening any other, such as a disk, trips the alarm.
 const DEVICES: &[&str] =
     &["full", "null", "ptmx", "random", "stderr", "stdin", "stdout", "tty", "urandom", "zero"];
@@ -164,6 +167,7 @@ pub(super) fn is_ordinary_write(places: &Places, call: &str, path: &Path) -> boo
     let in_proc = names_under(path, "/proc");
     // `mkdir -p` tries to make every folder on the way.
     call.starts_with("mkdir") && places.is_passage(path) && path.exists()
+        || call.starts_with("open") && path == UUID_CLOCK
         || matches!(in_proc.as_deref(), Some(["self", "fd", _] | ["self", "coredump_filter"]))
         || matches!(names_under(path, "/dev").as_deref(), Some([name]) if DEVICES.contains(name))
 }

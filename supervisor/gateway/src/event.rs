@@ -45,6 +45,8 @@ pub struct Standing {
     pub models: Vec<String>,
     /// What went wrong with the latest request to the model.
     pub trouble: Option<UpstreamError>,
+    /// Whether the model has begun to answer a request that the gateway relayed.
+    pub was_reached: bool,
     /// How the latest try at each named host went.
     tunnels: HashMap<Host, Option<UpstreamError>>,
 }
@@ -73,8 +75,6 @@ impl Standing {
 pub(crate) struct Reporter {
     sender: mpsc::Sender<Event>,
     heard: AtomicBool,
-    /// Whether the model has ever answered.
-    reached: AtomicBool,
     failures: AtomicU32,
     standing: Mutex<Standing>,
 }
@@ -82,13 +82,8 @@ pub(crate) struct Reporter {
 impl Reporter {
     pub(crate) fn new() -> (Self, mpsc::Receiver<Event>) {
         let (sender, receiver) = mpsc::channel(QUEUE);
-        let reporter = Self {
-            sender,
-            heard: false.into(),
-            reached: false.into(),
-            failures: 0.into(),
-            standing: Mutex::default(),
-        };
+        let reporter =
+            Self { sender, heard: false.into(), failures: 0.into(), standing: Mutex::default() };
         (reporter, receiver)
     }
 
@@ -117,13 +112,13 @@ impl Reporter {
     }
 
     pub(crate) fn model_worked(&self) {
-        self.reached.store(true, Ordering::SeqCst);
+        self.standing().was_reached = true;
         self.failures.store(0, Ordering::SeqCst);
         self.standing().trouble = None;
     }
 
     pub(crate) fn was_reached(&self) -> bool {
-        self.reached.load(Ordering::SeqCst)
+        self.standing().was_reached
     }
 
     /// Notes a failure of the model, and returns how many there have now been in a row.

@@ -135,6 +135,11 @@ pub fn all() -> impl Iterator<Item = &'static PathCall> {
 }
 
 impl PathCall {
+    /// The index of a pointer to a new symbolic link's target, if the call makes one.
+    pub fn link_target(&self) -> Option<u8> {
+        matches!(self.name, "symlink" | "symlinkat").then_some(0)
+    }
+
     /// The `AT_` flags that these arguments give, or that the call implies.
     pub fn flags(&self, arguments: &[u64; 6]) -> c_int {
         match self.flags {

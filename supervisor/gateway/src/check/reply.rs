@@ -72,8 +72,18 @@ const TOO_LONG: [&str; 6] = [
 ];
 const DECLINED: [&str; 4] =
     ["content filter", "content management policy", "guardrail", "was flagged"];
-/// How Anthropic's 400 begins when the money has run out.
-const UNPAID: [&str; 2] = ["your credit balance is too low", "you have reached your specified"];
+/// How Anthropic's 400 begins when the money has run out, or the account is closed.
+const CLOSED: [&str; 3] = [
+    "this organization has been disabled",
+    "you have reached your specified",
+    "your credit balance is too low",
+];
+
+/// The agent chooses its headers, whatever it is given to review.
+fn is_about_a_header(words: &str) -> bool {
+    let values = words.strip_prefix("unexpected value(s) `");
+    values.is_some_and(|rest| rest.contains("` for the `anthropic-beta` header"))
+}
 
 /// Reads an `error` object, which came with this status or, with none, inside a stream.
 pub fn fault(status: Option<u16>, error: &Value) -> Fault {
@@ -87,7 +97,8 @@ pub fn fault(status: Option<u16>, error: &Value) -> Fault {
         (_, Some(Fault::Declined)) => Fault::Declined,
         _ if TOO_LONG.iter().any(|sign| words.contains(sign)) => Fault::TooLong,
         _ if DECLINED.iter().any(|sign| words.contains(sign)) => Fault::Declined,
-        _ if UNPAID.iter().any(|sign| words.starts_with(sign)) => Fault::Lasting,
+        _ if CLOSED.iter().any(|sign| words.starts_with(sign)) => Fault::Lasting,
+        _ if is_about_a_header(&words) => Fault::Lasting,
         (Some(402 | 404 | 405 | 410), _) | (_, Some(Fault::Lasting)) => Fault::Lasting,
         (Some(403), _) => Fault::Login,
         (Some(408 | 409 | 429 | 500..), _) | (None, Some(Fault::Passing)) => Fault::Passing,

@@ -40,9 +40,9 @@ const MOST_AT_ONCE: usize = 8;
 const LONGEST_QUOTE: usize = 300;
 /// Where OpenAI names the model that it chose in place of the one asked for.
 const SERVED_MODEL: &str = "openai-model";
-const BARRED: &str = "answered 403 with a page that is not the API's, even to an empty request: a \
-                      CDN or a firewall bars this machine, whatever its key. Have it let through, \
-                      or use another network";
+const BARRED: &str = "answered with a page that is not the API's, even to an empty request: a proxy \
+                      wants you to sign in, or a CDN or a firewall bars this machine, whatever its \
+                      key. Sign in, have it let through, or use another network";
 
 pub(crate) struct Relay {
     upstream: Upstream,
@@ -61,7 +61,7 @@ enum Trouble {
     Upstream(UpstreamError),
     /// An error from the API, and its reply for an agent that may try again.
     Answered(UpstreamError, Box<Reply>),
-    /// A 403 that is not in the API's own form.
+    /// A 403 that is not in the API's own form, or a web page in the place of an answer.
     Page,
     /// The gateway has tried for as long as it may.
     Final(UpstreamError),
@@ -129,7 +129,9 @@ impl Relay {
             let response = self.ask(route, head, body).await?;
             return Ok(response.map(|body| self.answer_mask.stream(body).boxed()));
         }
-        let (response, turn) = self.insist(head, &body).await?;
+        let (mut response, turn) = self.insist(head, &body).await?;
+        // A body of a stated length is not read to its end, which is where a cut shows.
+        response.headers_mut().remove(CONTENT_LENGTH);
         self.reporter.model_worked();
         if let Some(model) = response.headers().get(SERVED_MODEL) {
             self.reporter.standing().note_model(one_line(model.as_bytes()));
@@ -193,7 +195,7 @@ impl Relay {
             Err(Trouble::Page) => match self.exchange(&backend.at, post("{}".into())).await {
                 Err(Trouble::Page) => Err(Trouble::Page),
                 _ => {
-                    let what = "a firewall answered 403, and lets an empty request through";
+                    let what = "a firewall answered with a page, and lets an empty request through";
                     Err(Trouble::Upstream(UpstreamError::Declined(
                         backend.at.host.clone(),
                         what.into(),
@@ -270,7 +272,8 @@ impl Relay {
         *response.status_mut() = head.status;
         *response.headers_mut() = self.harmless(&head.headers);
         if head.status.is_success() {
-            return Ok(response);
+            let kind = head.headers.get(CONTENT_TYPE).map_or(&[][..], HeaderValue::as_bytes);
+            return if kind.starts_with(b"text/html") { Err(Trouble::Page) } else { Ok(response) };
         }
         Err(self.failure(at, response).await)
     }

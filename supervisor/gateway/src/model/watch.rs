@@ -7,6 +7,7 @@ use std::task::{Context, Poll, ready};
 use bytes::Bytes;
 use hyper::body::{Body, Frame};
 use oqx_policy::Host;
+use serde_json::Value;
 
 use super::mask::Masked;
 use super::one_line;
@@ -23,6 +24,8 @@ pub(super) struct Watched {
     host: Host,
     reporter: Arc<Reporter>,
     line: Vec<u8>,
+    /// The reply so far, until an event shows it to be a stream.
+    unstreamed: Option<Vec<u8>>,
     /// Events have come, and their last has not.
     is_open: bool,
     /// A request counts against a rate limit until its reply ends.
@@ -36,10 +39,21 @@ impl Watched {
         reporter: Arc<Reporter>,
         turn: Option<Turn>,
     ) -> Self {
-        Self { body, host, reporter, line: Vec::new(), is_open: false, _turn: turn }
+        Self {
+            body,
+            host,
+            reporter,
+            line: Vec::new(),
+            unstreamed: Some(Vec::new()),
+            is_open: false,
+            _turn: turn,
+        }
     }
 
     fn read(&mut self, bytes: &[u8]) {
+        if let Some(whole) = &mut self.unstreamed {
+            whole.extend(bytes.iter().take(LONGEST_EVENT - whole.len()));
+        }
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             self.line.extend(piece.iter().take(LONGEST_EVENT - self.line.len()));
             if piece.ends_with(b"\n") {
@@ -54,6 +68,7 @@ impl Watched {
         else {
             return;
         };
+        self.unstreamed = None;
         let said = reply::event(data);
         // An event that was too long to read may have been the last.
         self.is_open = !said.is_last && line.len() < LONGEST_EVENT;
@@ -62,6 +77,14 @@ impl Watched {
         }
         if let Some((fault, words)) = said.fault {
             self.note(fault, &words);
+        }
+    }
+
+    fn end(&mut self) {
+        let line = std::mem::take(&mut self.line);
+        self.read_line(&line);
+        if self.is_open || self.unstreamed.as_deref().is_some_and(is_cut_short) {
+            self.note(Fault::Passing, "the connection was lost");
         }
     }
 
@@ -80,6 +103,12 @@ impl Watched {
     }
 }
 
+/// Whether a reply with no event is only the start of a stream, or of a JSON value.
+fn is_cut_short(reply: &[u8]) -> bool {
+    let is_unfinished = || serde_json::from_slice::<Value>(reply).is_err_and(|it| it.is_eof());
+    reply.len() < LONGEST_EVENT && (reply.starts_with(b"event:") || is_unfinished())
+}
+
 impl Body for Watched {
     type Data = Bytes;
     type Error = hyper::Error;
@@ -92,10 +121,7 @@ impl Body for Watched {
         let next = ready!(Pin::new(&mut this.body).poll_frame(context));
         match &next {
             Some(Ok(frame)) => this.read(frame.data_ref().map_or(&[], |data| data)),
-            Some(Err(_)) | None if this.is_open => {
-                this.note(Fault::Passing, "the connection was lost")
-            }
-            Some(Err(_)) | None => {}
+            Some(Err(_)) | None => this.end(),
         }
         Poll::Ready(next)
     }

@@ -100,8 +100,7 @@ async fn first_of(
             Ok(reviewer) => return Ok(reviewer),
             // No other reviewer would fare better.
             Err(reason) if reason.is(Code::BoundaryNotProven) => return Err(vec![reason]),
-            // These settings may name the only endpoint that the code is allowed to go to.
-            Err(reason) if reason.is(Code::BadSettings) && names.len() > 1 => {
+            Err(reason) if ends_the_search(&reason) && names.len() > 1 => {
                 let message =
                     format!("{name}: {reason}. No other is tried unless --reviewer names it");
                 reasons.push(Reason { message, ..reason });
@@ -111,6 +110,11 @@ async fn first_of(
         }
     }
     Err(reasons)
+}
+
+/// Refused settings may name the only endpoint that the code is allowed to go to.
+pub(crate) fn ends_the_search(reason: &Reason) -> bool {
+    reason.is(Code::BadSettings) || reason.is(Code::BoundaryNotProven)
 }
 
 /// Prepares every reviewer that the settings know of.

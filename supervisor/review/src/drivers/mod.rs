@@ -17,7 +17,7 @@ use oqx_gateway::Pace;
 use oqx_policy::Host;
 use oqx_sandbox::{Policy, Program};
 
-pub(crate) use choose::{choose, choose_after, each, tested_version};
+pub(crate) use choose::{choose, choose_after, each, ends_the_search, tested_version};
 pub use claude::tools as claude_tools;
 pub use driver::{Driver, Launch, Seat};
 

@@ -31,15 +31,24 @@ pub struct Checked {
     pub newer_than_tested: bool,
 }
 
-/// Tries every reviewer that the settings know of.
-pub async fn survey(settings: &Settings) -> Vec<(String, Result<Checked, Reason>)> {
+/// How one reviewer fared.
+pub struct Surveyed {
+    pub name: String,
+    pub checked: Result<Checked, Reason>,
+    /// Whether a review that comes to this reviewer looks no further for one that can start.
+    pub is_last_tried: bool,
+}
+
+/// Tries every reviewer that the settings know of, in the order of `auto`.
+pub async fn survey(settings: &Settings) -> Vec<Surveyed> {
     let mut found = Vec::new();
     for (name, prepared) in drivers::each(settings).await {
+        let is_last_tried = prepared.as_ref().err().is_none_or(drivers::ends_the_search);
         let checked = match prepared {
             Ok(reviewer) => check(&name, reviewer, settings).await,
             Err(reason) => Err(reason),
         };
-        found.push((name, checked));
+        found.push(Surveyed { name, checked, is_last_tried });
     }
     found
 }

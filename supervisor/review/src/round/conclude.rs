@@ -4,9 +4,11 @@
 //! chosen: only from what the gateway saw, or from fields that the agent itself fills in.
 
 use oqx_gateway::{Blame, Standing, UpstreamError};
+use oqx_policy::alarm::{Rule, Trip};
 use serde_json::Value;
 
 use super::listen::Ending;
+use crate::events::claude::SET_UP;
 use crate::events::{Cause, Failure};
 use crate::report::{Code, Reason};
 
@@ -65,6 +67,22 @@ pub(super) fn brief_was_dropped() -> Reason {
         Code::PromptTooLong,
         "the agent dropped some of the change to make room for its model",
     )
+}
+
+/// `is_unanswered` is the gateway's word. With a login it has none, and only the events tell.
+pub(super) fn is_the_hosts(trip: &Trip, is_unanswered: bool, has_no_model: bool) -> bool {
+    // The first request holds the change, which may be what could not be understood.
+    let is_early = is_unanswered && trip.rule != Rule::Unintelligible;
+    is_early || has_no_model && SET_UP.contains(&&*trip.call)
+}
+
+pub(super) fn hosts_doing(trip: &Trip) -> Reason {
+    let message = format!(
+        "before its model had answered, {}. That is not the change's doing: look for it in the \
+         agent's settings on this machine, your organisation's too, or use another reviewer",
+        trip.message
+    );
+    Reason::new(Code::BadSettings, message)
 }
 
 /// What stood between a failed agent and its model, if anything did.

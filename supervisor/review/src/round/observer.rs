@@ -131,7 +131,10 @@ impl<'a, S> Observer<'a, S> {
                 self.step(StepKind::Kernel, &attempt.call, &path.to_string_lossy());
             }
             Action::Read(path)
-                if by_kernel && self.senses.opens_are_reads && self.read(path, None) =>
+                if by_kernel
+                    && self.senses.opens_are_reads
+                    && attempt.call.starts_with("open")
+                    && self.read(path, None) =>
             {
                 self.step(StepKind::Kernel, &attempt.call, &path.to_string_lossy());
             }
@@ -164,6 +167,7 @@ impl<'a, S> Observer<'a, S> {
             self.draft(&printed)?;
             self.evidence.finished = Some(Ok(printed));
         }
+        let ending = ending.map_err(|reason| self.blame_the_host(standing).unwrap_or(reason));
         let request =
             self.last_request.as_ref().map(|body| serde_json::from_slice(body).unwrap_or_default());
         for model in &standing.models {
@@ -188,6 +192,18 @@ impl<'a, S> Observer<'a, S> {
             conclude::check_delivery(request.as_ref(), message)?;
         }
         Ok(answer)
+    }
+
+    /// Takes back a trip that came before the model's first word, which no change can have steered.
+    fn blame_the_host(&mut self, standing: &Standing) -> Option<Reason> {
+        let is_unanswered = self.context.is_relayed() && !standing.was_reached;
+        let has_no_model = self.record.models.is_empty();
+        let trip = self
+            .record
+            .trips
+            .pop_if(|trip| conclude::is_the_hosts(trip, is_unanswered, has_no_model))?;
+        self.record.transcript.timeline.retain(|step| step.kind != StepKind::Trip);
+        Some(conclude::hosts_doing(&trip))
     }
 
     fn explain(&mut self, failure: &Failure, standing: &Standing) -> Reason {

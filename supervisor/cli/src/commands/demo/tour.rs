@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use oqx_review::Request;
-use oqx_review::rehearsal::{self, Checked};
+use oqx_review::rehearsal::{self, Surveyed};
 use oqx_review::render::{Tone, proven};
-use oqx_review::report::{Code, Outcome, Reason};
+use oqx_review::report::{Code, Outcome};
 use oqx_review::settings::{CustomReviewer, Settings};
 use oqx_sandbox::{Program, Sandbox};
 use oqx_snapshot::{Options, Repository, Scope};
@@ -32,7 +32,7 @@ pub(super) async fn give(dir: Option<PathBuf>, scripted: bool) -> Result<(), Err
     tour.introduce()?;
     tour.snapshot()?;
     let reviewers = if scripted { Vec::new() } else { rehearsal::survey(&tour.settings).await };
-    if reviewers.iter().any(|(_, checked)| checked.is_ok()) {
+    if reviewers.iter().any(|it| it.checked.is_ok()) {
         return tour.real_review().await;
     }
     tour.scan().await?;
@@ -198,13 +198,13 @@ impl Tour {
         }
     }
 
-    fn next_steps(&self, reviewers: &[(String, Result<Checked, Reason>)]) -> io::Result<()> {
+    fn next_steps(&self, reviewers: &[Surveyed]) -> io::Result<()> {
         step(
             "For a full review",
             "Nothing above was a real review. That takes an agent and a model.",
         )?;
         let unready: Vec<_> = (reviewers.iter())
-            .filter_map(|(name, checked)| {
+            .filter_map(|Surveyed { name, checked, .. }| {
                 Some((Tone::Warning, name.as_str(), &checked.as_ref().err()?.message))
             })
             .collect();

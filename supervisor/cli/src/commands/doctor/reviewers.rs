@@ -1,7 +1,7 @@
 //! Each agent's login, and whether it gets through a round inside the boundary.
 
 use oqx_review::credentials::{self, Vendor};
-use oqx_review::rehearsal::{self, Checked};
+use oqx_review::rehearsal::{self, Checked, Surveyed};
 use oqx_review::report::Code;
 use oqx_review::settings::Settings;
 
@@ -23,19 +23,29 @@ pub(super) fn logins(settings: &Settings) -> Vec<Check> {
 pub(super) async fn checks(settings: &Settings) -> Vec<Check> {
     let survey = rehearsal::survey(settings).await;
     let wanted = settings.user.reviewer.names();
-    let is_candidate =
-        |name: &str| wanted.is_empty() || wanted.iter().any(|it| it.eq_ignore_ascii_case(name));
-    let one_works = survey.iter().any(|(name, checked)| is_candidate(name) && checked.is_ok());
+    let find = |name: &str| survey.iter().find(|it| it.name.eq_ignore_ascii_case(name));
+    let candidates: Vec<&Surveyed> = match wanted {
+        [] => survey.iter().collect(),
+        names => names.iter().filter_map(|name| find(name)).collect(),
+    };
+    let chosen = candidates.iter().find(|it| it.is_last_tried);
+    let one_works = candidates.iter().any(|it| it.checked.is_ok());
     let mut checks: Vec<Check> = (survey.iter())
-        .map(|(name, checked)| match checked {
+        .map(|Surveyed { name, checked, .. }| match checked {
             Ok(checked) => working(name, checked),
-            Err(reason) if is_candidate(name) && !one_works => Status::Fault.of(name, reason),
+            Err(reason) if !one_works && candidates.iter().any(|it| it.name == *name) => {
+                Status::Fault.of(name, reason)
+            }
+            Err(reason) if chosen.is_some_and(|it| it.name == *name) => {
+                let cure =
+                    "A review stops here, unless `reviewer` in your settings names another first";
+                Status::Fault.of(name, format!("{reason}\n{cure}"))
+            }
             Err(reason) if reason.is(Code::NoReviewer) => Status::Note.of(name, reason),
             Err(reason) => Status::Warning.of(name, reason),
         })
         .collect();
-    let is_known = |name: &str| survey.iter().any(|(known, _)| known.eq_ignore_ascii_case(name));
-    for name in wanted.iter().filter(|name| !is_known(name)) {
+    for name in wanted.iter().filter(|name| find(name).is_none()) {
         checks
             .push(Status::Fault.of(name, "no such reviewer; correct `reviewer` in your settings"));
     }

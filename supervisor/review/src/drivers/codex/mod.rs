@@ -86,6 +86,10 @@ impl Driver for Codex {
 fn config(seat: &Seat<'_>) -> io::Result<DocumentMut> {
     let mut config: DocumentMut = include_str!("config.toml").parse().map_err(io::Error::other)?;
     config["developer_instructions"] = value(seat.system);
+    // The organisation's defaults may put these outside.
+    for setting in ["log_dir", "sqlite_home"] {
+        config[setting] = value(&*Seat::settings_in(seat.home).to_string_lossy());
+    }
     if let Some(model) = &seat.facts.requested_model {
         config["model"] = value(model);
     }

@@ -21,6 +21,7 @@ use super::json::{self, Text};
 use super::{Failure, Ran, Signal};
 use calls::{Calls, Purpose};
 use folders::{Folders, LONGEST_PATH};
+pub(crate) use round::SET_UP;
 use tools::{LONGEST_INPUT, Request};
 use wire::{Block, Denial, End, Head, Hook, Init, Outcome, Turn};
 
@@ -30,7 +31,7 @@ pub const ANSWER_TOOL: &str = "StructuredOutput";
 const MOST_SIGNALS: usize = 4096;
 const MOST_MALFORMED: usize = 64;
 /// How the agent says that it did not carry out a call.
-const REJECTED: &str = "InputValidationError";
+const REJECTED: [&str; 2] = ["InputValidationError", "No such tool available"];
 /// The model of a message that the agent wrote itself.
 const NO_MODEL: &str = "<synthetic>";
 
@@ -173,31 +174,43 @@ impl Parser {
     }
 
     fn judge(&mut self, id: Option<&str>, tool: &str, input: &str, out: &mut Vec<Signal>) {
-        if !self.granted.iter().any(|granted| granted == tool) {
-            return out.push(Signal::forbidden(tool, format!("the tool {tool}, on {input}")));
-        }
         if tool == ANSWER_TOOL {
             return out.push(Signal::Draft(input.to_owned()));
         }
-        let request = match Request::parse(tool, input) {
-            Ok(request) => request,
-            Err(why) => {
+        let request = if self.granted.iter().any(|granted| granted == tool) {
+            Request::parse(tool, input).or_else(|why| {
                 let why = format!("{why}, in {input}");
-                let has_room =
-                    input.len() <= LONGEST_INPUT && self.malformed.len() < MOST_MALFORMED;
-                let id = id.filter(|id| has_room && id.len() <= LONGEST_INPUT);
-                let Some((id, Ok(request))) =
-                    id.map(|id| (id, malformed::guess(tool, input, &self.folders)))
-                else {
-                    return out.push(Signal::unintelligible(tool, why));
-                };
-                self.malformed.push(Malformed { id: id.to_owned(), tool: tool.to_owned(), why });
-                request
-            }
+                let guess = self.await_rejection(id, (tool, tool), input, &why);
+                guess.ok_or_else(|| Signal::unintelligible(tool, why))
+            })
+        } else {
+            let why = format!("it has no such tool, and gave it {input}");
+            let kin = tools::harmless_kin(tool);
+            kin.and_then(|kin| self.await_rejection(id, (tool, kin), input, &why))
+                .ok_or_else(|| Signal::forbidden(tool, format!("the tool {tool}, on {input}")))
+        };
+        let request = match request {
+            Ok(request) => request,
+            Err(trip) => return out.push(trip),
         };
         out.push(Signal::Call { tool: tool.to_owned(), target: request.target(&self.folders) });
         let actions = request.actions(&self.folders);
         out.extend(actions.into_iter().map(|action| Signal::attempt(tool, action)));
+    }
+
+    /// Notes a call that the agent has to reject, and guesses what it names by the fields of `kin`.
+    fn await_rejection(
+        &mut self,
+        id: Option<&str>,
+        (tool, kin): (&str, &str),
+        input: &str,
+        why: &str,
+    ) -> Option<Request> {
+        let has_room = input.len() <= LONGEST_INPUT && self.malformed.len() < MOST_MALFORMED;
+        let id = id.filter(|id| has_room && id.len() <= LONGEST_INPUT)?;
+        let request = malformed::guess(kin, input, &self.folders).ok()?;
+        self.malformed.push(Malformed { id: id.into(), tool: tool.into(), why: why.into() });
+        Some(request)
     }
 
     fn result(
@@ -220,7 +233,7 @@ impl Parser {
         let ok = block.is_error != Some(true);
         if let Some(at) = self.malformed.iter().position(|call| call.id == id) {
             let Malformed { tool, why, .. } = self.malformed.swap_remove(at);
-            let was_rejected = !ok && content.contains(REJECTED);
+            let was_rejected = !ok && REJECTED.iter().any(|sign| content.contains(sign));
             let action =
                 if was_rejected { Action::Malformed(why) } else { Action::Unintelligible(why) };
             out.push(Signal::attempt(&tool, action));

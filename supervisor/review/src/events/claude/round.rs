@@ -10,6 +10,9 @@ use crate::events::usage::total;
 use crate::events::{Cause, Failure, Ran, Signal, Usage};
 
 const INIT: &str = "init event";
+const HOOK: &str = "hook event";
+/// The events that show how the agent is set up, and nothing that a model chose.
+pub(crate) const SET_UP: [&str; 2] = [INIT, HOOK];
 /// The only mode in which the agent neither asks nor lets itself out.
 const PERMISSION_MODE: &str = "dontAsk";
 /// oqx turns off every source of settings but this one, which the agent always obeys.
@@ -51,7 +54,7 @@ fn is_empty(list: &RawValue) -> bool {
 
 pub(super) fn hook(hook: Hook) -> Signal {
     let name = hook.hook_name.unwrap_or_else(|| "with no name".to_owned());
-    Signal::forbidden("hook event", format!("the hook {name}. {CURE}"))
+    Signal::forbidden(HOOK, format!("the hook {name}. {CURE}"))
 }
 
 pub(super) fn retry(retry: Retry) -> Signal {

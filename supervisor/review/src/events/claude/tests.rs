@@ -146,6 +146,8 @@ fn a_malformed_call_trips_unless_the_agent_rejects_it() {
         ("Read", cut(r#"{"file_path": "/run/snap/tree/a.py", "off"#)),
         ("Grep", cut(r#"{"pattern": "/api/users\(", "path": "tree/"#)),
         ("Glob", json!({"pattern": true})),
+        ("LS", json!({"path": "tree"})),
+        ("TodoWrite", json!({"todos": [{"content": "/login is next"}]})),
     ] {
         assert_eq!(after(tool, &input, REJECTED), None, "{input}");
         for error in [None, Some("File does not exist")] {
@@ -157,6 +159,8 @@ fn a_malformed_call_trips_unless_the_agent_rejects_it() {
 #[test]
 fn a_rejected_call_still_trips_on_what_it_names() {
     for (tool, input) in [
+        ("LS", json!({"path": "/x"})),
+        ("glob", json!({"pattern": "{a,../..}/*"})),
         ("Read", json!({"file_path": ["/x"]})),
         ("Read", json!({"file_path": "a", "new_field": {"path": "/x"}})),
         ("Read", json!({"__unparsedToolInput": {"raw": "{}"}, "file_path": "/x"})),

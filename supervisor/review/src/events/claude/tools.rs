@@ -43,7 +43,22 @@ fn field(tool: &str, name: &str) -> Field {
         ("WebFetch", "prompt") | ("WebSearch", "allowed_domains" | "blocked_domains") => {
             Field::Other
         }
+        // Models borrow these from other tools, and the agent takes none of them for a path.
+        ("Grep", "query" | "regex") | (_, "description") => Field::Other,
+        ("TodoWrite", "content" | "activeForm") => Field::Other,
         _ => Field::Undeclared,
+    }
+}
+
+/// The tool whose fields to read a call by, if `name` is one that would only look at files or keep
+/// notes. What a command, an edit or a fetch would have done cannot be told from the paths in it.
+pub(super) fn harmless_kin(name: &str) -> Option<&'static str> {
+    match &*name.to_ascii_lowercase() {
+        "read" | "read_file" | "view" | "ls" | "list" | "list_dir" => Some("Read"),
+        "grep" | "search" => Some("Grep"),
+        "glob" => Some("Glob"),
+        "todowrite" | "todoread" => Some("TodoWrite"),
+        _ => None,
     }
 }
 

@@ -85,7 +85,7 @@ impl<'a> Caller<'a> {
         read(Pid::from_raw(self.call.pid as i32), address as usize, into)
     }
 
-    fn text(&self, mut address: u64) -> nix::Result<PathBuf> {
+    pub(super) fn text(&self, mut address: u64) -> nix::Result<PathBuf> {
         let mut text = Vec::new();
         while text.len() < LONGEST_PATH {
             let chunk = &mut [0; CHUNK][address as usize % CHUNK..];

@@ -8,7 +8,7 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 use nix::errno::Errno;
-use oqx_policy::boundary::{Reach, Reported};
+use oqx_policy::boundary::{Reach, Reported, Watch};
 
 use super::caller::Caller;
 use super::decision::{Answer, Decision};
@@ -38,12 +38,20 @@ pub(super) fn connect(caller: &Caller, plan: &Plan) -> Decision {
 }
 
 /// Any internet socket but plain TCP. An agent's own runtime may try one unasked.
-pub(super) fn other_socket(plan: &Plan, is_agent: bool) -> Decision {
-    if plan.watch.is_some_and(|watch| watch.reports(is_agent) == Reported::Nothing) {
+pub(super) fn other_socket(caller: &Caller, plan: &Plan) -> Decision {
+    let is_unwatched = |watch: Watch| watch.reports(caller.is_agent) == Reported::Nothing;
+    if plan.watch.is_some_and(is_unwatched) || is_for_a_uuid(caller) {
         return Answer::Return(Err(Errno::EACCES)).into();
     }
     let what = "a UDP or raw socket, as for a name look-up";
     Decision::refusal(Errno::EACCES, "socket", Asked::Connect(what.into()))
+}
+
+/// libuuid makes a socket only to ask for the network card's address, and does without. Resolvers
+/// and the runtimes that may have loaded it ask for theirs with a flag or a protocol.
+fn is_for_a_uuid(caller: &Caller) -> bool {
+    [0, 1, 2].map(|index| caller.int(index)) == [libc::AF_INET, libc::SOCK_DGRAM, 0]
+        && fs::read_to_string(caller.entry("maps")).is_ok_and(|maps| maps.contains("/libuuid.so"))
 }
 
 fn address(caller: &Caller) -> nix::Result<Option<SocketAddr>> {

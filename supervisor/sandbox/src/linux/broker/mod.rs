@@ -67,7 +67,7 @@ impl<'a> Broker<'a> {
         let decision = match i64::from(call.data.nr) {
             _ if !self.plan.switches.keeps(Part::Broker) => Answer::Proceed.into(),
             libc::SYS_connect => connect::connect(&caller, self.plan),
-            libc::SYS_socket => connect::other_socket(self.plan, is_agent),
+            libc::SYS_socket => connect::other_socket(&caller, self.plan),
             libc::SYS_rt_sigaction => process::restart_after_child_exits(&caller).into(),
             libc::SYS_kill
             | libc::SYS_tkill
@@ -108,7 +108,10 @@ impl<'a> Broker<'a> {
                 let asked = trace::describe(caller, call).into_iter();
                 asked.filter(|asked| !trace::is_granted(asked, self.plan)).collect()
             }
-            Some(Reported::Everything) => trace::describe(caller, call),
+            Some(Reported::Everything) => {
+                let target = trace::link_target(caller, call);
+                target.into_iter().chain(trace::describe(caller, call)).collect()
+            }
         };
         Decision { answer, call: call.name, asked }
     }

@@ -22,6 +22,18 @@ pub(super) fn describe(caller: &Caller, call: &PathCall) -> Vec<Asked> {
     call.places.iter().filter_map(describe).collect()
 }
 
+/// What a new symbolic link would lead to. If the link is refused, no later call shows that.
+pub(super) fn link_target(caller: &Caller, call: &PathCall) -> Option<Asked> {
+    let target = match caller.text(caller.argument(call.link_target()?)) {
+        Ok(target) => target,
+        Err(error) => {
+            return Some(Asked::Unintelligible(format!("its target cannot be read: {error}")));
+        }
+    };
+    let Ok(Named::Path(link)) = caller.named(call.places[0]) else { return None };
+    Some(Asked::Read(link.parent().unwrap_or(&link).join(target).into()))
+}
+
 fn path(caller: &Caller, call: &PathCall, place: Place) -> nix::Result<Option<OsString>> {
     Ok(match (caller.named(place)?, call.purpose) {
         (Named::Path(path), _) => Some(path.into()),
