@@ -1,6 +1,8 @@
 //! The table of slips, each beside the nearest attempt that trips.
 
-use super::Action::{Execute, Inspect, Read, Write};
+#[cfg(target_os = "linux")]
+use super::Action::Execute;
+use super::Action::{Inspect, Read, Write};
 use super::*;
 
 fn ruling(alarm: &mut Alarm, call: &str, action: Action) -> &'static str {
