@@ -53,6 +53,8 @@ impl<'a> Comparison<'a> {
             text.plain.lines_with_terminator().zip(text.redacted.lines_with_terminator())
         };
         let mut input = InternedInput::default();
+        // Growing the table hashes every line again. Past this many, most lines are repeats.
+        input.interner.reserve((old.lines + new.lines).min(1 << 20) as usize);
         input.update_before(lines(old));
         input.update_after(lines(new));
         let indent = |line| IndentLevel::for_ascii_line(input.interner[line].1.iter().copied(), 8);
