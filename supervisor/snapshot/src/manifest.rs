@@ -35,6 +35,12 @@ impl Manifest {
         found.ok().map(|index| &self.files[index])
     }
 
+    /// What happened to a path, if it changed.
+    pub fn change_to(&self, path: &RepoPath) -> Option<&FileChange> {
+        let found = self.changes.binary_search_by(|change| change.path.cmp(path));
+        found.ok().map(|index| &self.changes[index])
+    }
+
     /// The entry for a file as it is named in the tree, relative to the tree's root.
     pub fn get_by_name(&self, name: &RepoPath) -> Option<&Entry> {
         let named = |entry: &&Entry| entry.name.as_ref() == Some(name);

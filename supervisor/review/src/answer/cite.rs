@@ -69,8 +69,7 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn at(path: &RepoPath, manifest: &'a Manifest) -> Option<Self> {
-        let found = manifest.changes.binary_search_by(|change| change.path.cmp(path));
-        let change = found.ok().map(|index| &manifest.changes[index]);
+        let change = manifest.change_to(path);
         let (path, side, lines) = match (manifest.get(path), change) {
             (Some(entry), _) => (&entry.path, Side::New, entry.lines),
             (None, Some(deleted)) => (&deleted.path, Side::Old, deleted.removed),

@@ -32,7 +32,7 @@ pub(crate) fn from_reviewer(
 ) -> Finding {
     let Cited { claim, path, side, in_change, .. } = cited;
     let (line, end_line) = (claim.line, claim.end_line());
-    let change = change_to(manifest, &path);
+    let change = manifest.change_to(&path);
     let lines = match side {
         Side::New => lines_in_tree(manifest, &path, tree),
         Side::Old => change.into_iter().flat_map(lines_of).map(|line| line.text().into()).collect(),
@@ -83,11 +83,6 @@ pub(crate) fn settle(findings: &mut [Finding], leave: &Leave) {
         }
         finding.ignored = finding.fixture || leave.ignores(&finding.id);
     }
-}
-
-fn change_to<'a>(manifest: &'a Manifest, path: &RepoPath) -> Option<&'a FileChange> {
-    let found = manifest.changes.binary_search_by(|change| change.path.cmp(path));
-    found.ok().map(|index| &manifest.changes[index])
 }
 
 fn lines_of(change: &FileChange) -> impl Iterator<Item = &Line> {

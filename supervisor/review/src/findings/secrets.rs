@@ -6,7 +6,7 @@ use oqx_snapshot::redact::Fingerprint;
 use oqx_snapshot::{Buried, Line, Manifest, Place, Redaction, RepoPath, Severity, Side, Trace};
 
 use super::own::{Candidate, Leave, Words};
-use super::{CONTEXT_LINES, WIDEST_LINE, change_to, excerpt, id, lines_of};
+use super::{CONTEXT_LINES, WIDEST_LINE, excerpt, id, lines_of};
 use crate::report::{ExcerptLine, Source};
 
 const CONSEQUENCE: &str = "Anyone who can read the repository or its history can use it.";
@@ -97,7 +97,7 @@ fn words(secret: &Redaction, severity: Severity, buried: Option<&Buried>) -> Wor
 
 pub(super) fn excerpt_at(manifest: &Manifest, path: &RepoPath, line: u32) -> Vec<ExcerptLine> {
     let near = line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES;
-    let lines = change_to(manifest, path).into_iter().flat_map(lines_of);
+    let lines = manifest.change_to(path).into_iter().flat_map(lines_of);
     let lines = lines.filter_map(|it| Some((it.new.filter(|new| near.contains(new))?, it)));
     excerpt(lines.map(|(number, line)| (number, start_of(line))), line, line)
 }
