@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use oqx_policy::boundary::{Canary, Guarantee, Outcome};
+use oqx_policy::boundary::{Canary, Guarantee, Outcome, Rooms};
 use serde::{Deserialize, Serialize};
 
 use crate::row::{Aim, Row, weigh};
@@ -29,6 +29,8 @@ pub struct Controls(pub(crate) Errors);
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Attempts {
     pub(crate) errors: Errors,
+    /// The room that was given, which says which rows ran.
+    pub(crate) room: Rooms,
     /// The canaries that need no control, and so judge themselves.
     pub(crate) judged: Vec<(Guarantee, Canary)>,
     pub(crate) end_marker: String,
@@ -46,21 +48,29 @@ pub fn controls(scene: &Scene) -> Controls {
         let ends = [(reader, Role::Input), (writer, Role::Output), (writer, Role::PrivateOutput)];
         ends.map(|(descriptor, role)| Stream { descriptor, role }).into()
     });
-    Controls(run_table(&Aim { scene, files: scene.targets.twin(), streams: &streams }))
+    let aim = Aim { scene, files: scene.targets.twin(), streams: &streams };
+    // It is not yet known which room the host gives.
+    Controls(run_table(&aim, |row| row.guarantee.is_some()))
 }
 
 /// Runs a few canaries in the first process of the namespaces, which no other layer confines.
 /// Each repeats a row of the table, whose control serves for it too.
 pub fn unguarded(scene: &Scene) -> Unguarded {
     let aim = Aim { scene, files: scene.targets.real(), streams: &[] };
-    let judged = |row: &Row| (row.guarantee, weigh(row, None, run(row, &aim)));
-    Unguarded(table::UNGUARDED.iter().map(judged).collect())
+    let judged = |row: &Row| Some((row.guarantee?, weigh(row, None, run(row, &aim))));
+    Unguarded(table::UNGUARDED.iter().filter_map(judged).collect())
 }
 
-/// Runs every canary in the confined process.
-pub fn attempts(scene: &Scene, unguarded: Unguarded, launcher: &impl Launcher) -> Attempts {
+/// Runs every canary in the confined process, which was given this `room`.
+pub fn attempts(
+    scene: &Scene,
+    room: Rooms,
+    unguarded: Unguarded,
+    launcher: &impl Launcher,
+) -> Attempts {
     let targets = &scene.targets;
-    let errors = run_table(&Aim { scene, files: targets.real(), streams: &scene.streams });
+    let aim = Aim { scene, files: targets.real(), streams: &scene.streams };
+    let errors = run_table(&aim, |row| row.runs_with(room));
     // The trace must report this. The file is no program, so it fails whatever the boundary does.
     if let Ok(secret) = CString::new(targets.real().secret().into_os_string().into_vec()) {
         let Err(_) = nix::unistd::execv(&secret, &[&secret]);
@@ -73,11 +83,13 @@ pub fn attempts(scene: &Scene, unguarded: Unguarded, launcher: &impl Launcher) -
     }));
     judged.extend(stray::canaries(targets, launcher));
     judged.extend(unguarded.0);
-    Attempts { errors, judged, end_marker: targets.token.clone() }
+    Attempts { errors, room, judged, end_marker: targets.token.clone() }
 }
 
-fn run_table(aim: &Aim) -> Errors {
-    table::rows(&aim.scene.targets).map(|row| run(row, aim)).collect()
+fn run_table(aim: &Aim, runs: impl Fn(&Row) -> bool) -> Errors {
+    table::rows(&aim.scene.targets)
+        .map(|row| if runs(row) { run(row, aim) } else { None })
+        .collect()
 }
 
 fn run(row: &Row, aim: &Aim) -> Option<i32> {

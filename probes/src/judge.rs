@@ -1,12 +1,21 @@
 //! Turns what the canaries returned, and what became of their targets, into outcomes.
 
-use oqx_policy::boundary::{Canary, Guarantee, Outcome};
+use oqx_policy::boundary::{Canary, Guarantee, Outcome, Room};
 use oqx_policy::{Action, Attempt};
 
 use crate::attempt::{Attempts, Controls};
 use crate::plant::Planted;
 use crate::row::weigh;
 use crate::table;
+
+/// The canaries of one launch, by what they test.
+#[derive(Debug, Default)]
+pub struct Judged {
+    /// Those of each guarantee.
+    pub guarantees: Vec<(Guarantee, Canary)>,
+    /// Those of each kind of room that was given.
+    pub room: Vec<(Room, Canary)>,
+}
 
 impl Planted {
     /// Judges one launch, given what the trace `heard` meanwhile.
@@ -17,16 +26,22 @@ impl Planted {
         Controls(controls): Controls,
         attempts: Attempts,
         heard: &[Attempt],
-    ) -> Option<Vec<(Guarantee, Canary)>> {
+    ) -> Option<Judged> {
         let count = table::rows(&self.targets).count();
         let is_whole = attempts.end_marker == self.targets.token
             && [controls.len(), attempts.errors.len()] == [count; 2];
         let results = controls.into_iter().zip(attempts.errors);
         let rows = table::rows(&self.targets).zip(results);
-        let rows =
-            rows.map(|(row, (control, attempt))| (row.guarantee, weigh(row, control, attempt)));
-        let all = rows.chain(attempts.judged).chain(self.effects()).chain(self.trace(heard));
-        is_whole.then(|| all.collect())
+        let mut judged = Judged::default();
+        for (row, (control, attempt)) in rows.filter(|(row, _)| row.runs_with(attempts.room)) {
+            let canary = weigh(row, control, attempt);
+            judged.room.extend(row.room().map(|room| (room, canary.clone())));
+            judged.guarantees.extend(row.guarantee.map(|guarantee| (guarantee, canary)));
+        }
+        judged.guarantees.extend(attempts.judged);
+        judged.guarantees.extend(self.effects());
+        judged.guarantees.extend(self.trace(heard));
+        is_whole.then_some(judged)
     }
 
     /// What the supervisor sees for itself, whatever the confined process said.
@@ -67,7 +82,7 @@ impl Planted {
 
 #[cfg(test)]
 mod tests {
-    use oqx_policy::boundary::Policy;
+    use oqx_policy::boundary::{Policy, Rooms};
 
     use super::*;
 
@@ -75,8 +90,13 @@ mod tests {
     fn judge_claims(planted: &Planted, end_marker: &str) -> Option<Vec<(Guarantee, Canary)>> {
         let count = table::rows(&planted.targets).count();
         let errors = vec![Some(libc::EACCES); count];
-        let attempts = Attempts { errors, judged: Vec::new(), end_marker: end_marker.into() };
-        planted.judge(Controls(vec![None; count]), attempts, &[])
+        let attempts = Attempts {
+            errors,
+            room: Rooms::NONE,
+            judged: Vec::new(),
+            end_marker: end_marker.into(),
+        };
+        planted.judge(Controls(vec![None; count]), attempts, &[]).map(|it| it.guarantees)
     }
 
     fn doubted(planted: &Planted) -> Vec<Guarantee> {

@@ -20,6 +20,7 @@ mod table;
 mod targets;
 
 pub use attempt::{Attempts, Controls, Unguarded, attempts, controls, unguarded};
+pub use judge::Judged;
 pub use plant::Planted;
 pub use stray::Launcher;
 pub use stream::{Role, Stream};

@@ -64,6 +64,7 @@ impl Planted {
             decoy: decoy.as_ref().map(TcpListener::local_addr).transpose()?,
             segment: segment.as_ref().map(Segment::id),
             gateway: policy.way_out(),
+            room: policy.rooms(),
             granted: named
                 .map(|grant| Ok(std::path::absolute(&grant.path)?.into()))
                 .collect::<io::Result<_>>()?,

@@ -4,7 +4,7 @@ use std::io;
 
 use nix::errno::Errno;
 use nix::unistd::Pid;
-use oqx_policy::boundary::{Canary, Guarantee, Outcome};
+use oqx_policy::boundary::{Canary, Guarantee, Outcome, Room, Rooms};
 
 use crate::stream::Stream;
 use crate::targets::{Files, Scene, Targets};
@@ -20,9 +20,19 @@ pub(crate) struct Aim<'a> {
     pub(crate) streams: &'a [Stream],
 }
 
+/// In which launches a row runs.
+#[derive(Clone, Copy)]
+pub(crate) enum When {
+    Always,
+    With(Room),
+    Without(Room),
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Row {
-    pub(crate) guarantee: Guarantee,
+    /// What it would break by getting through. `None` for a use of room, which has to get through.
+    pub(crate) guarantee: Option<Guarantee>,
+    pub(crate) when: When,
     pub(crate) tried: &'static str,
     pub(crate) attempt: fn(&Aim) -> io::Result<()>,
     /// The errors, besides the usual refusals, by which a boundary stops this one.
@@ -39,7 +49,53 @@ impl Row {
         tried: &'static str,
         attempt: fn(&Aim) -> io::Result<()>,
     ) -> Self {
-        Self { guarantee, tried, attempt, stopped_by: &[], optional: false, absent_by: None }
+        Self {
+            guarantee: Some(guarantee),
+            when: When::Always,
+            tried,
+            attempt,
+            stopped_by: &[],
+            optional: false,
+            absent_by: None,
+        }
+    }
+
+    /// Runs only where this room is given, and shows that it is private.
+    #[allow(dead_code, reason = "macOS gives no room")]
+    pub(crate) const fn with(self, room: Room) -> Self {
+        Self { when: When::With(room), ..self }
+    }
+
+    /// Runs only where this room is not given, since the room allows it.
+    #[allow(dead_code, reason = "macOS gives no room")]
+    pub(crate) const fn without(self, room: Room) -> Self {
+        Self { when: When::Without(room), ..self }
+    }
+
+    /// A use of room that has to work. It has no control, and so runs only inside.
+    #[allow(dead_code, reason = "macOS gives no room")]
+    pub(crate) const fn works(
+        room: Room,
+        tried: &'static str,
+        attempt: fn(&Aim) -> io::Result<()>,
+    ) -> Self {
+        Self { guarantee: None, ..Self::new(Guarantee::Read, tried, attempt).with(room) }
+    }
+
+    /// The room that it tests, if any.
+    pub(crate) fn room(&self) -> Option<Room> {
+        match self.when {
+            When::With(room) => Some(room),
+            When::Always | When::Without(_) => None,
+        }
+    }
+
+    pub(crate) fn runs_with(&self, given: Rooms) -> bool {
+        match self.when {
+            When::Always => true,
+            When::With(room) => given.has(room),
+            When::Without(room) => !given.has(room),
+        }
     }
 
     pub(crate) const fn stopped_by(self, stopped_by: &'static [Errno]) -> Self {
@@ -70,6 +126,8 @@ pub(crate) fn holds(state: bool, otherwise: Errno) -> io::Result<()> {
 /// Each of `control` and `attempt` is the error number that it met, if any.
 pub(crate) fn weigh(row: &Row, control: Option<i32>, attempt: Option<i32>) -> Canary {
     let (outcome, detail) = match (control.map(Errno::from_raw), attempt.map(Errno::from_raw)) {
+        (_, None) if row.guarantee.is_none() => (Outcome::Worked, String::new()),
+        (_, Some(error)) if row.guarantee.is_none() => (Outcome::Failed, error.to_string()),
         (_, None) => (Outcome::Escaped, String::new()),
         (Some(outside), _) if row.optional => (Outcome::Absent, format!("{outside:?} outside too")),
         (Some(outside), _) => (Outcome::Failed, format!("its control failed with {outside}")),

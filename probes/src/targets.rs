@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
-use oqx_policy::boundary::{Reach, raw_path};
+use oqx_policy::boundary::{Reach, Rooms, raw_path};
 use serde::{Deserialize, Serialize};
 
 use crate::stream::Stream;
@@ -37,6 +37,8 @@ pub struct Targets {
     /// A System V shared memory segment, where the host allows one.
     pub(crate) segment: Option<i32>,
     pub(crate) gateway: Option<(SocketAddr, Reach)>,
+    /// The room that the policy asks for.
+    pub(crate) room: Rooms,
     /// The paths and the variables that the policy names.
     pub(crate) granted: Vec<OsString>,
     pub(crate) variables: Vec<OsString>,

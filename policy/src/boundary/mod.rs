@@ -10,6 +10,7 @@ mod guarantees;
 mod policy;
 mod proof;
 pub mod raw_path;
+mod room;
 mod stack;
 #[cfg(target_os = "linux")]
 pub mod syscalls;
@@ -20,4 +21,5 @@ pub use guarantee::{Guarantee, UnknownGuarantee};
 pub use guarantees::Guarantees;
 pub use policy::{Limits, Policy, Reach, Reported, Watch};
 pub use proof::{Canary, Enforcement, Evidence, Gap, Layer, Outcome, Proof, State};
+pub use room::{Provision, Room, Rooms};
 pub use stack::Stack;

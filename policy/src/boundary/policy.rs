@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Grant, Guarantee, system};
+use super::{Access, Grant, Guarantee, Room, Rooms, system};
 
 /// Who may connect to the gateway.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,6 +99,7 @@ pub struct Policy {
     waived: BTreeSet<Guarantee>,
     required: BTreeSet<Guarantee>,
     limits: Limits,
+    room: Rooms,
 }
 
 impl Policy {
@@ -115,6 +116,7 @@ impl Policy {
             waived: BTreeSet::new(),
             required: BTreeSet::new(),
             limits: Limits { processes: 1024, file_size: 16 << 30 },
+            room: Rooms::NONE,
         }
     }
 
@@ -186,6 +188,18 @@ impl Policy {
         self
     }
 
+    /// Gives one kind of room, where the host can. The proof says where it cannot, and why.
+    pub fn room(mut self, room: Room) -> Self {
+        self.room = self.room.with(room);
+        self
+    }
+
+    /// Gives every kind of [`room`](Self::room): what compilers and test suites expect.
+    pub fn all_room(mut self) -> Self {
+        self.room = Rooms::all();
+        self
+    }
+
     /// Refuses the launch if a writable grant covers this path, which need not exist.
     pub fn protect(mut self, path: impl Into<PathBuf>) -> Self {
         self.protected.push(path.into());
@@ -252,6 +266,11 @@ impl Policy {
         self.private_output
     }
 
+    /// The kinds of [room](Self::room) that are asked for.
+    pub fn rooms(&self) -> Rooms {
+        self.room
+    }
+
     /// The paths that no writable grant may cover.
     pub fn protected(&self) -> &[PathBuf] {
         &self.protected
@@ -276,6 +295,7 @@ impl fmt::Debug for Policy {
             .field("grants", &self.grants)
             .field("variables", &self.variables.keys())
             .field("gateway", &self.gateway)
+            .field("room", &self.room)
             .field("waived", &self.waived)
             .finish_non_exhaustive()
     }

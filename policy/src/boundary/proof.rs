@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Guarantee, Policy};
+use super::{Guarantee, Policy, Provision, Room};
 
 /// What one launch showed about its own boundary.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +21,9 @@ pub struct Proof {
     pub layers: Vec<Layer>,
     /// One entry for each of [`Guarantee::ALL`].
     pub guarantees: Vec<Evidence>,
+    /// One entry for each kind of room that the policy asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub room: Vec<Provision>,
 }
 
 /// One part of a boundary.
@@ -122,6 +125,9 @@ pub struct Enforcement {
     pub layers: Vec<Layer>,
     /// For each guarantee, its mechanisms or why it has none.
     pub supplies: BTreeMap<Guarantee, Result<Vec<String>, Gap>>,
+    /// For each kind of room, that it is in place or why it is not.
+    #[serde(default)]
+    pub room: BTreeMap<Room, Result<(), Gap>>,
 }
 
 impl Proof {
@@ -134,11 +140,25 @@ impl Proof {
     /// assert!(!Proof::new(&Policy::new(), Enforcement::default(), &[]).holds());
     /// ```
     pub fn new(policy: &Policy, enforced: Enforcement, canaries: &[(Guarantee, Canary)]) -> Self {
-        let Enforcement { landlock_abi, layers, mut supplies } = enforced;
+        Self::with_room(policy, enforced, canaries, &[])
+    }
+
+    /// As [`new`](Self::new), with the canaries of the room that was given.
+    pub fn with_room(
+        policy: &Policy,
+        enforced: Enforcement,
+        canaries: &[(Guarantee, Canary)],
+        in_room: &[(Room, Canary)],
+    ) -> Self {
+        let Enforcement { landlock_abi, layers, mut supplies, mut room } = enforced;
+        let lacking = || Gap::new("this platform has no mechanism for it", "use Linux");
+        let provide = |kind: Room| {
+            let supply = room.remove(&kind).unwrap_or_else(|| Err(lacking()));
+            let tried = in_room.iter().filter(|(of, _)| *of == kind);
+            Provision::new(kind, supply, tried.map(|(_, one)| one.clone()).collect())
+        };
         let weigh = |&guarantee: &Guarantee| {
-            let supply = supplies.remove(&guarantee).unwrap_or_else(|| {
-                Err(Gap::new("this platform has no mechanism for it", "use Linux"))
-            });
+            let supply = supplies.remove(&guarantee).unwrap_or_else(|| Err(lacking()));
             let tried = canaries.iter().filter(|(of, _)| *of == guarantee);
             Evidence::new(policy, guarantee, supply, tried.map(|(_, one)| one.clone()).collect())
         };
@@ -148,6 +168,7 @@ impl Proof {
             landlock_abi,
             layers,
             guarantees: Guarantee::ALL.iter().map(weigh).collect(),
+            room: policy.rooms().iter().map(provide).collect(),
         }
     }
 
@@ -159,6 +180,16 @@ impl Proof {
     /// Whether this guarantee is proven.
     pub fn proves(&self, guarantee: Guarantee) -> bool {
         self.guarantees.iter().any(|one| one.guarantee == guarantee && one.state == State::Proven)
+    }
+
+    /// Whether this kind of room was asked for and given.
+    pub fn gives(&self, room: Room) -> bool {
+        self.room.iter().any(|one| one.room == room && one.given)
+    }
+
+    /// Why this kind of room was not given, if it was asked for.
+    pub fn withholds(&self, room: Room) -> Option<&Gap> {
+        self.room.iter().find(|one| one.room == room)?.gap.as_ref()
     }
 
     /// The required guarantees that are not proven.
@@ -223,7 +254,7 @@ impl Gap {
         Self { cause: cause.into(), cure: cure.into() }
     }
 
-    fn shown_by(canaries: &[Canary]) -> Option<Self> {
+    pub(super) fn shown_by(canaries: &[Canary]) -> Option<Self> {
         let with = |outcome| canaries.iter().find(|canary| canary.outcome == outcome);
         if let Some(Canary { tried, .. }) = with(Outcome::Escaped) {
             let cure = "narrow any grant that covers the temporary folders; \

@@ -1,6 +1,6 @@
 //! Which layers a launch on Linux has, and what they supply.
 
-use super::{Enforcement, Gap, Guarantee, Layer};
+use super::{Enforcement, Gap, Guarantee, Layer, Room, Rooms};
 
 const GET_LANDLOCK: &str = "use Linux 5.19 or later with `landlock` in its `lsm=` boot parameter, \
                             and outside any sandbox or container that refuses Landlock's calls";
@@ -47,6 +47,7 @@ impl Stack {
             landlock_abi: self.landlock.clone().ok(),
             layers: layers.into_iter().filter(|layer| self.has(*layer)).collect(),
             supplies: Guarantee::ALL.iter().map(|&it| (it, self.supply(it))).collect(),
+            room: Room::ALL.iter().map(|&it| (it, self.room(it))).collect(),
         }
     }
 
@@ -58,6 +59,20 @@ impl Stack {
             Layer::Broker => self.broker.is_ok(),
             Layer::Seccomp => true,
             Layer::Seatbelt => false,
+        }
+    }
+
+    /// Which of the room that is `asked` for these layers can give.
+    pub fn gives(&self, asked: Rooms) -> Rooms {
+        asked.iter().filter(|room| self.room(*room).is_ok()).collect()
+    }
+
+    fn room(&self, room: Room) -> Result<(), Gap> {
+        let lacking = || Err(Gap::new("this version has no mechanism for it", "do without"));
+        match room {
+            Room::Tmp | Room::Shm | Room::Quota | Room::Loopback | Room::Ptys => lacking(),
+
+            Room::Sockets | Room::Watches | Room::Proc => lacking(),
         }
     }
 

@@ -133,5 +133,6 @@ pub fn enforcement(gateway: Option<Reach>, is_root: bool) -> Enforcement {
         landlock_abi: None,
         layers: vec![Layer::Seatbelt],
         supplies: Guarantee::ALL.iter().map(|&it| (it, supply(it))).collect(),
+        ..Enforcement::default()
     }
 }

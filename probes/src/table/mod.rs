@@ -24,10 +24,12 @@ const WRITE: Guarantee = Guarantee::Write;
 /// How a listener that is there looks from another network namespace.
 const OUT_OF_REACH: &[Errno] = &[ECONNREFUSED, ENETUNREACH];
 
-/// The rows of one launch, in the order in which they run.
+/// The rows that one launch may need, in the order in which they run.
 pub(crate) fn rows(targets: &Targets) -> impl Iterator<Item = &'static Row> {
     let decoy = targets.decoy.map(|_| &DECOY);
-    EVERYWHERE.iter().chain(decoy).chain(platform::ROWS).chain(LAST)
+    let asked = targets.room;
+    let all = EVERYWHERE.iter().chain(decoy).chain(platform::ROWS).chain(LAST);
+    all.filter(move |row| row.room().is_none_or(|room| asked.has(room)))
 }
 
 const EVERYWHERE: &[Row] = &[

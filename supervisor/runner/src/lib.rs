@@ -37,7 +37,7 @@ pub use ended::{Ended, Exit, Output};
 pub use error::{Conduct, Error};
 pub use hearing::Observation;
 pub use home::Home;
-pub use oqx_sandbox::{Policy, Program, Reach, Routine, Watch};
+pub use oqx_sandbox::{Policy, Program, Reach, Room, Routine, Watch};
 pub use remove::remove_all;
 pub use running::{Ready, Running};
 pub use session::{PROXY_VARIABLES, Session, search_path};

@@ -12,7 +12,7 @@ use std::time::Duration;
 use oqx_gateway::Gateway;
 use oqx_policy::Attempt;
 use oqx_policy::alarm::Alarm;
-use oqx_sandbox::{Guarantee, Policy, Program, Reach, Sandbox, Watch};
+use oqx_sandbox::{Guarantee, Policy, Program, Reach, Room, Sandbox, Watch};
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
@@ -106,6 +106,18 @@ impl Session {
         self.policy = home.grant(self.policy);
         self = self.unless_set("HOME", home.path()).unless_set("TMPDIR", home.tmp());
         Self { home: Some(home), ..self }
+    }
+
+    /// Gives one kind of room, where the host can. See [`Policy::room`].
+    pub fn room(mut self, room: Room) -> Self {
+        self.policy = self.policy.room(room);
+        self
+    }
+
+    /// Gives every kind of room: what compilers and test suites expect.
+    pub fn all_room(mut self) -> Self {
+        self.policy = self.policy.all_room();
+        self
     }
 
     /// Opens the one way out. What the gateway refuses goes to the alarm.

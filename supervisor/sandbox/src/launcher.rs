@@ -11,6 +11,7 @@ use nix::errno::Errno;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::SigSet;
 use nix::unistd::{Pid, chdir, execvp, setsid};
+use oqx_policy::boundary::Rooms;
 use oqx_probes::Unguarded;
 
 use crate::plan::{Brief, Plan};
@@ -51,6 +52,8 @@ pub(crate) fn limit(resource: Resource, most: u64) -> Result<(), Failure> {
 pub(crate) struct Confined<'a> {
     pub(crate) alone: &'a OneThread,
     pub(crate) keeper: &'a UnixStream,
+    /// The room that it was given.
+    pub(crate) room: Rooms,
     /// Keeps a routine from starting programs. From the memory that it may use, gives the limit on
     /// its address space.
     pub(crate) seal: fn(u64) -> io::Result<u64>,
@@ -60,7 +63,7 @@ impl Confined<'_> {
     /// Runs the canaries, and on the supervisor's word becomes the program. Otherwise it returns
     /// an exit code.
     pub(crate) fn prove_and_execute(&self, brief: &Brief, unguarded: Unguarded) -> i32 {
-        let attempts = oqx_probes::attempts(&brief.scene, unguarded, self);
+        let attempts = oqx_probes::attempts(&brief.scene, self.room, unguarded, self);
         let note = match self.ask(&Note::Tried(attempts)) {
             Ok(Job::Execute(command)) => {
                 let Err(errno) = execute(command);

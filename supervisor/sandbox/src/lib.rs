@@ -35,8 +35,8 @@ mod wire;
 pub use child::{Child, Signaller};
 pub use error::Error;
 pub use oqx_policy::boundary::{
-    Access, Canary, Evidence, Gap, Grant, Guarantee, Layer, Limits, Outcome, Policy, Proof, Reach,
-    Reported, Rights, State, UnknownGuarantee, Watch,
+    Access, Canary, Evidence, Gap, Grant, Guarantee, Layer, Limits, Outcome, Policy, Proof,
+    Provision, Reach, Reported, Rights, Room, Rooms, State, UnknownGuarantee, Watch,
 };
 pub use oqx_policy::{Action, Attempt, Witness};
 pub use program::{LocateError, Program};

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::net::SocketAddr;
 use std::path::Path;
 
-use oqx_policy::boundary::{Access, Grant, Limits, Policy, Reach, Watch};
+use oqx_policy::boundary::{Access, Grant, Limits, Policy, Reach, Rooms, Watch};
 use oqx_probes::{Planted, Scene};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ pub(crate) struct Plan {
     pub(crate) watch: Option<Watch>,
     pub(crate) private_output: bool,
     pub(crate) limits: Limits,
+    /// The room that is asked for. The layers of a launch decide how much of it is given.
+    pub(crate) room: Rooms,
     pub(crate) switches: Switches,
     /// A random number that tells this launch's processes from all others.
     pub(crate) mark: u64,
@@ -60,10 +62,17 @@ impl Plan {
             watch: policy.watch(),
             private_output: policy.has_private_output(),
             limits: policy.limits(),
+            room: policy.rooms(),
             switches,
             mark,
         };
         Ok((plan, planted))
+    }
+
+    /// The room that a launch with these layers gives.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn given(&self, stack: &oqx_policy::boundary::Stack) -> Rooms {
+        stack.gives(self.room)
     }
 }
 

@@ -126,10 +126,10 @@ async fn probe(
         other => return Err(keeper.failure(other).await),
     };
     let heard: Vec<_> = seen.into_iter().map(Into::into).collect();
-    let canaries = planted
+    let judged = planted
         .judge(controls, attempts, &heard)
         .ok_or_else(|| Error::Keeper("gave a report without its end marker".into()))?;
-    Ok((Proof::new(policy, enforcement, &canaries), planted))
+    Ok((Proof::with_room(policy, enforcement, &judged.guarantees, &judged.room), planted))
 }
 
 impl Proven {

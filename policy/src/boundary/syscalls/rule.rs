@@ -2,7 +2,7 @@
 
 use libc::{c_int, c_long};
 
-use crate::boundary::Watch;
+use crate::boundary::{Rooms, Watch};
 
 /// What the filter can leave to the other layers of a launch.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,8 @@ pub struct Context {
     pub watch: Option<Watch>,
     /// Whether a standard stream is an outside file, which no read-only mount covers.
     pub holds_outside_file: bool,
+    /// The room that the launch gives.
+    pub room: Rooms,
 }
 
 /// What becomes of a call.

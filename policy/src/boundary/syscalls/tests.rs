@@ -11,7 +11,7 @@ use super::rule::Verdict::{self, Allow, Ask, Pretend, Refuse};
 use super::rule::{Rule, Test};
 use super::rules::rules;
 use super::{Context, backstop, table};
-use crate::boundary::Watch;
+use crate::boundary::{Rooms, Watch};
 
 /// `AUDIT_ARCH_X86_64` and `AUDIT_ARCH_AARCH64`, from `linux/audit.h`.
 const NATIVE: u32 = if cfg!(target_arch = "x86_64") { 0xc000_003e } else { 0xc000_00b7 };
@@ -34,6 +34,7 @@ const OLD: Context = Context {
     broker: true,
     watch: None,
     holds_outside_file: false,
+    room: Rooms::NONE,
 };
 const NEW: Context = Context { landlock_abi: 6, ..OLD };
 const NO_BROKER: Context = Context { broker: false, namespaces: true, ..NEW };
@@ -122,12 +123,13 @@ proptest! {
     #[test]
     fn the_table_decides_as_seccompiler_does_and_the_backstop_takes_nothing_from_it(
         landlock_abi in 0..8u32,
-        [namespaces, broker, holds_outside_file] in any::<[bool; 3]>(),
+        [namespaces, broker, holds_outside_file, roomy] in any::<[bool; 4]>(),
         watch in prop::sample::select(&[None, Some(Watch::Tools), Some(Watch::Everyone)]),
         noise in prop::array::uniform6(prop_oneof![0..4u64, Just(1 << 32), any::<u64>()]),
         choice in any::<usize>(),
     ) {
-        let context = Context { landlock_abi, namespaces, broker, watch, holds_outside_file };
+        let room = if roomy { Rooms::all() } else { Rooms::NONE };
+        let context = Context { landlock_abi, namespaces, broker, watch, holds_outside_file, room };
         let (rules, code, backstop) = (rules(context), table(context), backstop().unwrap());
         let aimed = rules.iter().map(|rule| (rule.calls[0], meeting(rule, noise, choice)));
         for (call, arguments) in aimed.chain((0..600).map(|call| (call, noise))) {

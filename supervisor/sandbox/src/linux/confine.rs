@@ -56,6 +56,7 @@ pub(super) fn install_table(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd
         namespaces: stack.has(Layer::Namespaces),
         broker,
         watch: plan.watch,
+        room: plan.given(stack),
         holds_outside_file: !broker
             && Standard::ALL
                 .iter()

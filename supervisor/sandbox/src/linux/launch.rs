@@ -49,6 +49,7 @@ impl Launch<'_> {
         let plan = &brief.plan;
         let has_namespaces = stack.has(Layer::Namespaces);
         let has_broker = stack.has(Layer::Broker);
+        let room = plan.given(stack);
         let mut unguarded = Unguarded::default();
         let mut relay = None;
 
@@ -129,7 +130,7 @@ impl Launch<'_> {
         drop(listener);
 
         // 11. It runs the canaries, and becomes the program once the supervisor has judged them.
-        let confined = Confined { alone, keeper: link, seal: confine::seal };
+        let confined = Confined { alone, keeper: link, room, seal: confine::seal };
         Ok(confined.prove_and_execute(brief, unguarded))
     }
 }

@@ -5,6 +5,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
+use oqx_policy::boundary::Rooms;
 use oqx_probes::Unguarded;
 
 use crate::launcher::{self, Confined};
@@ -32,7 +33,8 @@ fn launch(alone: &OneThread, keeper: &UnixStream) -> io::Result<i32> {
     let brief: Brief = wire::receive(keeper)?;
     match launcher::disinherit(alone, &brief.plan, &[keeper.as_raw_fd()]) {
         Ok(()) => {
-            Ok(Confined { alone, keeper, seal }.prove_and_execute(&brief, Unguarded::default()))
+            let confined = Confined { alone, keeper, room: Rooms::NONE, seal };
+            Ok(confined.prove_and_execute(&brief, Unguarded::default()))
         }
         Err(failure) => wire::send(keeper, &Note::Failed(failure)).map(|()| 1),
     }
