@@ -1,13 +1,14 @@
 //! Settings, logins and programs that the repository under review could have supplied.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::internet::Internet;
 use super::{machine, machine_with_key, review};
-use crate::support::{Agent, Model, Turn};
+use crate::support::{Agent, Model, Run, Turn, World};
 
 fn passing() -> Internet {
     Internet::start(Model::start([Turn::pass().repeat()]))
@@ -91,4 +92,44 @@ fn oqxs_own_settings_in_the_repository_name_no_reviewer() {
     let world = world.with_env("XDG_CONFIG_HOME", inside).with_env("XDG_STATE_HOME", state);
     let outcome = review(&world.without_env("OQX_HOME"), &[]).exits(2);
     outcome.says("config.toml leads into the repository");
+}
+
+/// Puts a script of each name first on `PATH`, in the repository. Each leaves the file returned.
+fn with_planted(world: World, names: &[&str]) -> (World, PathBuf) {
+    let mark = world.path("ran");
+    for name in names {
+        let script = format!("#!/bin/sh\necho {name} >>'{}'\nexit 1\n", mark.display());
+        let file = world.write(format!("repo/.venv/bin/{name}"), script);
+        fs::set_permissions(file, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let path = std::env::join_paths(["repo/.venv/bin", "bin"].map(|it| world.path(it))).unwrap();
+    (world.with_env("PATH", path), mark)
+}
+
+#[test]
+fn neither_git_nor_the_agent_nor_ssh_keygen_is_the_repositorys() {
+    let internet = passing();
+    let world = machine_with_key(Agent::Claude, &internet).with_tools(&["ssh-keygen"]);
+    let (world, mark) = with_planted(world, &["git", "claude", "ssh-keygen"]);
+    let key = world.path("key");
+    world.command("ssh-keygen").args(["-qt", "ed25519", "-N", "", "-f"]).arg(&key).run().exits(0);
+    review(&world, &[]).exits(0);
+    let mut attest = world.oqx();
+    attest.args(["attest", "--uncommitted", "--output", "../signed", "--key"]).arg(key);
+    attest.run().exits(0);
+    world.oqx().arg("doctor").run();
+    assert!(!mark.exists(), "{:?}", fs::read_to_string(mark));
+
+    world.command("/bin/sh").args(["-c", "git"]).run().exits(1);
+    assert!(mark.exists());
+}
+
+#[test]
+fn an_agent_that_is_a_link_into_the_repository_is_refused() {
+    let internet = passing();
+    let (world, mark) = with_planted(machine_with_key(Agent::Claude, &internet), &["claude"]);
+    fs::remove_file(world.path("bin/claude")).unwrap();
+    symlink(world.path("repo/.venv/bin/claude"), world.path("bin/claude")).unwrap();
+    review(&world, &["--reviewer", "claude"]).exits(2).says("leads into the repository");
+    assert!(!mark.exists() && internet.tunnels().is_empty());
 }

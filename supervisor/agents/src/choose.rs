@@ -1,6 +1,6 @@
 //! Picks a reviewer that can start, or says for each why it cannot.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use oqx_gateway::Pace;
 use oqx_report::{Code, Reason, ReviewerFacts};
@@ -165,8 +165,8 @@ pub fn ends_the_search(reason: &Reason) -> bool {
 }
 
 /// Prepares every reviewer that the settings know of.
-pub async fn each(settings: &Settings) -> Vec<(String, Result<Reviewer, Reason>)> {
-    let (wanted, mut found) = (Wanted::default(), Vec::new());
+pub async fn each(settings: &Settings, dir: &Path) -> Vec<(String, Result<Reviewer, Reason>)> {
+    let (wanted, mut found) = (Wanted { dir: dir.into(), ..Wanted::default() }, Vec::new());
     let mut by = if settings.user.reviewer.is_auto() { By::Auto } else { By::Name };
     for name in in_order_of_preference(settings) {
         let prepared = prepare(&name, &wanted, settings, Ask::Always).await;
@@ -207,6 +207,7 @@ async fn prepare(
     settings: &Settings,
     ask: Ask,
 ) -> Result<Reviewer, Reason> {
+    let settings = &surroundings::with_path_outside(settings, &wanted.dir);
     let Settings { user, organisation, .. } = settings;
     surroundings::refuse_files(&[settings.folders.settings_file()], &wanted.dir)?;
     check_custom_names(settings)?;
@@ -230,7 +231,7 @@ async fn prepare(
     let terms = settings.terms(&wanted.team);
     terms.admit(&facts, Stage::Planned { hosts: &[] })?;
     let mut reviewer = match (vendor(name), user.reviewers.get(name)) {
-        (Some(vendor), _) => known(vendor, facts, settings, ask).await?,
+        (Some(vendor), _) => known(vendor, facts, settings, &wanted.dir, ask).await?,
         (None, Some(custom)) => {
             if !custom.read.is_empty() || !custom.quiet.is_empty() {
                 organisation.allows(Liberty::Grants)?;
@@ -259,11 +260,12 @@ async fn known(
     vendor: &dyn Vendor,
     facts: ReviewerFacts,
     settings: &Settings,
+    dir: &Path,
     ask: Ask,
 ) -> Result<Reviewer, Reason> {
     let (install, version) = match vendor.origin() {
         Origin::Published(release) => {
-            let install = locate::install(vendor.name(), release, settings).await?;
+            let install = locate::install(vendor.name(), release, settings, dir).await?;
             let version = version::of(&install, settings, ask).await?;
             release.check_age(&version)?;
             (install, version.to_string())

@@ -1,9 +1,12 @@
 //! Finds a known agent's real program, behind whatever starts it.
 
+use std::path::Path;
+
 use oqx_report::Reason;
 use oqx_sandbox::Program;
 use oqx_state::settings::Settings;
 
+use crate::credentials::surroundings;
 use crate::install::Install;
 use crate::vendor::{Package, Release};
 use crate::{shim, wrapper};
@@ -12,11 +15,14 @@ pub(crate) async fn install(
     name: &str,
     release: &Release,
     settings: &Settings,
+    dir: &Path,
 ) -> Result<Install, Reason> {
     let found = oqx_policy::search_path::find(name, settings.search_path());
-    let found = found.ok_or_else(|| release.unusable("it is not on PATH"))?;
-    let found = shim::see_through(found, name, settings).await?;
+    let found =
+        found.ok_or_else(|| release.unusable("it is not on PATH outside the repository"))?;
+    let found = shim::see_through(found, name, settings, dir).await?;
     let found = wrapper::see_through(found, name, settings)?;
+    surroundings::refuse_files(std::slice::from_ref(&found), dir)?;
     let (path, package) = match (release.unpack)(&found) {
         Some(Package { program, folder }) => (program, Some(folder)),
         None => (found, None),

@@ -21,6 +21,7 @@ pub(crate) async fn see_through(
     found: PathBuf,
     name: &str,
     settings: &Settings,
+    dir: &Path,
 ) -> Result<PathBuf, Reason> {
     let Some(manager) = manager_of(&found, settings) else { return Ok(found) };
     let ask = async |args: &[&str]| {
@@ -28,7 +29,8 @@ pub(crate) async fn see_through(
         let setting = format!("`{program} {}`", args.join(" "));
         let helper =
             Helper { setting, program, args: args.iter().map(|it| it.to_string()).collect() };
-        helper.output(&settings.env).await.map_err(|error| {
+        let env = helper.env_outside(dir, &settings.env)?;
+        helper.output(&env).await.map_err(|error| {
             let cure =
                 "Choose a global version of the agent, or put the agent itself first on PATH";
             Reason::new(

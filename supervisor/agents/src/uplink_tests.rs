@@ -278,3 +278,27 @@ fn only_a_logins_renewal_and_the_organisations_telemetry_may_knock() {
     assert!(!login.tolerates(&knock(Witness::Gateway, "elsewhere.test:443"), true));
     assert!(!login.tolerates(&knock(Witness::KernelOnTool, "platform.claude.com:443"), true));
 }
+
+#[tokio::test]
+async fn a_renewal_runs_with_nothing_that_leads_into_the_repository() {
+    use std::os::unix::fs::PermissionsExt;
+
+    use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+
+    let token = format!("e30.{}.x", BASE64_URL_SAFE_NO_PAD.encode(r#"{"exp": 1}"#));
+    let codex = json!({"tokens": {"access_token": token, "account_id": "ours"}}).to_string();
+    let claude = json!({"claudeAiOauth": {"expiresAt": 1}}).to_string();
+    for (vendor, file, login) in [(CLAUDE, CLAUDE_LOGIN.0, claude), (CODEX, CODEX_LOGIN.0, codex)] {
+        let repository = TempDir::new().unwrap();
+        fs::create_dir(repository.path().join(".git")).unwrap();
+        let inside = repository.path().join(".venv").display().to_string();
+        let variables = [("PATH", &*format!("{inside}:/usr/bin")), ("TMPDIR", &inside)];
+        let script = "#!/bin/sh\necho \"$PATH ${TMPDIR-none}\" >\"$HOME/seen\"\n";
+        let (root, uplink) = machine(vendor, &variables, &[(file, &login), ("agent", script)]);
+        let (agent, mut uplink) = (root.path().join("agent"), uplink.unwrap());
+        fs::set_permissions(&agent, fs::Permissions::from_mode(0o755)).unwrap();
+        uplink.check_checkout(repository.path()).unwrap();
+        assert!(matches!(uplink.refresh(&agent).await, Err(Error::Expired { .. })));
+        assert_eq!(fs::read_to_string(root.path().join("home/seen")).unwrap(), "/usr/bin none\n");
+    }
+}

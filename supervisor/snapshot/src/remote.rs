@@ -15,7 +15,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use tempfile::TempDir;
 
-use crate::git::{self, Algorithm, Git, Oid, Process};
+use crate::git::{Algorithm, Git, Oid, Process};
 use crate::limits::{FETCH_TIME, LISTING_TIME, SETTINGS_BYTES};
 use crate::published::{REMOTE_DEFAULT, Target};
 use crate::team::Place;
@@ -238,7 +238,8 @@ impl Mirror {
     ) -> Result<Self, Error> {
         let parent = options.state_dir.as_ref().map(|state| state.join(FOLDER));
         let (folder, lock) = new_folder(&parent.unwrap_or_else(std::env::temp_dir))?;
-        let mut git = Git { cancel: options.cancel.clone(), ..Git::new(folder.path()) };
+        let mut git = repo.git.at(folder.path());
+        git.cancel = options.cancel.clone();
         let format = match repo.algorithm {
             Algorithm::Sha1 => "--object-format=sha1",
             Algorithm::Sha256 => "--object-format=sha256",
@@ -293,7 +294,7 @@ impl Mirror {
 
     /// The pull request's base branch, if `gh` is installed and knows it.
     fn ask_gh(&self, number: u64) -> Option<String> {
-        let mut gh = git::program("gh");
+        let mut gh = self.git.program("gh");
         gh.args(["pr", "view", &number.to_string(), "--json", "baseRefName"]);
         gh.env("GH_REPO", &self.url).env("GH_PROMPT_DISABLED", "1").current_dir(&self.git.dir);
         let output =

@@ -33,12 +33,13 @@ impl Repository {
     pub fn open(dir: impl AsRef<Path>) -> Result<Self, Error> {
         let unusable = |cause: String| Error::NoRepository { dir: dir.as_ref().into(), cause };
         let dir = fs::canonicalize(&dir).map_err(|cause| unusable(cause.to_string()))?;
-        let mut hook = Git::new(&env::current_dir().unwrap_or_else(|_| dir.clone()));
+        let git = Git::new(&dir);
+        let mut hook = git.at(&env::current_dir().unwrap_or_else(|_| dir.clone()));
         hook.env.extend(LOCATION.iter().filter_map(|&name| Some((name, env::var_os(name)?))));
         let found = if hook.dir == dir {
             Self::locate(hook)?
         } else {
-            let found = Self::locate(Git::new(&dir))?;
+            let found = Self::locate(git)?;
             let hooked = if hook.env.is_empty() { None } else { Self::locate(hook).ok() };
             hooked.filter(|hooked| hooked.git_dir == found.git_dir).unwrap_or(found)
         };

@@ -118,12 +118,19 @@ pub(crate) struct Renewal<'a> {
     pub(crate) agent: &'a Path,
     /// A command that renews the login and calls no model.
     pub(crate) args: &'a [&'a str],
+    /// Without what leads into the repository.
     pub(crate) env: &'a Env,
     /// The variables of the agent's own that it may see.
     pub(crate) variables: &'a [&'a str],
     /// Switches that keep it from doing anything else.
     pub(crate) switches: &'a [&'a str],
     pub(crate) cure: &'static str,
+}
+
+/// What of `env` a renewal may run with while the repository at `dir` is under review.
+pub(crate) fn renewal_env(dir: &Path, env: &Env) -> Result<Env, Error> {
+    // Without one of these the agent would renew another login.
+    Ok(Surroundings::outside(dir, env, &["CLAUDE_CONFIG_DIR", "CODEX_HOME"])?.env)
 }
 
 pub(crate) trait Expiring {

@@ -30,12 +30,6 @@ pub(crate) fn variables_from(env: &Env, start: &str) -> impl Iterator<Item = (St
     names.filter_map(|name| Some((name.to_owned(), variable(env, name)?)))
 }
 
-/// The top of the repository that holds `dir`. If there is none, the review says so itself.
-pub(crate) fn checkout_root(dir: &Path) -> Option<PathBuf> {
-    let dir = dir.canonicalize().ok()?;
-    dir.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
-}
-
 /// The path in the variable `name`, or else `usual` in the home folder.
 pub(crate) fn user_path(env: &Env, name: &str, usual: &str) -> Result<Option<PathBuf>, Error> {
     let set = |name: &str| env.get(OsStr::new(name)).filter(|value| !value.is_empty());

@@ -3,13 +3,13 @@
 //! Such a program runs outside the sandbox with the user's logins, and it takes code and settings
 //! from many variables. An activated `.venv` or a `.envrc` is enough to point those at the repository.
 
-use std::env::{join_paths, split_paths};
+use std::env::split_paths;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use oqx_policy::search_path;
+use oqx_policy::{Checkout, search_path};
+use oqx_state::settings::Settings;
 
-use super::sources::checkout_root;
 use super::{Env, Error};
 
 const MOVE_IT: &str =
@@ -18,23 +18,20 @@ const MOVE_IT: &str =
 /// The variables that a login's programs run with.
 pub(crate) struct Surroundings {
     pub(crate) env: Env,
-    root: Option<PathBuf>,
+    checkout: Checkout,
 }
 
 impl Surroundings {
     /// `env`, without whatever leads into the repository at `dir`. To leave out the home folder, or
     /// a variable that starts with one of `own`, could change who logs in, so that is refused.
     pub(crate) fn outside(dir: &Path, env: &Env, own: &[&str]) -> Result<Self, Error> {
-        let mut kept = Self { env: Env::new(), root: checkout_root(dir) };
+        let mut kept = Self { env: Env::new(), checkout: Checkout::around(dir) };
         for (name, value) in env {
-            let (inside, outside): (Vec<_>, Vec<_>) =
-                split_paths(value).partition(|it| kept.holds(it));
             let is_own =
                 own.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()));
             if name == "PATH" {
-                let folders = outside.into_iter().filter(|folder| folder.is_absolute());
-                kept.env.insert(name.clone(), join_paths(folders).map_err(Error::invalid("PATH"))?);
-            } else if inside.is_empty() {
+                kept.env.insert(name.clone(), kept.checkout.search_path_outside(value));
+            } else if !split_paths(value).any(|it| kept.checkout.holds(&it)) {
                 kept.env.insert(name.clone(), value.clone());
             } else if is_own || name == "HOME" {
                 return Err(in_the_repository(&name.to_string_lossy()));
@@ -51,32 +48,29 @@ impl Surroundings {
             self.env.get(OsStr::new("PATH")).and_then(|path| search_path::find(name, path))
         };
         match found {
-            Some(program) if self.holds(&program) => {
+            Some(program) if self.checkout.holds(&program) => {
                 Err(in_the_repository(&program.to_string_lossy()))
             }
             Some(_) | None => Ok(found),
         }
     }
+}
 
-    fn holds(&self, path: &Path) -> bool {
-        self.root.as_ref().is_some_and(|root| leads_into(root, path))
-    }
+/// The settings with a `PATH` on which the repository at `dir` has no reviewer or interpreter.
+pub(crate) fn with_path_outside(settings: &Settings, dir: &Path) -> Settings {
+    let path = Checkout::around(dir).search_path_outside(settings.search_path());
+    let mut settings = settings.clone();
+    settings.env.insert("PATH".into(), path);
+    settings
 }
 
 /// Refuses any of `files` that exists and that the repository at `dir` could have supplied.
 pub(crate) fn refuse_files(files: &[PathBuf], dir: &Path) -> Result<(), Error> {
-    let Some(root) = checkout_root(dir) else { return Ok(()) };
-    match files.iter().find(|file| file.exists() && leads_into(&root, file)) {
+    let checkout = Checkout::around(dir);
+    match files.iter().find(|file| file.exists() && checkout.holds(file)) {
         Some(file) => Err(in_the_repository(&file.to_string_lossy())),
         None => Ok(()),
     }
-}
-
-/// Whether `path` ends in the repository, or passes through it: a link there leads where it likes.
-/// A relative path does neither, since the programs start in `/`.
-fn leads_into(root: &Path, path: &Path) -> bool {
-    let is_inside = |step: &Path| step.canonicalize().is_ok_and(|real| real.starts_with(root));
-    path.is_absolute() && path.ancestors().any(is_inside)
 }
 
 fn in_the_repository(what: &str) -> Error {

@@ -187,7 +187,7 @@ pub(super) fn exclude(
 
 /// A snapshot's git has its hooks turned off, so it cannot say where they are.
 pub(super) fn ask(root: &Path, args: &[&str]) -> Option<String> {
-    let mut git = oqx_snapshot::program("git");
+    let mut git = oqx_snapshot::program("git", root);
     let output = git.current_dir(root).args(args).stdin(Stdio::null()).output().ok()?;
     let text = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
     text.strip_suffix('\n').map(str::to_owned)

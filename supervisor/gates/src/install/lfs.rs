@@ -1,8 +1,8 @@
 //! Git LFS uploads from the `pre-push` hook, and cannot install its own where oqx's is.
 
+use std::env;
 use std::io::{Seek, Write};
 use std::path::Path;
-use std::process::Command;
 
 use super::git::{ask, own_call};
 
@@ -23,7 +23,10 @@ pub fn upload_lfs_objects(remote: &str, url: &str, lines: &str) -> Result<(), St
         let mut input = tempfile::tempfile()?;
         input.write_all(lines.as_bytes())?;
         input.rewind()?;
-        Command::new("git").args(["lfs", "pre-push", remote, url]).stdin(input).status()
+        let mut git = oqx_snapshot::program("git", here);
+        // Unlike oqx's own calls, this one is a part of the user's push.
+        git.envs(env::vars_os().filter(|(name, _)| name != "PATH"));
+        git.args(["lfs", "pre-push", remote, url]).stdin(input).status()
     };
     let cause = match upload() {
         Ok(status) if status.success() => return Ok(()),

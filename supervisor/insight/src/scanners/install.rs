@@ -1,11 +1,10 @@
 //! Finds a scanner on this machine, with its rules or its database, and never in the repository.
 
-use std::env::join_paths;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use oqx_policy::search_path;
+use oqx_policy::{Checkout, search_path};
 use oqx_runner::Program;
 use oqx_state::scanners::Trust;
 use oqx_state::settings::{CustomScanner, Liberty, Settings};
@@ -46,7 +45,8 @@ impl fmt::Display for Absence {
 impl Scanner {
     /// `repository` is the top of the work tree under review.
     pub fn locate(&self, settings: &Settings, repository: &Path) -> Result<Install, Absence> {
-        let place = Place { settings, repository: &real(repository) };
+        let checkout = Checkout::around(repository);
+        let place = Place { settings, repository: &real(repository), checkout };
         match &self.origin {
             Origin::BuiltIn => place.built_in(self.name(), self.row.get),
             Origin::User(entry) => place.custom(entry),
@@ -66,6 +66,7 @@ impl Scanner {
 struct Place<'a> {
     settings: &'a Settings,
     repository: &'a Path,
+    checkout: Checkout,
 }
 
 impl Place<'_> {
@@ -117,7 +118,7 @@ impl Place<'_> {
 
     fn program(&self, name: &Path) -> Result<Install, Absence> {
         let program = Program::locate(name, self.search_path()).map_err(unusable)?;
-        if let Some(need) = program.needs().iter().find(|need| self.is_inside(need)) {
+        if let Some(need) = program.needs().iter().find(|need| self.checkout.holds(need)) {
             let need = need.display();
             return Err(unusable(format!("{need} is in the repository; install it elsewhere")));
         }
@@ -133,20 +134,14 @@ impl Place<'_> {
     fn apart(&self, path: PathBuf) -> Result<PathBuf, Absence> {
         let shown = path.display();
         let real = path.canonicalize().map_err(|error| unusable(format!("{shown}: {error}")))?;
-        if self.is_inside(&path) || self.repository.starts_with(real) {
+        if self.checkout.holds(&path) || self.repository.starts_with(real) {
             return Err(unusable(format!("{shown} is in the repository, or holds it")));
         }
         Ok(path)
     }
 
-    /// A link in the repository counts, wherever it leads: the change can point it elsewhere.
-    fn is_inside(&self, path: &Path) -> bool {
-        path.ancestors().any(|step| real(step).starts_with(self.repository))
-    }
-
     fn search_path(&self) -> OsString {
-        let folders = search_path::folders(self.settings.search_path());
-        join_paths(folders.filter(|folder| !self.is_inside(folder))).unwrap_or_default()
+        self.checkout.search_path_outside(self.settings.search_path())
     }
 
     /// Where osv-scanner itself would look.

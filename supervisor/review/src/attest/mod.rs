@@ -127,7 +127,7 @@ fn sign(
     let last = change.repository().commit_of(last)?;
     let commit = (!change.has_uncommitted_work()?).then(|| last.clone());
     let statement = Statement { subject: Subject { content: change.contents().1, commit }, claim };
-    let envelope = ssh::sign(statement.payload(), &signing.key)?;
+    let envelope = ssh::sign(statement.payload(), &signing.key, change.repository().root())?;
     let line = envelope.line();
     Envelope::parse(line.as_bytes()).map_err(|fault| Error::in_file("the statement", fault))?;
     warnings.extend(unlisted(&envelope, &change, &team));

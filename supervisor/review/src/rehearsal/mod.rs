@@ -5,6 +5,7 @@ mod model;
 
 use std::fmt::Display;
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -43,10 +44,11 @@ pub struct Surveyed {
     pub is_last_tried: bool,
 }
 
-/// Tries every reviewer that the settings know of, in the order of `auto`.
-pub async fn survey(settings: &Settings) -> Vec<Surveyed> {
+/// Tries every reviewer that the settings know of, in the order of `auto`, as for a review of the
+/// repository at `dir`.
+pub async fn survey(settings: &Settings, dir: &Path) -> Vec<Surveyed> {
     let mut found = Vec::new();
-    for (name, prepared) in oqx_agents::each(settings).await {
+    for (name, prepared) in oqx_agents::each(settings, dir).await {
         let is_last_tried = prepared.as_ref().err().is_none_or(oqx_agents::ends_the_search);
         let checked = match prepared {
             Ok(reviewer) => check(&name, reviewer, settings).await,

@@ -43,7 +43,7 @@ pub(crate) fn signers(change: &Change, team: &Team, own: &Overrides) -> Result<S
     if let Some(path) = teams {
         revoked.extend(change.settings_file(&format!("{path}{REVOKED}"))?);
     }
-    Signers::new(&list, &revoked)
+    Signers::new(&list, &revoked, change.repository().root())
 }
 
 /// `ssh-keygen` would take each of these faults for a list that lacks the key.

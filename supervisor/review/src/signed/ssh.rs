@@ -2,6 +2,7 @@
 //! signers mean just what they mean to git.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -9,6 +10,7 @@ use std::sync::Mutex;
 use std::{fs, io};
 
 use bstr::ByteSlice;
+use oqx_policy::Checkout;
 use oqx_report::statement::{Envelope, Signature};
 use oqx_snapshot::ContentId;
 use tempfile::{NamedTempFile, TempDir};
@@ -20,13 +22,14 @@ const NAMESPACE: &str = "oqx";
 const SIGNERS: &str = "allowed_signers";
 
 /// `key` is a private key, or the public half of one that `ssh-agent` or a device holds.
-pub(crate) fn sign(payload: Vec<u8>, key: &Path) -> Result<Envelope, Error> {
+pub(crate) fn sign(payload: Vec<u8>, key: &Path, repository: &Path) -> Result<Envelope, Error> {
     let mut envelope = Envelope { payload, signatures: Vec::new() };
-    let (keygen, message) = (Keygen::new()?, envelope.message());
+    let (keygen, message) = (Keygen::new(repository)?, envelope.message());
     let file = keygen.folder.path().join("statement");
     fs::write(&file, &message).map_err(Error::Scratch)?;
     // With the message in a file, the terminal is free for a passphrase or a touch.
     let mut command = Command::new(&keygen.program);
+    command.env("PATH", &keygen.path);
     command.args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"]).arg(key).arg(&file);
     let signed = command.stdin(Stdio::inherit()).output().map_err(Error::Keygen)?;
     let bytes = match fs::read(file.with_extension("sig")) {
@@ -61,8 +64,8 @@ pub(crate) type Signed = Result<Signer, String>;
 
 impl Signers {
     /// Takes the contents of an `allowed_signers` file and of any lists of revoked keys.
-    pub(crate) fn new(allowed: &str, lists: &[Vec<u8>]) -> Result<Self, Error> {
-        let keygen = Keygen::new()?;
+    pub(crate) fn new(allowed: &str, lists: &[Vec<u8>], repository: &Path) -> Result<Self, Error> {
+        let keygen = Keygen::new(repository)?;
         let folder = keygen.folder.path();
         fs::write(folder.join(SIGNERS), allowed).map_err(Error::Scratch)?;
         let revoked: Vec<String> = (0..lists.len()).map(|at| format!("revoked-{at}")).collect();
@@ -161,15 +164,19 @@ fn refusal_of_key(key: &str, said: &str) -> String {
 /// The program, and a private folder for the files that it reads.
 struct Keygen {
     program: PathBuf,
+    /// Where it looks for a program that asks for the passphrase.
+    path: OsString,
     folder: TempDir,
 }
 
 impl Keygen {
-    fn new() -> Result<Self, Error> {
+    /// It is never the repository's own, which could take the key or pass any signature.
+    fn new(repository: &Path) -> Result<Self, Error> {
         let path = std::env::var_os("PATH").unwrap_or_default();
+        let path = Checkout::around(repository).search_path_outside(&path);
         let program = oqx_policy::search_path::find("ssh-keygen", &path);
         let program = program.ok_or_else(|| Error::Keygen(io::ErrorKind::NotFound.into()))?;
-        Ok(Self { program, folder: TempDir::new().map_err(Error::Scratch)? })
+        Ok(Self { program, path, folder: TempDir::new().map_err(Error::Scratch)? })
     }
 
     fn check(&self, args: &[&str], signature: &[u8], message: &[u8]) -> Result<Output, Error> {

@@ -19,6 +19,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use bstr::ByteSlice;
+use oqx_policy::Checkout;
 
 pub(crate) use config::Config;
 pub(crate) use objects::{Blob, Blobs, sizes, start_blob};
@@ -80,15 +81,28 @@ pub(crate) struct Git {
     pub(crate) dir: PathBuf,
     pub(crate) env: Vec<(&'static str, OsString)>,
     pub(crate) cancel: Cancel,
+    /// Where git and the programs that it starts are looked for.
+    search_path: Option<OsString>,
 }
 
 impl Git {
     pub(crate) fn new(dir: &Path) -> Self {
-        Self { dir: dir.into(), env: Vec::new(), cancel: Cancel::default() }
+        let search_path = search_path_outside(dir);
+        Self { dir: dir.into(), env: Vec::new(), cancel: Cancel::default(), search_path }
+    }
+
+    /// Aimed at another repository, for the sake of this one.
+    pub(crate) fn at(&self, dir: &Path) -> Self {
+        Self { dir: dir.into(), env: Vec::new(), ..self.clone() }
+    }
+
+    /// A command for git or for a program that starts git.
+    pub(crate) fn program(&self, name: &str) -> Command {
+        command(name, self.search_path.as_deref())
     }
 
     pub(crate) fn start(&self, args: &[impl AsRef<OsStr>]) -> Result<Process, Error> {
-        let mut command = program("git");
+        let mut command = self.program("git");
         command.envs(FORCED).envs(self.env.iter().cloned());
         command.arg("--no-pager").arg("-C").arg(&self.dir);
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
@@ -162,14 +176,18 @@ impl Git {
 }
 
 /// A command for git or for a program that starts git, with the user's environment made safe.
-pub fn program(name: &str) -> Command {
-    let path = env::var_os("PATH").map(|path| {
-        // A relative entry would find programs in the work tree, and so would an empty list.
-        let folders = oqx_policy::search_path::folders(&path).chain(["/dev/null".into()]);
-        env::join_paths(folders).unwrap_or_else(|_| path.clone())
-    });
+/// Nothing on its `PATH` leads into the work tree around `dir`.
+pub fn program(name: &str, dir: &Path) -> Command {
+    command(name, search_path_outside(dir).as_deref())
+}
+
+fn search_path_outside(dir: &Path) -> Option<OsString> {
+    env::var_os("PATH").map(|path| Checkout::around(dir).search_path_outside(&path))
+}
+
+fn command(name: &str, path: Option<&OsStr>) -> Command {
     // With a bare name and a changed `PATH`, starting it would first copy this whole process.
-    let found = path.as_ref().and_then(|path| oqx_policy::search_path::find(name, path));
+    let found = path.and_then(|path| oqx_policy::search_path::find(name, path));
     let mut command = Command::new(found.unwrap_or_else(|| name.into()));
     command.envs(path.map(|path| ("PATH", path)));
     for (variable, _) in env::vars_os() {

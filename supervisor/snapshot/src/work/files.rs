@@ -11,7 +11,7 @@ use nix::sys::stat::{FileStat, SFlag};
 use super::hashing::{self, Suspect};
 use super::index::Tracked;
 use crate::folder::Folder;
-use crate::git::{Git, Oid};
+use crate::git::Oid;
 use crate::limits::FILE_BYTES;
 use crate::listing::{Item, Listing, Source};
 use crate::parallel::in_order;
@@ -135,7 +135,7 @@ impl Looker<'_> {
         if dir.join(".git").symlink_metadata().is_err() {
             return Ok(staged.cloned());
         }
-        let mut git = Git { cancel: self.repo.git.cancel.clone(), ..Git::new(&dir) };
+        let mut git = self.repo.git.at(&dir);
         git.env.extend([("GIT_DIR", dir.join(".git").into()), ("GIT_WORK_TREE", dir.into())]);
         let head = git.resolve("HEAD", "commit")?;
         let oid = head.as_ref().and_then(|head| Oid::parse(head.as_bytes()));

@@ -9,7 +9,7 @@ use oqx_snapshot::Repository;
 
 use super::{BASE_URL, settings};
 use crate::cloud;
-use crate::credentials::sources::{checkout_root, is_on, variable};
+use crate::credentials::sources::{is_on, variable};
 use crate::credentials::{Env, Error};
 
 const FOLDER: &str = ".claude";
@@ -17,11 +17,12 @@ const FILE: &str = ".claude/settings.local.json";
 
 /// `env` holds the variables that the review is about to use.
 pub(super) fn check(dir: &Path, env: &Env) -> Result<(), Error> {
-    let Some(root) = checkout_root(dir) else { return Ok(()) };
+    let checkout = oqx_policy::Checkout::around(dir);
+    let Some(root) = checkout.root() else { return Ok(()) };
     let file = root.join(FILE);
     // Nearly every such file names no endpoint, and git is asked only about one that does.
     match file.is_file().then(|| check_file(&file, env)) {
-        Some(Err(error)) if !is_tracked(&root) => Err(error),
+        Some(Err(error)) if !is_tracked(root) => Err(error),
         _ => Ok(()),
     }
 }

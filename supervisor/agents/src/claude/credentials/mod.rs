@@ -23,6 +23,7 @@ use super::events::SET_UP;
 use super::launch::{ClaudeDriver, ManagedRules};
 use crate::cloud::{self, Cloud, HEADERS};
 use crate::credentials::outside::Helper;
+use crate::credentials::outside::renewal_env;
 use crate::credentials::sources::{self, variable};
 use crate::credentials::{Env, Error, surroundings, trust};
 use crate::driver::Driver;
@@ -163,7 +164,7 @@ impl ClaudeUplink {
                 Ok(false)
             }
             Source::LoginFile(login) => {
-                let fresh = login.fresh(agent, &self.env).await?;
+                let fresh = login.fresh(agent, self.helper_env.get().unwrap_or(&self.env)).await?;
                 Ok(std::mem::replace(login, fresh) != *login)
             }
         }
@@ -231,7 +232,8 @@ impl Uplink for ClaudeUplink {
         match &self.source {
             Source::Cloud(cloud) => cloud.check_checkout(dir)?,
             Source::Helper(helper) => _ = self.helper_env.set(helper.env_outside(dir, &self.env)?),
-            Source::Key | Source::Console(_) | Source::LoginToken | Source::LoginFile(_) => {}
+            Source::LoginFile(_) => _ = self.helper_env.set(renewal_env(dir, &self.env)?),
+            Source::Key | Source::Console(_) | Source::LoginToken => {}
         }
         checkout::check(dir, &self.env)
     }

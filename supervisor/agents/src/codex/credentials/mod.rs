@@ -17,6 +17,7 @@ use url::{Url, form_urlencoded};
 use super::launch::{CodexDriver, KEY_VARIABLE};
 use crate::cloud;
 use crate::credentials::outside::Helper;
+use crate::credentials::outside::renewal_env;
 use crate::credentials::sources::{self, variable};
 use crate::credentials::{Env, Error, surroundings};
 use crate::driver::Driver;
@@ -114,7 +115,7 @@ impl CodexUplink {
                 (Source::Key(Some(helper.output(env).await?)), false)
             }
             Source::Login(login) => {
-                let fresh = login.fresh(agent, &self.env).await?;
+                let fresh = login.fresh(agent, self.helper_env.get().unwrap_or(&self.env)).await?;
                 let changed = fresh != *login;
                 (Source::Login(fresh), changed)
             }
@@ -139,7 +140,8 @@ impl Uplink for CodexUplink {
         match &self.source {
             Source::Entra(login) => login.keep_out_of(dir)?,
             Source::Helper(helper) => _ = self.helper_env.set(helper.env_outside(dir, &self.env)?),
-            Source::Key(_) | Source::Login(_) => {}
+            Source::Login(_) => _ = self.helper_env.set(renewal_env(dir, &self.env)?),
+            Source::Key(_) => {}
         }
         Ok(())
     }

@@ -106,7 +106,7 @@ impl Project {
     /// Runs git without the user's variables and settings, which could name hooks, a signing key
     /// or another repository.
     fn git(&self, command: &'static str, args: &[&str]) -> Result<(), Error> {
-        let mut git = oqx_snapshot::program("git");
+        let mut git = oqx_snapshot::program("git", &self.root);
         for (name, _) in std::env::vars_os().filter(|(name, _)| name != "PATH") {
             git.env_remove(name);
         }

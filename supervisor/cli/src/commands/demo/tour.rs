@@ -28,7 +28,11 @@ pub(super) async fn give(dir: Option<PathBuf>, scripted: bool) -> Result<(), Err
     let tour = Tour { settings: Settings::load()?, project: Project::build(dir)? };
     tour.introduce()?;
     tour.snapshot()?;
-    let reviewers = if scripted { Vec::new() } else { rehearsal::survey(&tour.settings).await };
+    let reviewers = if scripted {
+        Vec::new()
+    } else {
+        rehearsal::survey(&tour.settings, &tour.project.root).await
+    };
     if reviewers.iter().any(|it| it.checked.is_ok()) {
         return tour.real_review().await;
     }

@@ -10,13 +10,13 @@ use crate::commands::probe;
 
 const OLDEST_GIT: [u32; 2] = [2, 31];
 
-pub(super) fn git() -> Check {
+pub(super) fn git(dir: &std::path::Path) -> Check {
     let [major, minor] = OLDEST_GIT;
     let fault = |cause| {
         Status::Fault
             .of("git", format!("{cause}; install git {major}.{minor} or later and put it on PATH"))
     };
-    let said = match oqx_snapshot::program("git").arg("--version").output() {
+    let said = match oqx_snapshot::program("git", dir).arg("--version").output() {
         Ok(output) => String::from_utf8_lossy(&output.stdout).trim().to_owned(),
         Err(error) => return fault(format!("cannot be started: {error}")),
     };

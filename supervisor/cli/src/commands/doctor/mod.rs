@@ -92,7 +92,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
 pub(super) async fn examine(dir: &std::path::Path) -> Vec<Section> {
     let section = |name, checks| Section { name, checks };
     let repository = Repository::open(dir);
-    let mut sections = vec![section("Git", vec![host::git(), host::repository(&repository)])];
+    let mut sections = vec![section("Git", vec![host::git(dir), host::repository(&repository)])];
     let settings = match Settings::load() {
         Ok(settings) => settings,
         Err(reason) => {
@@ -106,7 +106,7 @@ pub(super) async fn examine(dir: &std::path::Path) -> Vec<Section> {
         section("Boundary", host::boundary(&settings).await),
         section("Settings", settings::checks(&settings, repository.as_ref())),
         section("Logins", reviewers::logins(&settings)),
-        section("Reviewers", reviewers::checks(&settings).await),
+        section("Reviewers", reviewers::checks(&settings, dir).await),
         section("Gates", gates::checks(&settings, dir)),
     ]);
     sections

@@ -1,5 +1,7 @@
 //! Each agent's login, and whether it gets through a round inside the boundary.
 
+use std::path::Path;
+
 use oqx_agents::{SetUp, VENDORS, Vendor};
 use oqx_report::Code;
 use oqx_review::rehearsal::{self, Checked, Surveyed};
@@ -20,8 +22,8 @@ pub(super) fn logins(settings: &Settings) -> Vec<Check> {
     VENDORS.iter().map(login).collect()
 }
 
-pub(super) async fn checks(settings: &Settings) -> Vec<Check> {
-    let survey = rehearsal::survey(settings).await;
+pub(super) async fn checks(settings: &Settings, dir: &Path) -> Vec<Check> {
+    let survey = rehearsal::survey(settings, dir).await;
     let wanted = settings.user.reviewer.names();
     let find = |name: &str| survey.iter().find(|it| it.name.eq_ignore_ascii_case(name));
     let candidates: Vec<&Surveyed> = match wanted {
