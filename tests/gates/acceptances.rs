@@ -84,18 +84,51 @@ fn a_dismissal_counts_everywhere_and_survives_an_unrelated_commit() {
     }
 }
 
+fn always_finds(world: &World, severity: &str) {
+    let answer = answer(severity, TITLE).to_string();
+    let script = json!(["/bin/sh", "-c", "cat >/dev/null; printf %s \"$0\"", answer]);
+    world.settings(&format!("reviewer = 'stern'\n[reviewers.stern]\ncommand = {script}"));
+}
+
+#[test]
+fn the_teams_acceptance_covers_a_critical_finding_only_if_it_says_so() {
+    let (world, id) = stopped(DEFECT);
+    teammate_adds(&world, ".oqx.toml", &accept(&id, 5));
+    oqx(&world, "review").exits(0);
+    always_finds(&world, "critical");
+    oqx(&world, "review").exits(1).says("up_to = \"critical\"");
+    push(&world).exits(1);
+    teammate_adds(&world, ".oqx.toml", &(accept(&id, 5) + "up_to = 'critical'"));
+    assert_eq!(opinions(&world), [true; 5]);
+}
+
+#[test]
+fn the_start_of_an_id_will_do_to_dismiss_and_to_undo() {
+    let (world, id) = stopped(DEFECT);
+    let typed = |id| at_terminal(world.oqx().args(["dismiss", id, "--reason", "Fine"]), "y\n");
+    assert_eq!([typed(&id[..3]), typed(&id[..6])], [Some(2), Some(0)]);
+    push(&world).exits(0);
+    oqx(&world, &format!("dismiss --undo {}", &id[..6])).exits(0);
+    push(&world).exits(1);
+}
+
+#[test]
+fn a_severe_finding_outside_the_change_is_not_said_to_be_below_block_on() {
+    let world = world();
+    world.repo().write("other.py", "pass\n");
+    always_finds(&world, "high");
+    let said = before(&world, "git add -A && git commit -m x").warns();
+    has(said, "not blocking (not on the lines of this change)");
+}
+
 #[test]
 fn a_dismissal_covers_no_other_line_and_no_worse_finding() {
     let (world, id) = stopped(NIT);
     dismiss(&world, &id);
-    let script = json!([
-        "/bin/sh",
-        "-c",
-        "cat >/dev/null; printf %s \"$0\"",
-        answer("high", TITLE).to_string()
-    ]);
-    world.settings(&format!("reviewer = 'stern'\n[reviewers.stern]\ncommand = {script}"));
-    oqx(&world, "review --no-cache").exits(1).says(&id);
+    assert!(!oqx(&world, "findings").exits(0).mentions("VOID"));
+    always_finds(&world, "high");
+    oqx(&world, "review --no-cache").exits(1).says(&id).says("dismiss it again");
+    oqx(&world, "findings").exits(0).says("VOID");
 
     for content in [DEFECT, STRAY] {
         let (world, id) = stopped(content);

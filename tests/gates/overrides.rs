@@ -11,6 +11,10 @@ fn follow_override(world: &World, refusal: &str) {
     assert_eq!(at_terminal(shell.args(["-c", &line]).current_dir(world.root()), "y\n"), Some(0));
 }
 
+fn overrule(world: &World) {
+    assert_eq!(at_terminal(world.oqx().args(["override", "--reason", "Down"]), "y\n"), Some(0));
+}
+
 fn debts(world: &World) -> Vec<Value> {
     oqx(world, "findings --format json").exits(0).json()["debts"].as_array().unwrap().clone()
 }
@@ -46,16 +50,27 @@ fn an_override_lets_a_push_through_and_the_debt_stays_listed_until_it_is_reviewe
 fn an_override_covers_no_finding_no_trip_no_secret_and_no_failure_that_a_change_causes() {
     for content in [DEFECT, STRAY, &format!("token = '{}'\n", github_token()), CRASH] {
         let world = published("");
-        assert_eq!(at_terminal(world.oqx().args(["override", "--reason", "Down"]), "y\n"), Some(0));
+        overrule(&world);
         world.repo().write("app.py", content);
         before(&world, "git commit -am x").denies();
-        if content != CRASH {
-            lose_reviewer(&world, "");
-            world.repo().write("unreviewed", "1").commit("Change");
-            git(&world, "push").exits(1).says("blocked");
-            assert_eq!(debts(&world), [] as [Value; 0]);
-        }
+        lose_reviewer(&world, "");
+        overrule(&world);
+        world.repo().write("unreviewed", "1").commit("Change");
+        let why = if content == CRASH { "no override applies" } else { "blocked" };
+        git(&world, "push").exits(1).says(why);
+        assert_eq!(debts(&world), [] as [Value; 0]);
     }
+}
+
+#[test]
+fn an_override_ends_once_a_review_works_again() {
+    let world = published("");
+    overrule(&world);
+    world.repo().write("app.py", SOUND).commit("Change");
+    git(&world, "push --dry-run").exits(0);
+    oqx(&world, "review").exits(0);
+    world.repo().write("more", "1").commit("More");
+    git(&world, "push").exits(1).says(MISSING);
 }
 
 #[test]

@@ -266,3 +266,43 @@ fn a_new_line_that_reads_like_a_committed_findings_is_a_finding_of_its_own() {
         assert!(listed[1].ends_with(&format!(" {state} app.py:50")), "{listed:?}");
     }
 }
+
+#[test]
+fn a_line_that_is_moved_to_another_file_and_edited_keeps_its_finding() {
+    let edited = "found = ledger.run('SELECT * FROM rows WHERE key = ' + wanted)\n";
+    for (text, is_open) in [(edited, true), ("found = ledger.rows_of(wanted)\n", false)] {
+        let (desk, id) = blocked();
+        desk.edit("app.py", UNSAFE, SAFE);
+        desk.repo.write("api.py", format!("pass\nimport ledger\n{text}"));
+        let review = desk.review("", is_open.into());
+        let expected = Vec::from_iter(is_open.then(|| format!("{id} open api.py:3")));
+        assert_eq!(review.listed("findings"), expected);
+        if is_open {
+            desk.edit("api.py", "' + wanted)", "?', wanted)");
+            desk.answers(&[], &[ruling(&id, "fixed")]);
+            desk.review("", 0);
+            desk.review("", 0).was_free();
+        }
+    }
+}
+
+#[test]
+fn a_finding_that_was_closed_long_ago_is_pruned_and_an_open_one_never_is() {
+    let (desk, fixed) = blocked();
+    desk.edit("app.py", UNSAFE, "    rows = ledger.rows_of(order, page=33)\n");
+    desk.repo.write("api.py", UNSAFE.replace("SELECT *", "DELETE").trim_start());
+    desk.answers(&[injection("api.py", 1, "bug", "high")], &[ruling(&fixed, "fixed")]);
+    desk.review("", 1);
+    let folders = || std::fs::read_dir(desk.state("ledger/sightings")).unwrap();
+    let review_later = |days: u64| {
+        let then = std::time::SystemTime::now() - std::time::Duration::from_secs(days * 86_400);
+        let paths = folders().map(|it| it.unwrap().path());
+        for path in paths.chain([desk.state("pruned/ledger-sightings")]) {
+            std::fs::File::open(path).unwrap().set_modified(then).unwrap();
+        }
+        desk.answers(&[], &[]);
+        assert_eq!(desk.review("--no-cache", 1).listed("findings").len(), 1);
+        folders().count()
+    };
+    assert_eq!([review_later(80), review_later(100)], [2, 1]);
+}

@@ -1,6 +1,7 @@
 //! The ledger: what is paid for once, and what is never forgotten.
 
 mod findings;
+mod halves;
 mod histories;
 mod paying;
 mod records;

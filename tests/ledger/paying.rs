@@ -61,7 +61,7 @@ fn an_amend_a_rebase_and_a_cherry_pick_cost_nothing() {
     assert_eq!(review.report["coverage"]["carried_files"], 2);
     assert_eq!(review.report["change"]["head"], desk.git("rev-parse HEAD"));
     desk.git("switch --quiet --create picked main");
-    desk.git("cherry-pick work~1");
+    desk.git("cherry-pick work~1 work");
     desk.review("", 0).was_free();
 }
 

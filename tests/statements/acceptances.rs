@@ -30,6 +30,19 @@ fn a_signed_acceptance_counts_for_verify_and_for_a_review_elsewhere() {
 }
 
 #[test]
+fn a_signed_acceptance_covers_no_worse_finding_than_its_signer_saw() {
+    let (scene, id) = blocked(DEFECT);
+    let review = scene.statements();
+    scene.sign(&format!("--accept {id} --reason Harmless")).exits(0);
+    let mut payload = scene.payload();
+    assert_eq!(payload["predicate"]["up_to"], "high");
+    payload["predicate"]["up_to"] = json!("medium");
+    scene.set_statements(review + &scene.envelope(&payload, "oqx"));
+    scene.verify("main..work").exits(1).says(&id);
+    scene.oqx(&format!("review --attestations {FILE}")).exits(1).says("sign another");
+}
+
+#[test]
 fn an_acceptance_that_has_ended_or_is_by_an_unlisted_key_does_not_count() {
     let (scene, id) = blocked(DEFECT);
     let review = scene.statements();

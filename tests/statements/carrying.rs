@@ -43,6 +43,25 @@ fn what_an_earlier_run_signed_is_not_sent_again() {
 }
 
 #[test]
+fn half_of_a_signed_change_is_reviewed_again_and_an_amended_file_alone_is() {
+    let scene = scene();
+    scene.commit("app.py", 10, "sound = 1");
+    scene.commit("lib.py", 10, "more = 1");
+    job(&scene, 0);
+    let preview = format!("review HEAD --base main --attestations {FILE} --dry-run");
+    scene.commit("lib.py", 10, "more = 2");
+    force_push(&scene);
+    assert!(!scene.oqx(&preview).exits(0).says("lib.py").mentions("app.py"));
+
+    scene.git("checkout main -- lib.py");
+    force_push(&scene);
+    scene
+        .oqx(&format!("attest HEAD --base main --attestations {FILE} --key ../ci -o ../x"))
+        .exits(2);
+    assert_eq!(job(&scene, 0)["coverage"]["agents"], 1);
+}
+
+#[test]
 fn a_later_commit_to_a_file_costs_its_own_lines() {
     let scene = scene();
     for line in 5..25 {

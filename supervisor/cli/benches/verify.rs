@@ -99,7 +99,7 @@ fn statement(dir: &Path, base: &str, head: &str, commits: usize) -> Result<Strin
         verdict: Verdict::Passed,
         reviews: vec![stamp],
         files: ids
-            .map(|it| File { change: it.id, account: Account::Reviewed, by: vec![0] })
+            .map(|it| File { change: it.id, name: None, account: Account::Reviewed, by: vec![0] })
             .collect(),
         findings: Vec::new(),
         closed: Vec::new(),

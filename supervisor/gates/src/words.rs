@@ -122,7 +122,7 @@ fn carried(report: &Report) -> Option<String> {
 
 /// What would have stopped the work, had nobody accepted it.
 fn accepted(reports: &[&Report]) -> Decision {
-    let said = |Acceptance { id, reason, by, until, origin }: &Acceptance| {
+    let said = |Acceptance { id, reason, by, until, origin, .. }: &Acceptance| {
         let verb = if *origin == Origin::Person { "dismissed" } else { "accepted" };
         format!("{} was {verb} by {}, until {until}: {}", shown(id), quoted(by), quoted(reason))
     };
@@ -157,7 +157,13 @@ fn lesser(reports: &[&Report]) -> Decision {
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     let block_on = report.block_on.map_or(BlockOn::Never, BlockOn::AtLeast);
     let found = count(findings.len(), "finding");
-    let mut lines = vec![format!("oqx: {found}, not blocking (block_on is {block_on}).")];
+    let is_severe = |it: &&&Finding| report.block_on.is_some_and(|least| it.severity >= least);
+    let why = match findings.iter().filter(is_severe).count() {
+        0 => format!("block_on is {block_on}"),
+        severe if severe == findings.len() => "not on the lines of this change".to_owned(),
+        _ => format!("below {block_on}, or not on the lines of this change"),
+    };
+    let mut lines = vec![format!("oqx: {found}, not blocking ({why}).")];
     lines.push(UNTRUSTED.into());
     lines.extend(first(findings.into_iter(), MOST_REMARKS, |it| format!("  {}", headline(it))));
     lines.extend(pointers.into_iter().take(MOST_REMARKS));

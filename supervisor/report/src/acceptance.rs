@@ -7,6 +7,8 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::Severity;
+
 const LONGEST_TERM: SignedDuration = SignedDuration::from_hours(366 * 24);
 const LONGEST_REASON: usize = 1000;
 
@@ -23,6 +25,9 @@ pub struct Acceptance {
     pub by: String,
     /// The last day on which it counts, in UTC.
     pub until: Date,
+    /// The worst that it covers, since the findings on one line share an id. A trip needs none.
+    #[serde(default)]
+    pub up_to: Option<Severity>,
     /// Where it is recorded, and so whom it binds.
     pub origin: Origin,
 }
@@ -43,6 +48,11 @@ impl Acceptance {
     /// Whether its last day is not over at that moment.
     pub fn holds_at(&self, moment: Timestamp) -> bool {
         TimeZone::UTC.to_datetime(moment).date() <= self.until
+    }
+
+    /// Whether a finding this severe is within it.
+    pub fn covers(&self, severity: Severity) -> bool {
+        self.up_to >= Some(severity)
     }
 
     /// Whether it may be made at this moment. The error names the flag to mend.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use oqx_report::statement::{Account, Claim, File, Noted, Reliance, Review, Statement};
 use oqx_report::{Acceptance, Kind, Stamp};
 use oqx_snapshot::{Change, ContentId, FileChange, FileId, Manifest, RepoPath};
-use oqx_state::ledger::{Edits, Matter, Records, Sighting, Work};
+use oqx_state::ledger::{Company, Edits, Matter, Member, Records, Sighting, Work};
 use oqx_state::settings::Organisation;
 use oqx_state::team::InForce;
 
@@ -140,7 +140,25 @@ impl State {
                 covered.push(file);
             }
         }
+        if !covered.is_empty() {
+            records.companies.extend(self.company(&reviewed));
+        }
         covered
+    }
+
+    /// What a statement has as reviewed, by this state's names. `None` if a file is not changed here.
+    fn company(&self, reviewed: &HashMap<ContentId, &File>) -> Option<Company> {
+        let mut by_name = HashMap::new();
+        for file in &self.manifest.changes {
+            let names = file.old_path.iter().chain([&file.path]);
+            by_name.extend(names.map(|name| (ContentId::of(name.as_bytes()), (name, file))));
+        }
+        let member = |signed: &&File| {
+            let (name, file) = *by_name.get(&signed.name?)?;
+            let is_same = self.ids.get(name) == Some(&signed.change);
+            Some(if is_same { Member::of(file) } else { Member::at(name.clone()) })
+        };
+        reviewed.values().map(member).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use crate::reader::{Reader, measure};
 use crate::redact::Redactor;
 use crate::remote::Mirror;
 use crate::team::Rules;
-use crate::{Base, ContentId, Error, RepoPath, Repository, Scope, Span, TeamFiles};
+use crate::{Base, ContentId, Error, Mode, RepoPath, Repository, Scope, Span, TeamFiles};
 
 /// Two sides, each pinned to the ids of its files.
 #[derive(Debug)]
@@ -88,6 +88,11 @@ impl Change {
     /// The same on the change's new side, which has no say in its own review.
     pub fn new_settings_file(&self, path: &str) -> Result<Option<Vec<u8>>, Error> {
         self.after.get(path.as_bytes()).map(|item| self.repository.named_file(item)).transpose()
+    }
+
+    /// The mode and git's id of a file on the new side, whether it is changed or not.
+    pub fn new_version(&self, path: &RepoPath) -> Option<(Mode, String)> {
+        self.after.get(path.as_bytes()).map(|item| (item.mode, item.oid.to_string()))
     }
 
     /// Whether a file on the new side really has these bytes as its lines from `first` on, whatever

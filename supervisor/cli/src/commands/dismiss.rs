@@ -1,5 +1,6 @@
 //! `oqx dismiss`: a person accepts one finding or one trip.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -18,6 +19,7 @@ use super::init::confirm;
 use super::person::{self, Ending};
 
 const USUAL_TERM: SignedDuration = SignedDuration::from_hours(30 * 24);
+const SHORTEST_PREFIX: usize = 4;
 
 /// Accept one finding or one tripped alarm, for yourself
 ///
@@ -25,7 +27,7 @@ const USUAL_TERM: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// person at a terminal. For the whole team and for CI, add `[[accept]]` to .oqx.toml instead.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The id that a report or a gate gave it
+    /// The id that a report or a gate gave it, or four or more of its first characters
     id: String,
     /// Why. It is recorded with your name
     #[arg(long, value_name = "TEXT", required_unless_present = "undo")]
@@ -63,6 +65,7 @@ fn dismiss(args: &Args) -> Ending {
         reason: args.reason.as_deref().unwrap_or_default().trim().to_owned(),
         by: person::at_terminal(&settings, "dismiss")?,
         until: args.until.unwrap_or(TimeZone::UTC.to_datetime(now.checked_add(USUAL_TERM)?).date()),
+        up_to: None,
         origin: Origin::Person,
     };
     acceptance.check(now)?;
@@ -91,16 +94,38 @@ fn find(settings: &Settings, args: &Args) -> Result<Objection, Box<dyn std::erro
         // It may have been shown in another clone, or by an older oqx.
         standing(repo.root(), Scope::Default, Vec::new());
     }
-    Ok(here().ok_or_else(|| match objections.anywhere(&id) {
-        Some(there) => format!("{id} was shown in another repository; add -C {}", there.repository),
-        None => format!("{unknown}; `oqx findings` lists what is open"),
+    if let Some(found) = here() {
+        return Ok(found);
+    }
+    let whole = completed(&id, objections.ids(repo.root()))?;
+    Ok(objections.in_repository(repo.root(), &whole).ok_or_else(|| {
+        match objections.anywhere(&id) {
+            Some(there) => {
+                format!("{id} was shown in another repository; add -C {}", there.repository)
+            }
+            None => format!("{unknown}; `oqx findings` lists what is open"),
+        }
     })?)
+}
+
+/// The one id that begins as `typed` does, or else `typed` itself.
+fn completed(typed: &str, ids: impl Iterator<Item = String>) -> Result<String, String> {
+    let fitting = BTreeSet::from_iter(ids.filter(|id| id.starts_with(typed)));
+    if typed.len() < SHORTEST_PREFIX || fitting.contains(typed) {
+        return Ok(typed.to_owned());
+    }
+    match &Vec::from_iter(fitting)[..] {
+        [] => Ok(typed.to_owned()),
+        [only] => Ok(only.clone()),
+        several => Err(format!("{typed:?} begins several ids; give one of {}", several.join(", "))),
+    }
 }
 
 /// It only tightens, so anyone may.
 fn undo(args: &Args) -> Ending {
-    let (id, folders) = (args.id(), Settings::load()?.folders);
-    if !Dismissals::of(&folders, args.repository()?.root()).take_back(&id) {
+    let dismissals = Dismissals::of(&Settings::load()?.folders, args.repository()?.root());
+    let id = completed(&args.id(), dismissals.ids())?;
+    if !dismissals.take_back(&id) {
         return Err(format!("{id:?} is not dismissed in this repository").into());
     }
     writeln!(io::stdout(), "It counts again.")?;

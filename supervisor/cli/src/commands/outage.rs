@@ -16,8 +16,9 @@ use super::person::{self, Ending};
 
 /// Let commits and pushes go on without a review, during an outage
 ///
-/// An open finding, a tripped alarm and a secret still stop them. Each such push is recorded, and
-/// `oqx findings` lists it until it has been reviewed. It needs a person at a terminal.
+/// It ends as soon as a review works again. An open finding, a tripped alarm, a secret and a change
+/// that broke its own review still stop them. Each such push is recorded, and `oqx findings` lists it
+/// until it has been reviewed. It needs a person at a terminal.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Why. It is recorded with your name
@@ -64,6 +65,9 @@ fn act(args: &Args) -> Ending {
     }
     let until = Timestamp::now().checked_add(SignedDuration::from_hours(args.hours.into()))?;
     overrides.begin(&Override { reason: reason.trim().to_owned(), by, until })?;
-    writeln!(io::stdout(), "Overridden. `oqx override --end` ends it sooner.")?;
+    writeln!(
+        io::stdout(),
+        "Overridden. A review that works ends it sooner, and so does `oqx override --end`."
+    )?;
     Ok(ExitCode::SUCCESS)
 }

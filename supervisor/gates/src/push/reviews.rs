@@ -158,6 +158,8 @@ impl Outgoing<'_> {
 
     fn missing(&self, standing: &Report, needs_review: bool) -> Decision {
         let overrides = self.gate.overrides(self.repo.root()).filter(|_| needs_review);
+        let failed = overrides.as_ref().and_then(|it| it.inexcusable(standing));
+        let overrides = overrides.filter(|_| failed.is_none());
         if let Some(overrides) = &overrides
             && let Some(made) = overrides.in_force()
         {
@@ -167,6 +169,12 @@ impl Outgoing<'_> {
         let names = words::first(files.iter(), MOST_FILES_NAMED, |it| quoted(&it.path.to_string()));
         let mut lines = vec![self.not_covered(), format!("Not reviewed: {}", names.join(" "))];
         lines.extend(near_miss(self.folders, &standing.change));
+        lines.extend(failed.map(|path| {
+            let path = quoted(&path.to_string());
+            format!(
+                "A review of {path} failed in a way that a change can cause: no override applies."
+            )
+        }));
         let when = if head.is_some() { "" } else { ", after the commit" };
         let command = self.cure(standing);
         let or_else = overrides.map(|_| words::how_to_override(self.repo.root()));

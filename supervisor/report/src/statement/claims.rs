@@ -50,6 +50,9 @@ pub struct Review {
 pub struct File {
     /// The hash of what becomes of it.
     pub change: ContentId,
+    /// If it was reviewed, a hash of the path, which tells a later edit to it from its absence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<ContentId>,
     /// What stands for it.
     pub account: Account,
     /// The reviews that together saw it, by their places.
@@ -128,6 +131,8 @@ pub struct Accepted {
     pub reason: String,
     /// The last day on which it counts, in UTC.
     pub until: Date,
+    /// The finding's severity then. A worse one is not accepted.
+    pub up_to: Option<Severity>,
 }
 
 impl Review {

@@ -118,7 +118,8 @@ fn sign(
             settings.organisation.allows(Liberty::Dismissals)?;
             let (id, until) = (id.trim().to_lowercase(), *until);
             let reason = change.redactor().redact_str(reason).into_owned();
-            let wish = Acceptance { id, reason, by: String::new(), until, origin: Origin::Signed };
+            let (by, origin) = (String::new(), Origin::Signed);
+            let wish = Acceptance { id, reason, by, until, up_to: None, origin };
             Claim::Acceptance(accepted(wish, report, home)?)
         }
     };
@@ -196,5 +197,6 @@ fn accepted(wish: Acceptance, report: &Report, home: Home<'_>) -> Result<Accepte
         let veiled = home.veil(&id, &home.lineage.base, salt)?;
         id = veiled.ok_or(Error::Refused("the change's base is not a commit".into()))?;
     }
-    Ok(Accepted { repository: home.lineage, id, salt, reason, until })
+    let up_to = finding.map(|finding| finding.severity);
+    Ok(Accepted { repository: home.lineage, id, salt, reason, until, up_to })
 }

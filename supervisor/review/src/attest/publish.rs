@@ -85,6 +85,7 @@ fn files(report: &Report, manifest: &Manifest, ids: &[FileId]) -> Vec<File> {
         ids.iter().filter(|it| it.is_left_out).map(|it| &it.path).collect();
 
     let file = |FileId { path, id, .. }: &FileId| {
+        let name = ContentId::of(path.as_bytes());
         let path = renamed.get(path).copied().unwrap_or(path);
         let by = match units.get(path).map(|unit| (unit.account, &unit.by)) {
             Some((UnitAccount::Reviewed | UnitAccount::Carried, by)) => by.clone(),
@@ -102,7 +103,7 @@ fn files(report: &Report, manifest: &Manifest, ids: &[FileId]) -> Vec<File> {
         } else {
             Account::Listed
         };
-        File { change: *id, account, by }
+        File { change: *id, name: (account == Account::Reviewed).then_some(name), account, by }
     };
     ids.iter().map(file).collect()
 }

@@ -192,6 +192,9 @@ impl Run<'_> {
         stamp: &Stamp,
     ) {
         self.entries.earns_receipt = true;
+        let company = plan.company(context.snapshot.manifest());
+        let name = company.name();
+        self.entries.companies.extend((!answered.is_empty()).then_some(company));
         for (index, (file, need)) in
             context.snapshot.manifest().changes.iter().zip(&plan.needs).enumerate()
         {
@@ -205,7 +208,8 @@ impl Run<'_> {
                 let stamps = vec![self.team.rules.stamp(stamp, file)];
                 backing.add(Backing { stamps, ..Backing::default() });
                 let Backing { stamps, rests_on, .. } = backing;
-                let cover = Cover { unit, stamps, rests_on, run: None, open: Vec::new() };
+                let company = name.clone();
+                let cover = Cover { unit, stamps, rests_on, company, run: None, open: Vec::new() };
                 self.entries.covers.push((cover, Edits::of(file)));
             }
         }

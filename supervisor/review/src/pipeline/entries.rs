@@ -3,7 +3,7 @@
 use std::io;
 
 use oqx_report::{Finding, Report, Stamp, Tripped};
-use oqx_state::ledger::{Cover, Edits, Ledger, Matter, Sighting, Work};
+use oqx_state::ledger::{Company, Cover, Edits, Ledger, Matter, Sighting, Work};
 use oqx_state::settings::Settings;
 
 /// What a run has to add to the ledger, before any acceptance is applied.
@@ -11,6 +11,7 @@ use oqx_state::settings::Settings;
 pub(super) struct Entries {
     pub(super) sightings: Vec<Sighting>,
     pub(super) covers: Vec<(Cover, Option<Edits>)>,
+    pub(super) companies: Vec<Company>,
     /// Its report can stand for the same two trees another time.
     pub(super) earns_receipt: bool,
     /// With a second opinion, the reports that do so: one for each reviewer.
@@ -46,6 +47,9 @@ impl Entries {
             };
             *raised_in = raised_in.take().or(run.cloned());
             ledger.add_sighting(sighting)?;
+        }
+        for company in &self.companies {
+            ledger.add_company(company)?;
         }
         for (cover, edits) in &mut self.covers {
             let is_open_here = |it: &&Sighting| match &it.matter {

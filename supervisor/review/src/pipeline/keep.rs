@@ -1,7 +1,7 @@
 //! Leaves a review's evidence and its entries in the ledger.
 
 use oqx_report::{Outcome, Report};
-use oqx_state::acceptances::Objections;
+use oqx_state::acceptances::{Objections, Overrides};
 use oqx_state::ledger::Ledger;
 use oqx_state::settings::Settings;
 use oqx_state::{receipts, runs};
@@ -11,7 +11,7 @@ use super::run::Run;
 impl Run<'_> {
     /// The verdict stands even where nothing can be kept.
     pub(super) fn keep(&mut self, settings: &Settings) {
-        let Outcome { report, manifest, .. } = &mut self.outcome;
+        let Outcome { report, manifest, transcripts } = &mut self.outcome;
         let is_review = self.asks_reviewer && manifest.is_some();
         let is_run = is_review && !report.cached && settings.user.runs_kept() > 0;
         if is_run {
@@ -19,6 +19,11 @@ impl Run<'_> {
         }
         if let Err(error) = Objections::note(&settings.folders, report) {
             report.warnings.push(format!("`oqx dismiss` will not know these ids: {error}"));
+        }
+        if let Some(root) = report.change.repository.as_ref().filter(|_| !transcripts.is_empty())
+            && let Err(error) = Overrides::of(settings, root.as_ref()).note(report)
+        {
+            report.warnings.push(format!("the failure was not recorded: {error}"));
         }
         if is_run && let Err(error) = runs::keep(settings, &self.outcome) {
             self.outcome.report.run = None;

@@ -1,10 +1,11 @@
 //! What the ledger has for one asker: the earlier reviews that still count, and what they left open.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use oqx_report::{Report, ReviewerFacts, Stamp};
-use oqx_snapshot::{ContentId, FileChange, Patch, UnitId};
-use oqx_state::ledger::{Edits, Ledger, Lineage, Records, Scene, Sighting};
+use oqx_snapshot::{Change, ContentId, FileChange, Patch, UnitId};
+use oqx_state::ledger::{Attendance, Edits, Ledger, Lineage, Records, Scene, Sighting};
 use oqx_state::receipts;
 use oqx_state::settings::{Roster, Settings, Stage};
 use oqx_state::team::InForce;
@@ -15,6 +16,7 @@ const MOST_NAMES: usize = 8;
 pub(super) struct Memory {
     pub(super) settings: Settings,
     pub(super) lineage: Lineage,
+    pub(super) change: Arc<Change>,
     ledger: Ledger,
     team: InForce,
     roster: Roster,
@@ -41,6 +43,10 @@ pub(super) struct Backing {
     pub(super) stamps: Vec<Stamp>,
     /// The units among them that are known only from outside the state folder.
     pub(super) rests_on: Vec<UnitId>,
+    /// The units that count only with the rest of a change that they were reviewed in.
+    pub(super) parts: Vec<UnitId>,
+    /// The ledger's names for such changes.
+    pub(super) companies: BTreeSet<String>,
     pub(super) run: Option<String>,
 }
 
@@ -54,6 +60,8 @@ impl Backing {
         self.rests_on.extend(other.rests_on);
         self.rests_on.sort();
         self.rests_on.dedup();
+        self.parts.extend(other.parts);
+        self.companies.extend(other.companies);
         self.run = other.run.or(self.run.take());
     }
 }
@@ -62,7 +70,7 @@ impl Memory {
     pub(super) fn new(
         settings: &Settings,
         team: &InForce,
-        lineage: Lineage,
+        (change, lineage): (Arc<Change>, Lineage),
         outside: Records,
         asker: Asker,
     ) -> Self {
@@ -73,6 +81,7 @@ impl Memory {
         Self {
             settings: settings.clone(),
             lineage,
+            change,
             ledger: Ledger::new(&settings.folders),
             roster: team.team.roster(),
             terms_hash: team.team.terms_digest(),
@@ -90,15 +99,28 @@ impl Memory {
             self.ledger.covers(unit).into_iter().filter(|it| self.had_rules(&it.stamps, file));
         let counting =
             covers.filter(|it| self.answers(&it.stamps) && it.rests_on.iter().all(is_given));
-        let own = counting.min_by_key(|it| it.stamps.iter().any(is_personal));
-        let own = own.map(|it| Backing { stamps: it.stamps, rests_on: it.rests_on, run: it.run });
-        own.or_else(|| {
-            Some(Backing {
-                stamps: self.given(unit, file)?.clone(),
-                rests_on: vec![unit],
-                run: None,
-            })
-        })
+        let counting = Vec::from_iter(counting);
+        let companies = counting.iter().map(|it| it.company.clone()).collect();
+        let own = counting.into_iter().min_by_key(|it| it.stamps.iter().any(is_personal));
+        let given = self.given(unit, file);
+        let (stamps, rests_on, run) = match own {
+            Some(own) => (own.stamps, own.rests_on, own.run),
+            None => (given?.clone(), vec![unit], None),
+        };
+        let is_published = given.is_some_and(Vec::is_empty);
+        let parts = Vec::from_iter((!is_published).then_some(unit));
+        Some(Backing { stamps, rests_on, parts, companies, run })
+    }
+
+    /// The units that are here with all the rest of a change that they were reviewed in.
+    pub(super) fn accompanied(
+        &self,
+        companies: BTreeSet<&String>,
+        attendance: &Attendance<'_>,
+    ) -> HashSet<UnitId> {
+        let own = Vec::from_iter(companies.into_iter().filter_map(|it| self.ledger.company(it)));
+        let all = own.iter().chain(&self.outside.companies);
+        all.filter(|it| attendance.has_all_of(it)).flat_map(|it| it.units()).collect()
     }
 
     /// The patches that lead towards a file's new version, oldest first. None if it needs none.

@@ -48,7 +48,8 @@ pub(super) fn lineage(
     }
     let mut builds_on = branches_at(&|commit| commits.contains(commit));
     builds_on.retain(|branch| !branches.contains(branch));
-    let work = Work { repository: repository.root().to_string_lossy().into_owned(), branches };
+    let root = repository.root().to_string_lossy().into_owned();
+    let work = Work { repository: root, branches, start: Some(change.contents().0) };
     Ok(Lineage { work, builds_on, commits, head })
 }
 

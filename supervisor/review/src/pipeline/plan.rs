@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use oqx_report::{Finding, Report, Severity, Source};
 use oqx_snapshot::{Account, FileChange, Manifest};
-use oqx_state::ledger::{Open, Scene, Sighting};
+use oqx_state::ledger::{Attendance, Company, Member, Open, Scene, Sighting};
 
 use super::memory::{Backing, Memory};
 use crate::brief::Showing;
@@ -35,6 +35,7 @@ pub(super) enum Need {
 impl Plan {
     pub(super) fn new(memory: &Memory, manifest: &Manifest, block_on: Option<Severity>) -> Self {
         let mut needs: Vec<_> = manifest.changes.iter().map(|file| need(memory, file)).collect();
+        withdraw_halves(memory, manifest, &mut needs);
         if needs.iter().any(Need::is_review)
             && let Some(chain) = memory.chain(manifest, block_on)
         {
@@ -92,6 +93,17 @@ impl Plan {
             || self.receipt.iter().flat_map(|it| &it.findings).any(|it| it.id == finding.id)
     }
 
+    /// The files that a review of this change would pass together.
+    pub(super) fn company(&self, manifest: &Manifest) -> Company {
+        let is_own = |need: &Need| match need {
+            Need::Carried(backing) => !backing.stamps.is_empty(),
+            Need::Excused | Need::Since(_) | Need::Whole => true,
+            Need::Nothing => false,
+        };
+        let files = manifest.changes.iter().zip(&self.needs).filter(|(_, need)| is_own(need));
+        files.map(|(file, _)| Member::of(file)).collect()
+    }
+
     /// Whether earlier reviews leave nothing to ask.
     pub(super) fn is_answered(&self) -> bool {
         let has_history =
@@ -121,10 +133,30 @@ impl Plan {
 }
 
 impl Need {
+    fn backing(&self) -> Option<&Backing> {
+        match self {
+            Self::Carried(backing) | Self::Since(backing) => Some(backing),
+            Self::Nothing | Self::Excused | Self::Whole => None,
+        }
+    }
+
     pub(super) fn is_review(&self) -> bool {
         match self {
             Self::Since(_) | Self::Whole => true,
             Self::Nothing | Self::Carried(_) | Self::Excused => false,
+        }
+    }
+}
+
+/// Sends again each file that is here without a part of the change that it was reviewed in.
+fn withdraw_halves(memory: &Memory, manifest: &Manifest, needs: &mut [Need]) {
+    let files = manifest.changes.iter().zip(needs.iter().map(Need::is_review));
+    let attendance = Attendance::new(&memory.change, files);
+    let companies = needs.iter().filter_map(Need::backing).flat_map(|it| &it.companies).collect();
+    let accompanied = memory.accompanied(companies, &attendance);
+    for need in needs {
+        if need.backing().is_some_and(|it| it.parts.iter().any(|it| !accompanied.contains(it))) {
+            *need = Need::Whole;
         }
     }
 }

@@ -44,14 +44,15 @@ impl Run<'_> {
             has_base: change.base().commit.is_some(),
             starts_afresh: self.request.no_cache || self.request.keep_requests,
         };
-        Ok(Arc::new(Memory::new(settings, &self.team, lineage, outside, asker)))
+        Ok(Arc::new(Memory::new(settings, &self.team, (change.clone(), lineage), outside, asker)))
     }
 
     /// The records that count for this run alone.
     fn outside_records(&self, mut published: Records) -> Records {
-        let Records { covers, edits, sightings } = self.carried.records.clone();
+        let Records { covers, edits, companies, sightings } = self.carried.records.clone();
         published.covers.extend(covers);
         published.edits.extend(edits);
+        published.companies.extend(companies);
         published.sightings.extend(sightings);
         published
     }

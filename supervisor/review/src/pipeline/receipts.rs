@@ -55,8 +55,8 @@ impl Memory {
                 chain.unsent.extend(unsent.cloned());
                 chain.backing.add(Backing {
                     stamps: receipts::stamps(&link),
-                    rests_on: Vec::new(),
                     run: link.run,
+                    ..Backing::default()
                 });
                 if before == manifest.before {
                     return Some(chain);

@@ -125,7 +125,7 @@ fn merge_findings(report: &mut Report, theirs: &mut Report) -> Vec<Finding> {
 }
 
 fn merge_entries(all: &mut Entries, second: Entries, raised: Vec<Finding>, closed: &[Finding]) {
-    let Entries { sightings, covers, opinions, .. } = second;
+    let Entries { sightings, covers, companies, opinions, .. } = second;
     let is_new = |it: &Sighting| match &it.matter {
         Matter::Finding(finding) => finding.state == State::New,
         Matter::Trip(_) => false,
@@ -138,6 +138,7 @@ fn merge_entries(all: &mut Entries, second: Entries, raised: Vec<Finding>, close
     }
     all.sightings.retain(|it| it.ruled_by.is_none() || closed.iter().any(|one| one.id == it.id()));
     all.covers.extend(covers);
+    all.companies.extend(companies);
     all.opinions.extend(opinions);
 }
 

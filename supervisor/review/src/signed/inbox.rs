@@ -185,8 +185,8 @@ impl Inbox {
 }
 
 fn acceptance(accepted: &Accepted, id: &str, signer: &str) -> Acceptance {
-    let (reason, until) = (accepted.reason.clone(), accepted.until);
-    Acceptance { id: id.into(), reason, by: signer.into(), until, origin: Origin::Signed }
+    let Accepted { reason, until, up_to, .. } = accepted.clone();
+    Acceptance { id: id.into(), reason, by: signer.into(), until, up_to, origin: Origin::Signed }
 }
 
 fn permitted(it: Acceptance, policy: &Organisation, now: Timestamp) -> Result<Acceptance, String> {

@@ -11,7 +11,7 @@ use nix::sys::stat::{FileStat, SFlag};
 use super::hashing::{self, Suspect};
 use super::index::Tracked;
 use crate::folder::Folder;
-use crate::git::Oid;
+use crate::git::{Git, Oid};
 use crate::limits::FILE_BYTES;
 use crate::listing::{Item, Listing, Source};
 use crate::parallel::in_order;

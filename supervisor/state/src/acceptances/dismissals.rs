@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use jiff::SignedDuration;
-use oqx_report::{Acceptance, Severity};
+use oqx_report::Acceptance;
 use serde::{Deserialize, Serialize};
 
 use super::objections::Subject;
@@ -20,8 +20,6 @@ pub(super) struct Dismissal {
     pub(super) acceptance: Acceptance,
     /// What was dismissed, in words that are not escaped.
     pub(super) subject: String,
-    /// The findings on one line share an id, so a worse one than the person saw is not dismissed.
-    pub(super) up_to: Option<Severity>,
 }
 
 pub struct Dismissals {
@@ -36,13 +34,18 @@ impl Dismissals {
     }
 
     pub fn record(&self, subject: &Subject, acceptance: Acceptance) -> io::Result<()> {
-        let dismissal =
-            Dismissal { acceptance, subject: subject.title(), up_to: subject.severity() };
+        let acceptance = Acceptance { up_to: subject.severity(), ..acceptance };
+        let dismissal = Dismissal { acceptance, subject: subject.title() };
         self.shelf.put(&self.place.record(subject.id()), &dismissal)
     }
 
     pub(super) fn get(&self, id: &str) -> Option<Dismissal> {
         self.shelf.get(&self.place.record(id)).filter(|it: &Dismissal| it.acceptance.id == id)
+    }
+
+    /// With those that have ended.
+    pub fn ids(&self) -> impl Iterator<Item = String> {
+        self.all().into_iter().map(|it| it.acceptance.id)
     }
 
     /// Says whether there was one, and is none now.

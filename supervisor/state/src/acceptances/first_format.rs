@@ -44,7 +44,7 @@ impl FirstFormat {
             alone.and_then(|name| self.named(&name)).or_else(|| self.about(json!(id), true))
         };
         let found = finding.aliases.iter().chain([&finding.id]).find_map(find)?;
-        Some(Acceptance { id: finding.id.clone(), ..found })
+        Some(Acceptance { id: finding.id.clone(), up_to: Some(finding.severity), ..found })
     }
 
     /// An attempt's words say nothing of the content, so only the very same change will do.
@@ -57,7 +57,7 @@ impl FirstFormat {
         self.here().iter().map(|(issued, record)| {
             let subject = record.subject.lines().next().unwrap_or_default();
             let subject = subject.split_once("] ").map_or(subject, |(_, words)| words).to_owned();
-            Dismissal { acceptance: record.acceptance(*issued), subject, up_to: None }
+            Dismissal { acceptance: record.acceptance(*issued), subject }
         })
     }
 
@@ -93,6 +93,7 @@ impl Record {
             reason: self.reason.clone(),
             by: self.user.clone(),
             until: TimeZone::UTC.to_datetime(issued.checked_add(TERM).unwrap_or(issued)).date(),
+            up_to: None,
             origin: Origin::Person,
         }
     }

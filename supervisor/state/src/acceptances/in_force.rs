@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use oqx_report::{Acceptance, ChangeFacts, Finding, Origin, Report, Severity, Tripped};
+use oqx_report::{Acceptance, ChangeFacts, Finding, Origin, Report, Tripped};
 
-use super::dismissals::{Dismissal, Dismissals};
+use super::dismissals::Dismissals;
 use super::first_format::FirstFormat;
 use crate::settings::{Liberty, Settings};
 use crate::team::{Accept, Team};
 
 pub struct Acceptances {
-    /// Those that bind the whole team, by id. Of several, the one that ends last.
-    shared: BTreeMap<String, Acceptance>,
+    /// Those that bind the whole team, by id.
+    shared: BTreeMap<String, Vec<Acceptance>>,
     /// `None` where the organisation forbids dismissals, which voids earlier ones too.
     personal: Option<(Dismissals, FirstFormat)>,
     now: Timestamp,
@@ -32,8 +32,8 @@ impl Acceptances {
     /// Only those that bind the whole team.
     pub fn shared(team: &Team) -> Self {
         let mut all = Self { shared: BTreeMap::new(), personal: None, now: Timestamp::now() };
-        all.extend(team.accept.iter().cloned().map(|Accept { id, reason, by, until }| {
-            Acceptance { id, reason, by, until, origin: Origin::Team }
+        all.extend(team.accept.iter().cloned().map(|Accept { id, reason, by, until, up_to }| {
+            Acceptance { id, reason, by, until, up_to: Some(up_to), origin: Origin::Team }
         }));
         all
     }
@@ -41,19 +41,24 @@ impl Acceptances {
     /// Adds acceptances that bind the whole team.
     pub fn extend(&mut self, more: impl IntoIterator<Item = Acceptance>) {
         for new in more {
-            if self.shared.get(&new.id).is_none_or(|old| old.until < new.until) {
-                self.shared.insert(new.id.clone(), new);
-            }
+            let known = self.shared.entry(new.id.clone()).or_default();
+            known.extend((!known.contains(&new)).then_some(new));
         }
     }
 
-    /// Marks what is accepted, and warns of each acceptance that would count had it not ended.
+    /// Marks what is accepted, and warns of each acceptance that would count had it not ended,
+    /// or its finding got worse.
     pub fn apply(&self, report: &mut Report) {
-        let mut ended = Vec::new();
+        let (mut ended, mut warnings) = (Vec::new(), Vec::new());
         for finding in report.findings.iter_mut().filter(|it| !it.ignored) {
-            match self.latest(self.for_finding(finding)) {
+            let (covering, lesser) =
+                self.for_finding(finding).into_iter().partition(|it| it.covers(finding.severity));
+            match self.latest(covering) {
                 Some(found) if found.holds_at(self.now) => finding.accept(found),
-                lapsed => ended.extend(lapsed),
+                lapsed => {
+                    ended.extend(lapsed);
+                    warnings.extend(self.latest(lesser).map(|it| outgrown(&it, finding)));
+                }
             }
         }
         for trip in report.alarm.trips.iter_mut().filter(|it| it.is_open()) {
@@ -63,7 +68,9 @@ impl Acceptances {
             }
         }
         for Acceptance { id, by, until, .. } in ended {
-            let warning = format!("the acceptance of {id} by {by} ended on {until}");
+            warnings.push(format!("the acceptance of {id} by {by} ended on {until}"));
+        }
+        for warning in warnings {
             if !report.warnings.contains(&warning) {
                 report.warnings.push(warning);
             }
@@ -76,7 +83,7 @@ impl Acceptances {
 
     /// Every one on record, with those that have ended. Only a person's says what it is about.
     pub fn all(&self) -> Vec<(Acceptance, Option<String>)> {
-        let mut all: Vec<_> = self.shared.values().map(|it| (it.clone(), None)).collect();
+        let mut all: Vec<_> = self.shared.values().flatten().map(|it| (it.clone(), None)).collect();
         if let Some((dismissals, older)) = &self.personal {
             let personal = dismissals.all().into_iter().chain(older.all());
             all.extend(personal.map(|it| (it.acceptance, Some(it.subject))));
@@ -86,20 +93,19 @@ impl Acceptances {
 
     fn for_finding(&self, finding: &Finding) -> Vec<Acceptance> {
         let ids = finding.aliases.iter().chain([&finding.id]);
-        let mut found: Vec<_> = ids.flat_map(|id| self.by_id(id, Some(finding.severity))).collect();
+        let mut found: Vec<_> = ids.flat_map(|id| self.by_id(id)).collect();
         found.extend(self.personal.iter().flat_map(|(_, older)| older.of_finding(finding)));
         found
     }
 
     fn for_trip(&self, trip: &Tripped) -> Vec<Acceptance> {
         let older = self.personal.iter().flat_map(|(_, older)| older.of_trip(trip));
-        self.by_id(&trip.id, None).chain(older).collect()
+        self.by_id(&trip.id).chain(older).collect()
     }
 
-    fn by_id(&self, id: &str, severity: Option<Severity>) -> impl Iterator<Item = Acceptance> {
+    fn by_id(&self, id: &str) -> impl Iterator<Item = Acceptance> {
         let personal = self.personal.as_ref().and_then(|(dismissals, _)| dismissals.get(id));
-        let personal = personal.filter(|it: &Dismissal| it.up_to >= severity);
-        self.shared.get(id).cloned().into_iter().chain(personal.map(|it| it.acceptance))
+        self.shared.get(id).into_iter().flatten().cloned().chain(personal.map(|it| it.acceptance))
     }
 
     /// One that holds if there is one, and the team's before a person's, which proves less.
@@ -108,4 +114,16 @@ impl Acceptances {
             .into_iter()
             .max_by_key(|it| (it.holds_at(self.now), it.origin != Origin::Person, it.until))
     }
+}
+
+fn outgrown(Acceptance { id, by, origin, .. }: &Acceptance, finding: &Finding) -> String {
+    let severity = finding.severity;
+    let cure = match origin {
+        Origin::Person => "dismiss it again".to_owned(),
+        Origin::Signed => "sign another".to_owned(),
+        Origin::Team => format!("add up_to = \"{severity}\" to its [[accept]]"),
+    };
+    format!(
+        "the acceptance of {id} by {by} does not cover a {severity} finding; if it should, {cure}"
+    )
 }

@@ -95,6 +95,12 @@ impl Objections {
         self.0.get(&Place::of(root).record(id))
     }
 
+    /// Every id that has been shown there, and is not closed.
+    pub fn ids(&self, root: &Path) -> impl Iterator<Item = String> {
+        let all: Vec<Objection> = self.0.all(&format!("{}-", Place::of(root).name()));
+        all.into_iter().map(|it| it.subject.id().to_owned())
+    }
+
     /// In whichever repository it was last shown.
     pub fn anywhere(&self, id: &str) -> Option<Objection> {
         self.0.get(&name_for(json!(id)))

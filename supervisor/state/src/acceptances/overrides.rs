@@ -4,8 +4,8 @@ use std::io;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
-use oqx_report::{Code, OnFailure, Reason};
-use oqx_snapshot::ContentId;
+use oqx_report::{Code, OnFailure, Reason, Report, UnitAccount};
+use oqx_snapshot::{ContentId, RepoPath};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -15,7 +15,7 @@ use crate::settings::{Liberty, POLICY_FILE, Settings};
 
 const DEBT_KEPT_FOR: SignedDuration = SignedDuration::from_hours(366 * 24);
 
-/// It excuses a missing review in one repository, and nothing else. Its text is not escaped.
+/// It excuses a review that an outage prevents, in one repository. Its text is not escaped.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Override {
     pub reason: String,
@@ -74,6 +74,28 @@ impl<'a> Overrides<'a> {
         self.shelf().remove(self.place.name());
     }
 
+    /// Takes note of a review for which a reviewer was started. One that is complete shows that the
+    /// outage is over. Files whose review the change itself may have broken lack it for no outage.
+    pub fn note(&self, report: &Report) -> io::Result<()> {
+        if report.verdict.is_complete() {
+            self.end();
+        } else if report.reasons.iter().any(|reason| reason.caused_by_change) {
+            for unit in
+                report.coverage.units.iter().filter(|it| it.account == UnitAccount::Uncovered)
+            {
+                self.failure_shelf().put(&unit.id.to_string(), &())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A file that lacks a review after such a failure, which no override excuses.
+    pub fn inexcusable<'r>(&self, standing: &'r Report) -> Option<&'r RepoPath> {
+        let (shelf, units) = (self.failure_shelf(), standing.coverage.units.iter());
+        let mut lacking = units.filter(|it| it.account == UnitAccount::Uncovered);
+        lacking.find(|it| shelf.get::<()>(&it.id.to_string()).is_some()).map(|it| &it.path)
+    }
+
     /// An agent's gate and git's own see the same push, and leave one debt.
     pub fn owe(&self, debt: &Debt) -> io::Result<()> {
         self.debt_shelf().put(&debt.key(), debt)
@@ -90,6 +112,10 @@ impl<'a> Overrides<'a> {
 
     fn shelf(&self) -> Shelf {
         Shelf::new(&self.settings.folders, "overrides")
+    }
+
+    fn failure_shelf(&self) -> Shelf {
+        Shelf::new(&self.settings.folders, "failures")
     }
 
     fn debt_shelf(&self) -> Shelf {

@@ -3,9 +3,12 @@
 //! Every record is a file of its own under a key that a change can compute, and is written in one
 //! step. So a look-up reads only what bears on the change, and writers need no lock.
 
+mod company;
 mod habits;
 mod open;
+mod prune;
 mod record;
+mod resemblance;
 mod scene;
 mod terms;
 mod view;
@@ -18,6 +21,7 @@ use oqx_report::Site;
 use oqx_snapshot::{ContentId, RepoPath, UnitId};
 use serde_json::json;
 
+pub use company::{Attendance, Company, Member};
 pub use open::{Open, OpenFinding, OpenTrip};
 pub use record::{Cover, Edits, Matter, Records, Sighting, Work};
 pub use scene::{Lineage, Scene};
@@ -32,6 +36,8 @@ const EDITS_KEPT: usize = 64;
 pub struct Ledger {
     /// By unit.
     covers: Shelf,
+    /// By the names that covers give.
+    companies: Shelf,
     /// By path.
     edits: Shelf,
     /// By the id of a finding or a trip.
@@ -46,6 +52,7 @@ enum Key<'a> {
     Content(&'a RepoPath, ContentId),
     Commit(&'a str),
     Branch(&'a Work, &'a str, &'a RepoPath),
+    Start(&'a Work, &'a str),
     Line(&'a str),
 }
 
@@ -54,6 +61,7 @@ impl Ledger {
         let shelf = |name: &str| Shelf::new(folders, &format!("ledger/{name}"));
         Self {
             covers: shelf("covers"),
+            companies: shelf("companies"),
             edits: shelf("edits"),
             sightings: shelf("sightings").for_good(),
             index: shelf("index").for_good(),
@@ -65,6 +73,14 @@ impl Ledger {
         let mut covers: Vec<Cover> = self.covers.under(&unit.to_string()).all("");
         covers.retain(|cover| cover.unit == unit);
         covers
+    }
+
+    pub fn company(&self, name: &str) -> Option<Company> {
+        self.companies.get(name)
+    }
+
+    pub fn add_company(&self, company: &Company) -> io::Result<()> {
+        self.companies.put(&company.name(), company)
     }
 
     /// The latest edits that led to a path, oldest first.
@@ -84,7 +100,7 @@ impl Ledger {
                 shelf.keep_newest(EDITS_KEPT);
             }
         }
-        let name = name_for(json!([cover.stamps, cover.rests_on]));
+        let name = name_for(json!([cover.stamps, cover.rests_on, cover.company]));
         self.covers.under(&cover.unit.to_string()).put(&name, cover)
     }
 
@@ -106,6 +122,7 @@ impl Ledger {
     }
 
     pub fn add_sighting(&self, sighting: &Sighting) -> io::Result<()> {
+        self.prune_closed();
         let id = name_for(json!(sighting.id()));
         self.sightings.under(&id).put(&name_for(json!(sighting)), sighting)?;
         for site in sighting.sites() {
@@ -124,6 +141,7 @@ impl Key<'_> {
             Self::Content(path, content) => json!(["content", path, content]),
             Self::Commit(commit) => json!(["commit", commit]),
             Self::Branch(work, branch, path) => json!(["branch", work.repository, branch, path]),
+            Self::Start(work, branch) => json!(["start", work.repository, work.start, branch]),
             Self::Line(print) => json!(["line", print]),
         })
     }
@@ -134,6 +152,7 @@ fn keys_of_site<'a>(site: &'a Site, work: &'a Work) -> Vec<Key<'a>> {
     keys.extend(site.new.map(|new| Key::Content(&site.file, new)));
     keys.extend(site.commit.as_deref().map(Key::Commit));
     keys.extend(work.branches.iter().map(|branch| Key::Branch(work, branch, &site.file)));
+    keys.extend(work.branches.iter().map(|branch| Key::Start(work, branch)));
     keys.extend(site.near.iter().filter(|it| view::is_changed(it)).map(|print| Key::Line(print)));
     keys
 }
@@ -141,6 +160,7 @@ fn keys_of_site<'a>(site: &'a Site, work: &'a Work) -> Vec<Key<'a>> {
 fn keys_of_change<'a>(scene: &'a Scene<'_>) -> Vec<Key<'a>> {
     let Lineage { work, commits, .. } = scene.lineage;
     let mut keys = Vec::from_iter(commits.iter().map(|commit| Key::Commit(commit)));
+    keys.extend(work.branches.iter().map(|branch| Key::Start(work, branch)));
     let mut lines = BTreeSet::new();
     for view in &scene.views {
         keys.extend([view.unit].iter().chain(view.through()).copied().map(Key::Unit));

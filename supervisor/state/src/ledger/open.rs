@@ -128,7 +128,7 @@ impl Scene<'_> {
             all.iter().partition(|it| it.site.mending.is_some());
         let mut open = Vec::new();
         for seen in raised {
-            if let Some((kin, view)) = self.follow(seen.site, seen.work)
+            if let Some((kin, view)) = self.follow(seen.site, seen.work).or_else(|| self.echo(seen))
                 && !rulings.iter().any(|ruling| self.closes(*ruling, seen.site, view))
             {
                 open.push((kin, view, seen));
@@ -156,6 +156,11 @@ impl Scene<'_> {
             ..worst.clone()
         };
         open.iter().for_each(|(.., seen)| finding.credit(&seen.finding.found_by));
+        if kin == Kin::Echoes
+            && let Some((_, line)) = self.likeness_of(nearest.finding)
+        {
+            (finding.line, finding.end_line) = (line, line);
+        }
         self.place(&mut finding, view, nearest.site, &sites);
         // It was checked against those lines of that content, and no other.
         let is_same_content = worst.site.iter().any(|it| it.new.is_some() && it.new == view.new);
@@ -163,6 +168,13 @@ impl Scene<'_> {
             finding.replacement = None;
         }
         Some(OpenFinding { finding, file: view.index, is_seen: kin == Kin::Same, sites, affirmed })
+    }
+
+    /// Where a finding goes on whose file and lines are gone.
+    fn echo(&self, seen: Seen<'_>) -> Option<(Kin, &View<'_>)> {
+        let is_ours = seen.finding.in_change && self.is_earlier_state(seen.site, seen.work);
+        let (view, _) = is_ours.then(|| self.likeness_of(seen.finding))??;
+        Some((Kin::Echoes, view))
     }
 
     /// Moves a finding from a site to where that code now is.

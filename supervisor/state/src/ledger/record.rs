@@ -1,8 +1,10 @@
 //! What the ledger keeps.
 
 use oqx_report::{Finding, Site, Stamp, Tripped};
-use oqx_snapshot::{FileChange, Patch, RepoPath, UnitId};
+use oqx_snapshot::{ContentId, FileChange, Patch, RepoPath, UnitId};
 use serde::{Deserialize, Serialize};
+
+use super::company::Company;
 
 /// That one file's change was put to a reviewer, whose answer was accepted.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -12,6 +14,8 @@ pub struct Cover {
     pub stamps: Vec<Stamp>,
     /// Units from [`Records`] that it builds on. It counts only where those are given again.
     pub rests_on: Vec<UnitId>,
+    /// The name of its [`Company`].
+    pub company: String,
     /// The run that has the evidence.
     pub run: Option<String>,
     /// Copies of what was open in the file, so that no damage can lose a finding and leave this.
@@ -27,8 +31,8 @@ pub struct Edits {
     pub patch: Patch,
 }
 
-/// That one review saw a finding or a trip, or ruled a finding fixed. None is ever rewritten or
-/// removed, so reviews that run at once cannot lose each other's.
+/// That one review saw a finding or a trip, or ruled a finding fixed. None is ever
+/// rewritten, so reviews that run at once cannot lose each other's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sighting {
     pub matter: Matter,
@@ -53,6 +57,9 @@ pub struct Work {
     pub repository: String,
     /// The branches or the pull request that the change is on.
     pub branches: Vec<String>,
+    /// The content that it starts from.
+    #[serde(default)]
+    pub start: Option<ContentId>,
 }
 
 /// Records from outside the state folder, which count for one run. Whoever gives them has checked
@@ -63,6 +70,8 @@ pub struct Records {
     pub covers: Vec<(UnitId, Vec<Stamp>)>,
     /// The edits of some of those units, oldest first, so that only what is new since is sent.
     pub edits: Vec<Edits>,
+    /// The changes that those units were reviewed in.
+    pub companies: Vec<Company>,
     pub sightings: Vec<Sighting>,
 }
 

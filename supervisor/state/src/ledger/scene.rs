@@ -51,6 +51,8 @@ pub struct Scene<'a> {
 /// How closely a file goes on from a site, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kin {
+    /// It is another file, and has a line with most of the flagged one's words.
+    Echoes,
     /// It is another file, and has most of the site's lines.
     Resembles,
     /// It is a later state of the same work.
@@ -151,6 +153,12 @@ impl<'a> Scene<'a> {
         let is_on_branch = self.lineage.work.repository == work.repository
             && self.lineage.branches().any(|branch| work.branches.contains(branch));
         is_on_branch || self.has_commit_of(site)
+    }
+
+    /// Whether the site was in an earlier state of this very change, and not just on its branch.
+    pub(super) fn is_earlier_state(&self, site: &Site, work: &Work) -> bool {
+        self.has_commit_of(site)
+            || (self.is_own(site, work) && work.start == self.lineage.work.start)
     }
 
     fn has_commit_of(&self, site: &Site) -> bool {

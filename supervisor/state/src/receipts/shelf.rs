@@ -152,12 +152,29 @@ impl Shelf {
         self.folder.join(format!("{name}.json"))
     }
 
-    fn prune(&self) {
+    /// Says whether it is time to prune, and if so notes that it is done.
+    pub(crate) fn begin_pruning(&self) -> bool {
         let is_due = age(&self.pruned).is_none_or(|age| age > PRUNED_EVERY);
-        let Some(lifetime) = self.lifetime.filter(|_| is_due) else { return };
-        // Whatever fails here is tried again, and another oqx may be pruning too.
-        let _ = self.pruned.parent().map(make_private);
-        let _ = private_file(&self.pruned).and_then(|mut file| file.write_all(b"\n"));
+        if is_due {
+            // Whatever fails here is tried again, and another oqx may be pruning too.
+            let _ = self.pruned.parent().map(make_private);
+            let _ = private_file(&self.pruned).and_then(|mut file| file.write_all(b"\n"));
+        }
+        is_due
+    }
+
+    /// How long ago something was last put here.
+    pub(crate) fn idle_time(&self) -> Option<Duration> {
+        age(&self.folder)
+    }
+
+    pub(crate) fn unmark(&self, name: &str) {
+        // A mark that stays leads to no record.
+        let _ = fs::remove_file(self.folder.join(name));
+    }
+
+    fn prune(&self) {
+        let Some(lifetime) = self.lifetime.filter(|_| self.begin_pruning()) else { return };
         let is_expired = |path: &Path| age(path).is_some_and(|age| age > lifetime.unsigned_abs());
         for entry in entries(&self.top) {
             // A key's folder goes only when nothing has been put into it for as long.

@@ -1,6 +1,7 @@
 //! An `[[accept]]` table: a finding or a trip that the team lives with, for a time.
 
 use jiff::civil::Date;
+use oqx_report::Severity;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
@@ -16,6 +17,13 @@ pub struct Accept {
     /// Its last day, in UTC.
     #[serde(deserialize_with = "day")]
     pub until: Date,
+    /// The worst finding that it covers.
+    #[serde(default = "high")]
+    pub up_to: Severity,
+}
+
+fn high() -> Severity {
+    Severity::High
 }
 
 /// As a report or a gate prints it, with or without the brackets.

@@ -43,6 +43,8 @@ pub(super) struct Accepted {
     /// What it is about, where that is known here.
     pub(super) subject: Option<String>,
     pub(super) ended: bool,
+    /// Its finding is now worse than it covers.
+    pub(super) outgrown: bool,
 }
 
 #[derive(Serialize)]
@@ -99,11 +101,13 @@ impl Accepted {
         let id = &acceptance.id;
         let finding = report.findings.iter().find(|it| it.is_called(id)).cloned();
         let trip = report.alarm.trips.iter().find(|it| it.id == *id).cloned();
+        let outgrown =
+            finding.as_ref().is_some_and(|it| !it.ignored && !acceptance.covers(it.severity));
         let here = finding
             .map(|it| Subject::Finding(it.into()))
             .or(trip.map(|it| Subject::Trip(it.into())));
         let ended = !acceptance.holds_at(Timestamp::now());
-        Self { subject: here.map(|it| it.title()).or(subject), acceptance, ended }
+        Self { subject: here.map(|it| it.title()).or(subject), acceptance, ended, outgrown }
     }
 }
 

@@ -103,9 +103,13 @@ fn finding(page: &mut Page, finding: &Finding, account: &Account) {
     entry(page, id, (tone, &line), &Vec::from_iter(details.into_iter().flatten()).join(" · "));
 }
 
-fn accepted(page: &mut Page, Accepted { acceptance, subject, ended }: &Accepted) {
-    let Acceptance { id, reason, by, until, origin } = acceptance;
-    let (tone, when) = if *ended { (Tone::Warning, "ENDED on") } else { (Tone::Plain, "until") };
+fn accepted(page: &mut Page, Accepted { acceptance, subject, ended, outgrown }: &Accepted) {
+    let Acceptance { id, reason, by, until, origin, .. } = acceptance;
+    let (tone, when) = match (ended, outgrown) {
+        (true, _) => (Tone::Warning, "ENDED on"),
+        (false, true) => (Tone::Warning, "VOID, as the finding is worse now; it was until"),
+        (false, false) => (Tone::Plain, "until"),
+    };
     let line = format!("{when} {until}, by {by}, in {origin}: {reason}");
     entry(page, id, (tone, &line), subject.as_deref().unwrap_or_default());
 }
