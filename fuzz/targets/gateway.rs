@@ -15,7 +15,7 @@ use bstr::ByteSlice;
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use oqx_fuzz::json::{items, mutate};
 use oqx_gateway::check::{
-    Call, Fault, Frames, HeaderMap, Method, Reader, Route, Rules, Uri, forwarded, passage,
+    Call, Fault, Frames, HeaderMap, Method, Reader, Route, Rules, Uri, forwarded, passage, passage_below,
     proxied_host,
 };
 use oqx_gateway::{Api, Credential, Upstream};
@@ -47,6 +47,7 @@ static PROVIDERS: LazyLock<Vec<(Upstream, String)>> = LazyLock::new(|| {
         (Upstream::new(Api::OpenAi, url, key()), "/v1/responses"),
         (Upstream::new(Api::ChatGpt, url, key()), "/v1/responses"),
         (Upstream::new(Api::ChatCompletions, url, key()), "/v1/chat/completions"),
+        (Upstream::new(Api::OpenAiCompatible, url, key()), "/v1/responses"),
         (Upstream::new(Api::Foundry, url, key()), "/v1/messages"),
         (Upstream::new(Api::AzureOpenAi, url, key()), "/v1/responses"),
         (Upstream::mantle("eu-west-1", url, key()), "/v1/messages"),
@@ -66,6 +67,7 @@ fuzz_target!(|input: &[u8]| {
     let (upstream, target) = &PROVIDERS[input.len() % PROVIDERS.len()];
     check_reply(&rules(upstream, false), target, body);
     let Some((method, uri, headers)) = parse(head) else { return };
+    check_wildcard(&method, &uri, body);
     for web in [false, true] {
         check_tunnel(&method, &uri, web);
         for (upstream, _) in PROVIDERS.iter() {
@@ -169,6 +171,22 @@ fn check_tunnel(method: &Method, uri: &Uri, web: bool) {
     assert!(!["localhost", "claude.ai", "auth.openai.com"].contains(&&*name));
     let is_number = name.split('.').all(|label| label.parse::<u32>().is_ok());
     assert!(!is_number && name.parse::<IpAddr>().is_err(), "an address passed as a web site");
+}
+
+/// The body is the wildcard's text. Names are compared label by label, from the right.
+fn check_wildcard(method: &Method, uri: &Uri, body: &[u8]) {
+    let text = body.trim_ascii().to_str_lossy().to_ascii_lowercase();
+    let (Ok(wildcard), Some(host)) = (text.parse(), proxied_host(method, uri)) else { return };
+    if passage_below(&host, &[wildcard]).is_none() {
+        return;
+    }
+    let (pattern, port) = text.split_once(':').unwrap_or((&text, "443"));
+    assert_eq!(port.parse(), Ok(uri.port_u16().unwrap_or(80)));
+    let name = uri.host().unwrap().to_ascii_lowercase();
+    let wanted: Vec<_> = pattern.split('.').skip(1).collect();
+    let labels: Vec<_> = name.split('.').collect();
+    assert!(wanted.len() >= 2 && labels.len() > wanted.len() && labels.ends_with(&wanted));
+    assert!(name != "auth.openai.com" && name.parse::<IpAddr>().is_err(), "{name} passed");
 }
 
 /// Reads the path as a server would, decoded.

@@ -81,16 +81,22 @@ impl Standing {
 #[derive(Debug)]
 pub(crate) struct Reporter {
     sender: mpsc::Sender<Event>,
+    gives_up: bool,
     heard: AtomicBool,
     failures: AtomicU32,
     standing: Mutex<Standing>,
 }
 
 impl Reporter {
-    pub(crate) fn new() -> (Self, mpsc::Receiver<Event>) {
+    pub(crate) fn new(gives_up: bool) -> (Self, mpsc::Receiver<Event>) {
         let (sender, receiver) = mpsc::channel(QUEUE);
-        let reporter =
-            Self { sender, heard: false.into(), failures: 0.into(), standing: Mutex::default() };
+        let reporter = Self {
+            sender,
+            gives_up,
+            heard: false.into(),
+            failures: 0.into(),
+            standing: Mutex::default(),
+        };
         (reporter, receiver)
     }
 
@@ -144,7 +150,7 @@ impl Reporter {
     pub(crate) async fn model_failed(&self, error: &UpstreamError) -> Option<Reply> {
         let may_pass = self.retry(error) != Retry::Never
             || matches!(error, UpstreamError::Status { .. } | UpstreamError::BadRequest(..));
-        if self.count_failure(error) < PATIENCE && may_pass {
+        if self.count_failure(error) < PATIENCE && may_pass || !self.gives_up {
             return None;
         }
         Some(self.give_up(error.clone()).await)

@@ -65,6 +65,7 @@ mod server;
 mod signature;
 mod tunnel;
 mod upstream;
+mod wildcard;
 mod wire;
 
 pub use config::Config;
@@ -76,3 +77,4 @@ pub use oqx_policy::{Attempt, Host};
 pub use patience::{Pace, Patience, Retry, Turn};
 pub use server::Gateway;
 pub use upstream::{Api, Upstream};
+pub use wildcard::{InvalidWildcard, Wildcard};

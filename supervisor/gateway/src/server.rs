@@ -55,21 +55,29 @@ struct Routes {
 impl Gateway {
     /// Listens on a free loopback port. Nothing is dialled or loaded until a request needs it.
     pub async fn start(config: Config) -> Result<Self, Error> {
-        let Config { network, model, hosts, model_host, web, patience } = config;
+        let Config { network, model, hosts, wildcards, model_host, web, patience, gives_up } =
+            config;
         if let Some(host) = hosts.iter().find(|host| check::is_token_host(host)) {
             return Err(Error::TokenHost(host.clone()));
         }
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::Listen)?;
         let address = listener.local_addr().map_err(Error::Listen)?;
         let placeholder = format!("oqx-{}", Alphanumeric.sample_string(&mut rand::rng(), 32));
-        let tunnel_cas =
-            if web || !hosts.is_empty() { network.ca_files.clone() } else { Vec::new() };
-        let (reporter, events) = Reporter::new();
+        let has_tunnels = web || !hosts.is_empty() || !wildcards.is_empty();
+        let tunnel_cas = if has_tunnels { network.ca_files.clone() } else { Vec::new() };
+        let (reporter, events) = Reporter::new(gives_up);
         let (reporter, dialer) = (Arc::new(reporter), Arc::new(Dialer::new(network)));
         let rules = model.map(|upstream| Rules { upstream, placeholder: placeholder.clone(), web });
         let routes = Arc::new(Routes {
             model: rules.map(|rules| Relay::new(rules, patience, &dialer, &reporter)),
-            tunnels: Tunnels { hosts, model_host, web, dialer, reporter: Arc::clone(&reporter) },
+            tunnels: Tunnels {
+                hosts,
+                wildcards,
+                model_host,
+                web,
+                dialer,
+                reporter: Arc::clone(&reporter),
+            },
             reporter: Arc::clone(&reporter),
         });
         let listener = tokio::spawn(listen(listener, Arc::clone(&routes)));

@@ -13,12 +13,13 @@ use crate::check::{self, Passage};
 use crate::event::Reporter;
 use crate::network::{self, Destination, Dialer, Scheme, Stream};
 use crate::reply::{self, Reply};
-use crate::{Event, Retry, UpstreamError};
+use crate::{Event, Retry, UpstreamError, Wildcard};
 
 const COPY_BUFFER: usize = 64 << 10;
 
 pub(crate) struct Tunnels {
     pub(crate) hosts: Vec<Host>,
+    pub(crate) wildcards: Vec<Wildcard>,
     pub(crate) model_host: Option<Host>,
     pub(crate) web: bool,
     pub(crate) dialer: Arc<Dialer>,
@@ -120,7 +121,9 @@ impl Tunnels {
 
     async fn admit(&self, host: &Host, scheme: Scheme) -> Result<Destination, Trouble> {
         let mut to = Destination::new(scheme, host.clone());
-        let passage = check::passage(host, &self.hosts, self.web).ok_or(Trouble::NotAllowed)?;
+        let passage = check::passage(host, &self.hosts, self.web)
+            .or_else(|| check::passage_below(host, &self.wildcards))
+            .ok_or(Trouble::NotAllowed)?;
         // Behind a proxy it is the proxy that looks the name up.
         if passage == Passage::IfPublic && !self.dialer.is_proxied(&to) {
             let addresses = network::resolve(host).await?;

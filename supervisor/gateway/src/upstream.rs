@@ -10,8 +10,8 @@ use crate::credential::{Credential, Login};
 use crate::error::{Error, UpstreamError};
 use crate::network::Destination;
 use crate::provider::{
-    Anthropic, AzureOpenAi, Bedrock, ChatCompletions, Foundry, Mantle, Provider, Responses, Vertex,
-    is_name,
+    Anthropic, AzureOpenAi, Bedrock, ChatCompletions, Foundry, Mantle, OpenAiCompatible, Provider,
+    Responses, Vertex, is_name,
 };
 
 /// A provider for which a base URL says all. Those that need a region have their own constructors:
@@ -27,6 +27,8 @@ pub enum Api {
     ChatGpt,
     /// The Chat Completions API. Its base URL is like `http://localhost:11434/v1`.
     ChatCompletions,
+    /// Responses and Chat Completions both, for an agent that may use either.
+    OpenAiCompatible,
     /// The Messages API at `https://RESOURCE.services.ai.azure.com/anthropic`.
     Foundry,
     /// Responses and Chat Completions at `https://RESOURCE.openai.azure.com/openai/v1`, or at
@@ -70,6 +72,7 @@ impl Upstream {
             Api::OpenAi => Arc::new(Responses::OpenAi),
             Api::ChatGpt => Arc::new(Responses::ChatGpt),
             Api::ChatCompletions => Arc::new(ChatCompletions),
+            Api::OpenAiCompatible => Arc::new(OpenAiCompatible),
             Api::Foundry => Arc::new(Foundry),
             Api::AzureOpenAi => Arc::new(AzureOpenAi),
         };

@@ -23,6 +23,7 @@ use serde_json::{Value, json};
 pub use api::{Dialect, Ending, Mishap, Reply, ToolCall};
 pub use events::Parser;
 pub use server::{Listed, Listing};
+pub use way::{Maker, THIS_MACHINE};
 
 use crate::credentials::Error;
 use crate::uplink::Uplink;

@@ -20,10 +20,12 @@ const MESSAGES_MODEL: &str = "claude-opus-5-6";
 const OPENAI_MODEL: &str = "gpt-5.6-sol";
 const OPENAI_URL: &str = "OPENAI_BASE_URL";
 const OPENAI_KEY: &str = "OPENAI_API_KEY";
+const MESSAGES_SERVER: &str = "https://api.anthropic.com";
+const OPENAI_SERVER: &str = "https://api.openai.com/v1";
 /// Where other programs are told that `OPENAI_API_KEY` is some other server's.
 const OTHER_URLS: [&str; 2] = ["OPENAI_API_BASE", "AZURE_OPENAI_ENDPOINT"];
 /// A proxy would take these for its own addresses, and be given the code and the key.
-const THIS_MACHINE: &str = "localhost,127.0.0.0/8,0.0.0.0,::1";
+pub const THIS_MACHINE: &str = "localhost,127.0.0.0/8,0.0.0.0,::1";
 const NONE: &str = "it has no model to ask: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or \
                     OPENAI_BASE_URL for a server of your own";
 
@@ -48,6 +50,34 @@ pub(super) enum Server {
     Cloud(Box<CloudChoice>),
 }
 
+/// An API whose key and server have usual variables.
+#[derive(Clone, Copy)]
+pub enum Maker {
+    Anthropic,
+    OpenAi,
+}
+
+impl Maker {
+    /// The server that the variables name, with the credential that they hold. No settings count.
+    pub fn upstream(self, env: &Env) -> Result<Upstream, Error> {
+        let (api, route, url_variable, usual_url) = match self {
+            Self::Anthropic => {
+                (BuiltinApi::Messages, Api::Anthropic, MESSAGES_URL, MESSAGES_SERVER)
+            }
+            Self::OpenAi => {
+                (BuiltinApi::Responses, Api::OpenAiCompatible, OPENAI_URL, OPENAI_SERVER)
+            }
+        };
+        let credential = credential(api, env, &Builtin::default())?;
+        let url = variable(env, url_variable);
+        if url.is_none() {
+            check_the_usual_server(api, env, &credential)?;
+        }
+        Upstream::new(route, url.as_deref().unwrap_or(usual_url), credential)
+            .map_err(Error::invalid(url_variable))
+    }
+}
+
 impl Way {
     pub(super) fn find(env: &Env, settings: &Builtin) -> Result<Self, Error> {
         if settings.api.is_none()
@@ -60,17 +90,12 @@ impl Way {
         let api = api.ok_or_else(|| Error::NoLogin(NONE.to_owned()))?;
         let (route, dialect, url_variable, usual_url) = match api {
             BuiltinApi::Messages => {
-                (Api::Anthropic, Dialect::Messages, MESSAGES_URL, "https://api.anthropic.com")
+                (Api::Anthropic, Dialect::Messages, MESSAGES_URL, MESSAGES_SERVER)
             }
-            BuiltinApi::Responses => {
-                (Api::OpenAi, Dialect::Responses, OPENAI_URL, "https://api.openai.com/v1")
+            BuiltinApi::Responses => (Api::OpenAi, Dialect::Responses, OPENAI_URL, OPENAI_SERVER),
+            BuiltinApi::ChatCompletions => {
+                (Api::ChatCompletions, Dialect::ChatCompletions, OPENAI_URL, OPENAI_SERVER)
             }
-            BuiltinApi::ChatCompletions => (
-                Api::ChatCompletions,
-                Dialect::ChatCompletions,
-                OPENAI_URL,
-                "https://api.openai.com/v1",
-            ),
         };
         let (url, url_setting) = match &settings.base_url {
             Some(url) => (Some(url.clone()), "`base_url` under [builtin]"),
@@ -238,7 +263,7 @@ fn check_the_usual_server(
     match other.filter(|_| api != BuiltinApi::Messages) {
         None => Ok(()),
         Some(name) => Err(Error::Unsupported {
-            what: format!("{name} names a server, and the built-in reviewer does not read it"),
+            what: format!("{name} names a server, and oqx does not read it"),
             cure: "set OPENAI_BASE_URL to the server that you mean",
         }),
     }

@@ -5,6 +5,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use hyper::{Method, Uri};
 use oqx_policy::Host;
 
+use crate::Wildcard;
+
 /// Where the agents renew logins. A refresh token works once, so to spend it is to log its user out.
 const TOKEN_DOMAINS: [&str; 5] = [
     "auth.openai.com",
@@ -66,6 +68,12 @@ pub fn passage(host: &Host, named: &[Host], web: bool) -> Option<Passage> {
     } else {
         (web && is_web_site(host)).then_some(Passage::IfPublic)
     }
+}
+
+/// On what terms `host` may be reached by way of the `wildcards`, if at all.
+pub fn passage_below(host: &Host, wildcards: &[Wildcard]) -> Option<Passage> {
+    let is_covered = wildcards.iter().any(|wildcard| wildcard.covers(host));
+    (is_covered && !is_token_host(host)).then_some(Passage::IfPublic)
 }
 
 /// Whether logins are renewed there. No setting opens such a host.

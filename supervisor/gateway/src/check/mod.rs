@@ -37,7 +37,7 @@ pub use crate::wire::fault::Fault;
 pub use crate::wire::frames::{Damaged, Frame, Frames};
 use crate::wire::{self, Dialect};
 pub(crate) use hosts::is_public;
-pub use hosts::{Passage, is_token_host, passage, proxied_host};
+pub use hosts::{Passage, is_token_host, passage, passage_below, proxied_host};
 pub use reader::{Reader, Said};
 
 /// The headers that the agents need. Others could pick an account, a method or, at a company's

@@ -2,7 +2,7 @@
 
 use hyper::{HeaderMap, Method, Uri};
 
-use super::{Call, ChatCompletions, Provider, Responses};
+use super::{Call, OpenAiCompatible, Provider};
 use crate::wire::fault::{Complaint, Fault};
 
 const FILTERED: [&str; 2] = ["ResponsibleAIPolicyViolation", "content_filter"];
@@ -27,7 +27,7 @@ impl Provider for AzureOpenAi {
     }
 
     fn route(&self, method: &Method, uri: &Uri) -> Option<Call> {
-        Responses::OpenAi.route(method, uri).or_else(|| ChatCompletions.route(method, uri))
+        OpenAiCompatible.route(method, uri)
     }
 
     fn label(&self, _headers: &HeaderMap, error: Complaint<'_>) -> Option<Fault> {

@@ -5,6 +5,7 @@ mod azure_openai;
 mod bedrock;
 mod chat_completions;
 mod foundry;
+mod openai_compatible;
 mod responses;
 mod vertex;
 
@@ -23,6 +24,7 @@ pub(crate) use azure_openai::AzureOpenAi;
 pub(crate) use bedrock::{Bedrock, Mantle};
 pub(crate) use chat_completions::ChatCompletions;
 pub(crate) use foundry::Foundry;
+pub(crate) use openai_compatible::OpenAiCompatible;
 pub(crate) use responses::Responses;
 pub(crate) use vertex::Vertex;
 

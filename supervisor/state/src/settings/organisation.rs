@@ -70,12 +70,12 @@ impl Organisation {
         permit(!self.forbid.contains(&liberty), what)
     }
 
-    pub(super) fn allows_credential_mode(&self, mode: CredentialMode) -> Result<(), Reason> {
+    pub fn allows_credential_mode(&self, mode: CredentialMode) -> Result<(), Reason> {
         let allowed = self.credential_modes.as_ref().is_none_or(|list| list.contains(&mode));
         permit(allowed, &format!("the credential mode {mode}"))
     }
 
-    pub(super) fn allows_endpoint(&self, endpoint: &str) -> Result<(), Reason> {
+    pub fn allows_endpoint(&self, endpoint: &str) -> Result<(), Reason> {
         let admits = |allowed: &Url| {
             Url::parse(endpoint).is_ok_and(|url| {
                 url.origin() == allowed.origin()
