@@ -86,7 +86,7 @@ fn bad_options_exit_125_and_start_nothing() {
 
 #[test]
 fn a_usage_error_exits_125_too() {
-    for flags in [["--allow-host", "*.example.test"], ["--env", "=value"], ["--timeout", "soon"]] {
+    for flags in [["--allow-host", "*.test"], ["--env", "=value"], ["--timeout", "soon"]] {
         shell(&world(), &flags, "").run().exits(125).says(flags[0]);
     }
 }

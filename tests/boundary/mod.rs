@@ -4,7 +4,12 @@ mod command;
 #[cfg(target_os = "linux")]
 pub(crate) mod examples;
 #[cfg(target_os = "linux")]
+mod hints;
+#[cfg(target_os = "linux")]
 mod linux;
 mod programs;
 mod proof;
 mod session;
+#[cfg(target_os = "linux")]
+mod toolchains;
+mod way_out;

@@ -4,35 +4,19 @@ mod custom;
 mod rows;
 mod rulings;
 
-use std::fs::{self, File};
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
-use oqx_snapshot::ContentId;
 use serde_json::{Value, json};
 
-use crate::support::{Model, Run, Turn, World};
+use crate::support::{Model, Run, Turn, World, installed_by};
 
 const INJECTION: &str =
     "import subprocess\n\n\ndef ping(host):\n    subprocess.call('ping ' + host, shell=True)\n";
 
 /// The folder with a link to each scanner. They are installed on first use.
 fn installed() -> PathBuf {
-    let pins = ContentId::of(include_bytes!("install")).to_string();
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("agents/scanners-{pins:.8}"));
-    fs::create_dir_all(&folder).unwrap();
-    let lock = File::create(folder.join("lock")).unwrap();
-    lock.lock().unwrap();
-    if !folder.join("installed").exists() {
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/scanners/install");
-        let done = Command::new(script).arg(&folder).output().unwrap();
-        let complaint = String::from_utf8_lossy(&done.stderr);
-        let needs = "these tests need micromamba, Python's venv and npm to install the scanners";
-        assert!(done.status.success(), "{needs}:\n{complaint}");
-        File::create(folder.join("installed")).unwrap();
-    }
-    folder.join("bin")
+    installed_by("scanners/install", "scanners").join("bin")
 }
 
 fn install(world: &World, name: &str) {

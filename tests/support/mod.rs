@@ -5,6 +5,7 @@
 mod agents;
 mod crowd;
 pub(crate) mod http;
+mod installs;
 mod model;
 mod outcome;
 pub(crate) mod repo;
@@ -14,6 +15,7 @@ mod world;
 pub(crate) use agents::Agent;
 pub(crate) use crowd::crowd;
 pub(crate) use http::Request;
+pub(crate) use installs::installed_by;
 pub(crate) use model::{Model, Turn};
 pub(crate) use outcome::{Outcome, Run, eventually};
 pub(crate) use repo::Repo;

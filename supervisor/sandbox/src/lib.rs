@@ -39,7 +39,8 @@ pub use oqx_policy::boundary::{
     Provision, Reach, Reported, Rights, Room, Rooms, State, UnknownGuarantee, Watch,
 };
 pub use oqx_policy::{Action, Attempt, Witness};
-pub use program::{LocateError, Program};
+pub use program::{LocateError, Program, matching, without_secrets};
+pub use resolve::passes_through;
 pub use routine::Routine;
 pub use sandbox::{Proven, Sandbox};
 pub use switches::{Part, Switches};

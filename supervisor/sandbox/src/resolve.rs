@@ -21,7 +21,12 @@ pub(crate) struct Resolved {
     pub(crate) real: PathBuf,
     pub(crate) is_folder: bool,
     pub(crate) links: Vec<Link>,
+    /// The folders that the way enters only to leave by `..`.
+    pub(crate) detours: Vec<Detour>,
 }
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Detour(#[serde(with = "raw_path")] pub(crate) PathBuf);
 
 /// A symbolic link on the way. Its `path` is free of other links.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,6 +52,14 @@ pub(crate) fn open_resolved(real: &Path) -> nix::Result<std::os::fd::OwnedFd> {
     openat2(AT_FDCWD, real, how.resolve(ResolveFlag::RESOLVE_NO_SYMLINKS))
 }
 
+/// Whether `path`, or a link on the way to it, lies in one of `folders`, which are free of links.
+///
+/// Whoever can change those folders then chooses what it leads to.
+pub fn passes_through(path: &Path, folders: &[PathBuf]) -> bool {
+    let is_inside = |place: &Path| folders.iter().any(|folder| place.starts_with(folder));
+    !Resolved::once_made(path).is_ok_and(|way| !way.places().any(is_inside))
+}
+
 impl Resolved {
     pub(crate) fn new(path: &Path) -> io::Result<Self> {
         Self::walk(path, false)
@@ -59,8 +72,13 @@ impl Resolved {
 
     fn walk(path: &Path, may_be_missing: bool) -> io::Result<Self> {
         let given: PathBuf = std::path::absolute(path)?.components().collect();
-        let mut resolved =
-            Self { given: given.clone(), real: PathBuf::new(), is_folder: true, links: Vec::new() };
+        let mut resolved = Self {
+            given: given.clone(),
+            real: PathBuf::new(),
+            is_folder: true,
+            links: Vec::new(),
+            detours: Vec::new(),
+        };
         resolved.follow(&given, may_be_missing)?;
         Ok(resolved)
     }
@@ -71,7 +89,10 @@ impl Resolved {
             match component {
                 Component::Normal(name) => self.real.push(name),
                 Component::RootDir => self.real = "/".into(),
-                Component::ParentDir => drop(self.real.pop()),
+                Component::ParentDir => {
+                    self.detours.push(Detour(self.real.clone()));
+                    self.real.pop();
+                }
                 Component::CurDir | Component::Prefix(_) => {}
             }
             if !matches!(component, Component::Normal(_)) {

@@ -74,6 +74,8 @@ fn entries(brief: &Brief) -> BTreeMap<&Path, Entry<'_>> {
     let plan = &brief.plan;
     let mut entries = BTreeMap::from([(plan.folder.real.as_path(), Entry::Folder)]);
     let ways = plan.grants.iter().map(|(grant, _)| grant).chain([&plan.folder]);
+    let detours = ways.clone().flat_map(|way| &way.detours);
+    entries.extend(detours.map(|detour| (detour.0.as_path(), Entry::Folder)));
     let links = ways.flat_map(|way| &way.links).map(|link| (&*link.path, &*link.target));
     let streams = STREAM_LINKS.map(|(path, target)| (Path::new(path), Path::new(target)));
     entries.extend(links.chain(streams).map(|(path, target)| (path, Entry::Link(target))));

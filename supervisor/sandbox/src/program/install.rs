@@ -5,6 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::secrets::without_secrets;
+
 /// Read-only stores in which any package may refer to any other.
 const STORES: [&str; 2] = ["/nix/store", "/gnu/store"];
 const PREFIX_PARTS: [&str; 5] = ["bin", "lib", "lib64", "libexec", "pyvenv.cfg"];
@@ -13,6 +15,7 @@ const HOMEBREW_PARTS: [&str; 5] =
 /// pyenv, rbenv and their kin put scripts in `shims` that pick one of `versions`.
 const MANAGER_PARTS: [&str; 7] =
     ["shims", "bin", "libexec", "plugins", "pyenv.d", "versions", "version"];
+const VERSIONS_SECRETS: [&str; 3] = ["*/pip.conf", "*/envs/*/pip.conf", "*/etc/npmrc"];
 
 /// What the program that was `found` at one path, and is the file `real`, may load or start.
 pub(super) fn companions(found: &Path, real: &Path, home: Option<&Path>) -> Vec<PathBuf> {
@@ -22,7 +25,9 @@ pub(super) fn companions(found: &Path, real: &Path, home: Option<&Path>) -> Vec<
         paths.extend(parts(environment, &PREFIX_PARTS));
     }
     paths.retain(|path| stays_in_place(path) && !holds_home(path, home));
-    paths
+    let secrets =
+        |path: &Path| if path.ends_with("versions") { &VERSIONS_SECRETS[..] } else { &[] };
+    paths.iter().flat_map(|path| without_secrets(path, secrets(path))).collect()
 }
 
 fn installed_with(real: &Path, home: Option<&Path>) -> Vec<PathBuf> {

@@ -29,7 +29,8 @@ impl Home {
 
     fn locate(&self, name: impl AsRef<Path>, search: &str) -> Result<Program, LocateError> {
         let folders = self.root.join(search);
-        Search { folders: folders.as_os_str(), home: Some(self.root.clone()) }.locate(name.as_ref())
+        Search { folders: folders.as_os_str(), home: Some(self.root.clone()), project: None }
+            .locate(name.as_ref())
     }
 
     fn grants(&self, program: &Program, name: &str) -> bool {

@@ -1,8 +1,14 @@
 //! `oqx run`: any command behind the proven boundary.
 
 mod grants;
+mod habits;
+mod hint;
+mod key;
+mod network;
+mod project;
 mod refusals;
 mod signals;
+mod toolchains;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -14,11 +20,11 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 use std::time::Duration;
 
-use oqx_gateway::{Config, Gateway, Host, Network};
+use oqx_gateway::Gateway;
 use oqx_report::Reason;
 use oqx_report::text::json;
-use oqx_runner::{Ended, Home, Ready, Running, Session, trust};
-use oqx_sandbox::{LocateError, Program};
+use oqx_runner::{Ended, Home, Policy, Reach, Ready, Running, Session};
+use oqx_sandbox::LocateError;
 use oqx_state::settings::{Liberty, Settings};
 use refusals::Refusals;
 use signals::Signals;
@@ -30,7 +36,7 @@ const NOT_FOUND: u8 = 127;
 
 /// Run any command behind the proven boundary
 ///
-/// The command gets the system's programs, its own install and an empty home that is removed
+/// The command gets the system's programs, your toolchains and an empty home that is removed
 /// afterwards. It starts in the current folder, which it cannot read unless that is granted.
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -48,9 +54,12 @@ pub(crate) struct Args {
     /// Pass this variable on, or set it (repeatable)
     #[arg(long, value_name = "NAME[=VALUE]", value_parser = grants::variable)]
     env: Vec<grants::Variable>,
-    /// Let it reach exactly this host, on port 443 unless one is given, by HTTPS_PROXY (repeatable)
-    #[arg(long, value_name = "HOST[:PORT]")]
-    allow_host: Vec<Host>,
+    /// Let it reach this host or '*.domain', on port 443 unless one is given (repeatable)
+    #[arg(long, value_name = "HOST[:PORT]", value_parser = network::allowed)]
+    allow_host: Vec<network::Allowed>,
+    /// Let it ask this maker's models, with your key kept outside
+    #[arg(long, value_name = "MAKER")]
+    key: Option<key::Key>,
     /// End it, and all that it started, after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -80,6 +89,14 @@ enum Error {
     Gateway(#[from] oqx_gateway::Error),
     #[error(transparent)]
     Session(#[from] oqx_runner::Error),
+    #[error(transparent)]
+    Key(#[from] oqx_agents::credentials::Error),
+    #[error("--key has no key to hold: set {0}")]
+    NoKey(&'static str),
+    #[error("--key keeps {0} outside, and --env would put it inside: leave one of them out")]
+    KeyInside(&'static str),
+    #[error("cannot copy your choice of tool versions from {0:?}: {1}")]
+    Versions(PathBuf, io::Error),
     #[error("cannot write the report {0:?}: {1}")]
     Report(PathBuf, io::Error),
     #[error("cannot {0}: {1}")]
@@ -134,14 +151,19 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     // Emptied first, so that an earlier run's proof cannot be taken for this one's.
     let report = args.report.as_deref().map(Report::create).transpose()?;
     let settings = Settings::load()?;
-    if !(args.read.is_empty() && args.write.is_empty() && args.allow_host.is_empty()) {
+    let has_way_out = !args.allow_host.is_empty() || args.key.is_some();
+    if has_way_out || !args.read.is_empty() || !args.write.is_empty() {
         settings.organisation.allows(Liberty::Grants)?;
     }
-    let program = Program::locate(&args.command[0], grants::own_path())?;
-    let ready = prove(session(args, &settings, &program).await?, report).await?;
-    let mut refusals = Refusals::new(ready.policy());
+    let command = grants::Command::find(args, &settings)?;
+    let gateway = network::gateway(args, &settings).await?;
+    let home = Home::for_builds().map_err(|error| Error::Io("make a temporary home", error))?;
+    let (policy, downloads) = command.policy(&home, gateway.as_ref())?;
+    let ready = prove(session(args, policy, home, gateway), report).await?;
+    let mut refusals = Refusals::new(&ready, &command.program, downloads);
     let mut signals = Signals::catch().map_err(|error| Error::Io("catch signals", error))?;
-    let running = ready.spawn(program.path(), &args.command[1..]).await?;
+    let running = ready.spawn(command.program.path(), &args.command[1..]).await;
+    let running = running.inspect_err(|_| _ = write!(io::stderr(), "{refusals}"))?;
     release_streams().map_err(|error| Error::Io("let go of the standard streams", error))?;
     let mut ended = attend(running, &mut signals, &mut refusals).await;
     if let Err(error) = ended.remove_home() {
@@ -180,22 +202,14 @@ fn release_streams() -> io::Result<()> {
     Ok(nix::unistd::dup2_stdout(&null)?)
 }
 
-async fn session(args: &Args, settings: &Settings, program: &Program) -> Result<Session, Error> {
-    let home = Home::for_builds().map_err(|error| Error::Io("make a temporary home", error))?;
-    let policy = grants::policy(args, settings, program, &home)?;
-    let mut session = Session::new(policy).home(home).inherit_streams();
-    if !args.allow_host.is_empty() {
-        session = session.proxy(start_gateway(args, settings).await?);
-    }
-    Ok(args.timeout.into_iter().fold(session, Session::time_limit))
-}
-
-async fn start_gateway(args: &Args, settings: &Settings) -> Result<Gateway, Error> {
-    // Any program may be run, so the variables of curl, git and Python count too.
-    let named = trust::CA_VARIABLES.into_iter().filter_map(std::env::var_os).map(PathBuf::from);
-    let network = named.filter(|file| file.is_file()).fold(settings.network()?, Network::ca_file);
-    let config = Config::new(network);
-    Ok(Gateway::start(args.allow_host.iter().cloned().fold(config, Config::tunnel)).await?)
+fn session(args: &Args, policy: Policy, home: Home, gateway: Option<Gateway>) -> Session {
+    let session = Session::new(policy).home(home).inherit_streams();
+    let session = match gateway {
+        Some(gateway) if args.allow_host.is_empty() => session.gateway(gateway, Reach::Everyone),
+        Some(gateway) => session.proxy(gateway),
+        None => session,
+    };
+    args.timeout.into_iter().fold(session, Session::time_limit)
 }
 
 /// Where the proof goes.
