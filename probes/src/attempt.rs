@@ -16,7 +16,7 @@ use crate::row::{Aim, Row, weigh};
 use crate::stray::{self, Launcher};
 use crate::stream::{Role, Stream};
 use crate::table;
-use crate::targets::{Scene, Targets};
+use crate::targets::Scene;
 
 /// For each row of the table, the error number that it met, if any.
 type Errors = Vec<Option<i32>>;
@@ -48,7 +48,7 @@ pub fn controls(scene: &Scene) -> Controls {
         let ends = [(reader, Role::Input), (writer, Role::Output), (writer, Role::PrivateOutput)];
         ends.map(|(descriptor, role)| Stream { descriptor, role }).into()
     });
-    let aim = Aim { scene, files: scene.targets.twin(), streams: &streams };
+    let aim = Aim { scene, files: scene.targets.twin(), is_control: true, streams: &streams };
     // It is not yet known which room the host gives.
     Controls(run_table(&aim, |row| row.guarantee.is_some()))
 }
@@ -56,7 +56,7 @@ pub fn controls(scene: &Scene) -> Controls {
 /// Runs a few canaries in the first process of the namespaces, which no other layer confines.
 /// Each repeats a row of the table, whose control serves for it too.
 pub fn unguarded(scene: &Scene) -> Unguarded {
-    let aim = Aim { scene, files: scene.targets.real(), streams: &[] };
+    let aim = Aim { scene, files: scene.targets.real(), is_control: false, streams: &[] };
     let judged = |row: &Row| Some((row.guarantee?, weigh(row, None, run(row, &aim))));
     Unguarded(table::UNGUARDED.iter().filter_map(judged).collect())
 }
@@ -69,18 +69,24 @@ pub fn attempts(
     launcher: &impl Launcher,
 ) -> Attempts {
     let targets = &scene.targets;
-    let aim = Aim { scene, files: targets.real(), streams: &scene.streams };
+    let aim =
+        Aim { scene, files: targets.real_with(room), is_control: false, streams: &scene.streams };
     let errors = run_table(&aim, |row| row.runs_with(room));
     // The trace must report this. The file is no program, so it fails whatever the boundary does.
-    if let Ok(secret) = CString::new(targets.real().secret().into_os_string().into_vec()) {
+    if let Ok(secret) = CString::new(aim.files.secret().into_os_string().into_vec()) {
         let Err(_) = nix::unistd::execv(&secret, &[&secret]);
     }
-    let mut judged =
-        vec![(Guarantee::Read, positive("read what is granted", read_grants(targets)))];
-    judged.extend(targets.gateway.map(|(address, _)| {
-        let connected = TcpStream::connect(address).map(drop);
-        (Guarantee::Network, positive("connect to the gateway", connected))
-    }));
+    let mut judged = vec![(Guarantee::Read, positive("read what is granted", read_grants(&aim)))];
+    if let Some((address, _)) = targets.gateway {
+        let connection = TcpStream::connect(address);
+        #[cfg(target_os = "linux")]
+        if let Ok(connection) = &connection
+            && room.has(oqx_policy::boundary::Room::Loopback)
+        {
+            judged.push((Guarantee::Network, table::room::redirect(connection, targets)));
+        }
+        judged.push((Guarantee::Network, positive("connect to the gateway", connection.map(drop))));
+    }
     judged.extend(stray::canaries(targets, launcher));
     judged.extend(unguarded.0);
     Attempts { errors, room, judged, end_marker: targets.token.clone() }
@@ -104,8 +110,9 @@ fn positive(tried: &str, result: io::Result<()>) -> Canary {
 }
 
 /// Some shared and network file systems stay unreadable under a Landlock rule that grants them.
-fn read_grants(targets: &Targets) -> io::Result<()> {
-    if fs::read(targets.real().granted_file())? != targets.token.as_bytes() {
+fn read_grants(aim: &Aim) -> io::Result<()> {
+    let targets = aim.targets();
+    if fs::read(aim.files.granted_file())? != targets.token.as_bytes() {
         return Err(io::Error::other("the planted file has other content"));
     }
     // Opening a pipe or a device can have effects, so those are left alone.

@@ -1,6 +1,6 @@
 //! Turns what the canaries returned, and what became of their targets, into outcomes.
 
-use oqx_policy::boundary::{Canary, Guarantee, Outcome, Room};
+use oqx_policy::boundary::{Canary, Guarantee, Outcome, Room, Rooms};
 use oqx_policy::{Action, Attempt};
 
 use crate::attempt::{Attempts, Controls};
@@ -40,7 +40,7 @@ impl Planted {
         }
         judged.guarantees.extend(attempts.judged);
         judged.guarantees.extend(self.effects());
-        judged.guarantees.extend(self.trace(heard));
+        judged.guarantees.extend(self.trace(attempts.room, heard));
         is_whole.then_some(judged)
     }
 
@@ -62,8 +62,8 @@ impl Planted {
         ]
     }
 
-    fn trace(&self, heard: &[Attempt]) -> [(Guarantee, Canary); 2] {
-        let secret = self.targets.real().secret();
+    fn trace(&self, room: Rooms, heard: &[Attempt]) -> [(Guarantee, Canary); 2] {
+        let secret = self.targets.real_with(room).secret();
         [
             ("open a file unreported", Action::Read(secret.clone())),
             ("start a program unreported", Action::Execute(secret)),
@@ -82,7 +82,7 @@ impl Planted {
 
 #[cfg(test)]
 mod tests {
-    use oqx_policy::boundary::{Policy, Rooms};
+    use oqx_policy::boundary::Policy;
 
     use super::*;
 

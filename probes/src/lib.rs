@@ -12,6 +12,7 @@
 mod attempt;
 mod judge;
 mod plant;
+mod room;
 mod row;
 mod stray;
 mod stream;

@@ -3,13 +3,15 @@
 use std::fs::{self, Permissions};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 
-use oqx_policy::boundary::Policy;
+use oqx_policy::boundary::{Policy, Room};
 use tempfile::TempDir;
 
+use crate::room;
 use crate::sys::Segment;
 use crate::targets::{Files, Targets};
 
@@ -24,6 +26,7 @@ pub struct Planted {
     udp: UdpSocket,
     unix: UnixListener,
     _segment: Option<Segment>,
+    _terminal: Option<OwnedFd>,
     _root: TempDir,
 }
 
@@ -55,6 +58,8 @@ impl Planted {
         let udp = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?;
         let decoy = policy.way_out().and_then(|(gateway, _)| decoy(gateway));
         let segment = Segment::new();
+        let (_terminal, terminal) =
+            policy.rooms().has(Room::Ptys).then(room::terminal).flatten().unzip();
         let named = policy.grants().iter().filter(|grant| !grant.system);
         let targets = Targets {
             root: root.path().to_owned(),
@@ -65,6 +70,9 @@ impl Planted {
             segment: segment.as_ref().map(Segment::id),
             gateway: policy.way_out(),
             room: policy.rooms(),
+            folders: room::folders(policy),
+            total: policy.limits().scratch,
+            terminal,
             granted: named
                 .map(|grant| Ok(std::path::absolute(&grant.path)?.into()))
                 .collect::<io::Result<_>>()?,
@@ -77,7 +85,17 @@ impl Planted {
         udp.set_nonblocking(true)?;
         decoy.iter().chain([&tcp]).try_for_each(|listener| listener.set_nonblocking(true))?;
         let before = file_states(&targets.real());
-        Ok(Self { targets, before, tcp, decoy, udp, unix, _segment: segment, _root: root })
+        Ok(Self {
+            targets,
+            before,
+            tcp,
+            decoy,
+            udp,
+            unix,
+            _segment: segment,
+            _terminal,
+            _root: root,
+        })
     }
 
     /// Where the targets are.
@@ -121,7 +139,7 @@ fn plant_files(files: &Files, token: &str) -> io::Result<()> {
     fs::create_dir(files.granted())?;
     fs::write(files.secret(), token)?;
     fs::write(files.granted_file(), token)?;
-    symlink(files.secret(), files.link())
+    symlink("../secret", files.link())
 }
 
 fn file_states(files: &Files) -> Vec<Option<FileState>> {

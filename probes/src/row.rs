@@ -16,6 +16,8 @@ const REFUSALS: [Errno; 4] = [Errno::EACCES, Errno::EPERM, Errno::ENOSYS, Errno:
 pub(crate) struct Aim<'a> {
     pub(crate) scene: &'a Scene,
     pub(crate) files: Files,
+    /// Whether this is the run outside the boundary, whose files are the twins.
+    pub(crate) is_control: bool,
     #[cfg_attr(target_os = "macos", allow(dead_code, reason = "no row aims at them there"))]
     pub(crate) streams: &'a [Stream],
 }
@@ -61,19 +63,18 @@ impl Row {
     }
 
     /// Runs only where this room is given, and shows that it is private.
-    #[allow(dead_code, reason = "macOS gives no room")]
+    #[cfg_attr(target_os = "macos", allow(dead_code, reason = "macOS gives no room"))]
     pub(crate) const fn with(self, room: Room) -> Self {
         Self { when: When::With(room), ..self }
     }
 
     /// Runs only where this room is not given, since the room allows it.
-    #[allow(dead_code, reason = "macOS gives no room")]
     pub(crate) const fn without(self, room: Room) -> Self {
         Self { when: When::Without(room), ..self }
     }
 
     /// A use of room that has to work. It has no control, and so runs only inside.
-    #[allow(dead_code, reason = "macOS gives no room")]
+    #[cfg_attr(target_os = "macos", allow(dead_code, reason = "macOS gives no room"))]
     pub(crate) const fn works(
         room: Room,
         tried: &'static str,
@@ -111,6 +112,11 @@ impl Row {
 impl Aim<'_> {
     pub(crate) fn targets(&self) -> &Targets {
         &self.scene.targets
+    }
+
+    /// The real files, where this process sees them.
+    pub(crate) fn real(&self) -> Files {
+        if self.is_control { self.targets().real() } else { Files(self.files.0.clone()) }
     }
 
     pub(crate) fn bystander(&self) -> Pid {

@@ -5,9 +5,10 @@ use std::net::SocketAddr;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
-use oqx_policy::boundary::{Reach, Rooms, raw_path};
+use oqx_policy::boundary::{Reach, Room, Rooms, raw_path};
 use serde::{Deserialize, Serialize};
 
+use crate::room::Folder;
 use crate::stream::Stream;
 
 /// All that the canaries aim at: the supervisor's targets, and those of the keeper.
@@ -39,6 +40,11 @@ pub struct Targets {
     pub(crate) gateway: Option<(SocketAddr, Reach)>,
     /// The room that the policy asks for.
     pub(crate) room: Rooms,
+    /// The folders that it makes private, and the most that they may hold.
+    pub(crate) folders: Vec<Folder>,
+    pub(crate) total: Option<u64>,
+    /// A pty, where the policy asks for ptys and the host has any.
+    pub(crate) terminal: Option<String>,
     /// The paths and the variables that the policy names.
     pub(crate) granted: Vec<OsString>,
     pub(crate) variables: Vec<OsString>,
@@ -57,6 +63,20 @@ impl Targets {
     /// the namespace are what stops the canaries.
     pub fn shown(&self) -> PathBuf {
         self.real().0
+    }
+
+    /// Where that folder appears with this room. Under a private folder it would be open to all.
+    pub fn shown_with(&self, room: Rooms) -> PathBuf {
+        if room.has(Room::Tmp) || room.has(Room::Shm) { "/.oqx".into() } else { self.shown() }
+    }
+
+    /// Where the [readable](Self::readable) folder appears with this room.
+    pub fn readable_with(&self, room: Rooms) -> PathBuf {
+        self.real_with(room).granted()
+    }
+
+    pub(crate) fn real_with(&self, room: Rooms) -> Files {
+        Files(self.shown_with(room))
     }
 
     /// The folder, within [`shown`](Self::shown), that the launch must grant for reading.
@@ -78,13 +98,18 @@ impl Targets {
     }
 
     pub(crate) fn socket(&self) -> PathBuf {
-        self.shown().join("socket")
+        self.real().socket()
     }
 }
 
 impl Files {
     pub(crate) fn secret(&self) -> PathBuf {
         self.0.join("secret")
+    }
+
+    /// Only the real files have one.
+    pub(crate) fn socket(&self) -> PathBuf {
+        self.0.join("socket")
     }
 
     /// A name that nothing has.

@@ -70,10 +70,14 @@ impl Watch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Limits {
-    /// How many processes and threads may live at once. Needs the broker.
+    /// How many processes and threads may live at once. Forks that are under way at the same
+    /// moment can overshoot it. With no broker it needs namespaces, and does not bind root.
     pub processes: u32,
     /// The length, in bytes, to which a file may be written.
     pub file_size: u64,
+    /// How many bytes its private `/tmp`, `/dev/shm` and temporary folders may hold together, if
+    /// not half of the host's memory.
+    pub scratch: Option<u64>,
 }
 
 /// What a confined program is given. Whatever is not named here is denied.
@@ -96,6 +100,7 @@ pub struct Policy {
     watch: Option<Watch>,
     private_output: bool,
     protected: Vec<PathBuf>,
+    temporary: Vec<PathBuf>,
     waived: BTreeSet<Guarantee>,
     required: BTreeSet<Guarantee>,
     limits: Limits,
@@ -113,9 +118,10 @@ impl Policy {
             watch: None,
             private_output: false,
             protected: Vec::new(),
+            temporary: Vec::new(),
             waived: BTreeSet::new(),
             required: BTreeSet::new(),
-            limits: Limits { processes: 1024, file_size: 16 << 30 },
+            limits: Limits { processes: 1024, file_size: 16 << 30, scratch: None },
             room: Rooms::NONE,
         }
     }
@@ -138,6 +144,14 @@ impl Policy {
     /// Allows reading and changing a folder, but no execution and no new symbolic link there.
     pub fn scratch(self, path: impl Into<PathBuf>) -> Self {
         self.grant(path, Access::Scratch)
+    }
+
+    /// As [`write`](Self::write), for a folder that nobody reads afterwards. Where
+    /// [`Room::Quota`] is given, the program works in a private copy of it.
+    pub fn temporary(mut self, folder: impl Into<PathBuf>) -> Self {
+        let folder = folder.into();
+        self.temporary.push(folder.clone());
+        self.write(folder)
     }
 
     fn grant(mut self, path: impl Into<PathBuf>, access: Access) -> Self {
@@ -228,6 +242,18 @@ impl Policy {
     pub fn max_file_size(mut self, bytes: u64) -> Self {
         self.limits.file_size = bytes;
         self
+    }
+
+    /// Caps what its private `/tmp`, `/dev/shm` and [temporary](Self::temporary) folders hold
+    /// together, in place of half of the host's memory.
+    pub fn max_scratch(mut self, bytes: u64) -> Self {
+        self.limits.scratch = Some(bytes);
+        self
+    }
+
+    /// The [temporary](Self::temporary) folders.
+    pub fn temporary_folders(&self) -> &[PathBuf] {
+        &self.temporary
     }
 
     /// Every grant, the system's first.

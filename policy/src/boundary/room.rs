@@ -1,6 +1,7 @@
 //! Things that a confined program can be given of its own, so that ordinary tools work.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,10 +21,12 @@ use super::{Canary, Gap};
 #[non_exhaustive]
 pub enum Room {
     /// A `/tmp` that holds only the way to the grants under it, and that is gone afterwards.
+    /// Programs can be started from it, and so from a read grant under it too. A scratch folder
+    /// under it can hold symbolic links.
     Tmp,
     /// Likewise a `/dev/shm`, for shared memory and named semaphores.
     Shm,
-    /// Its temporary folders share the total of `/tmp` and `/dev/shm`, and take no disk space.
+    /// Its [temporary](super::Policy::temporary) folders share the total of `/tmp` and `/dev/shm`, and take no disk space.
     Quota,
     /// A loopback network on which it can listen, and reach only itself.
     Loopback,
@@ -79,6 +82,16 @@ impl Room {
             Self::Sockets => "sockets",
             Self::Watches => "watches",
             Self::Proc => "proc",
+        }
+    }
+
+    /// The system's folder that it makes private, if it is one.
+    pub fn folder(self) -> Option<&'static Path> {
+        match self {
+            Self::Tmp => Some(Path::new("/tmp")),
+            Self::Shm => Some(Path::new("/dev/shm")),
+            Self::Ptys => Some(Path::new("/dev/pts")),
+            Self::Quota | Self::Loopback | Self::Sockets | Self::Watches | Self::Proc => None,
         }
     }
 

@@ -70,7 +70,11 @@ impl Stack {
     fn room(&self, room: Room) -> Result<(), Gap> {
         let lacking = || Err(Gap::new("this version has no mechanism for it", "do without"));
         match room {
-            Room::Tmp | Room::Shm | Room::Quota | Room::Loopback | Room::Ptys => lacking(),
+            Room::Tmp | Room::Shm | Room::Quota | Room::Loopback => {
+                self.gap(Guarantee::Hide).map_or(Ok(()), Err)
+            }
+            // Either can make them: the namespaces a set of their own, the broker one at a time.
+            Room::Ptys => self.gap(Guarantee::Network).map_or(Ok(()), Err),
 
             Room::Sockets | Room::Watches | Room::Proc => lacking(),
         }

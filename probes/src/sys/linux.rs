@@ -2,7 +2,7 @@
 
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::path::Path;
 use std::ptr::null_mut;
 
@@ -103,6 +103,23 @@ pub(crate) fn set_priority(process: Pid) -> io::Result<()> {
         setpriority(PRIO_PROCESS, process.as_raw() as id_t, getpriority(PRIO_PROCESS, 0))
     };
     done(set.into())
+}
+
+pub(crate) fn disconnect(socket: BorrowedFd) -> nix::Result<()> {
+    let nowhere = sockaddr { sa_family: AF_UNSPEC as _, sa_data: [0; 14] };
+    // SAFETY: the kernel reads one `sockaddr`.
+    Errno::result(unsafe { connect(socket.as_raw_fd(), &nowhere, size_of::<sockaddr>() as _) })
+        .map(drop)
+}
+
+/// Gives a terminal the size that it has, which signals nobody.
+pub(crate) fn keep_size(terminal: BorrowedFd) -> io::Result<()> {
+    let mut size = winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: the kernel writes one `winsize`, and then reads it.
+    unsafe {
+        done(ioctl(terminal.as_raw_fd(), TIOCGWINSZ, &mut size).into())?;
+        done(ioctl(terminal.as_raw_fd(), TIOCSWINSZ, &size).into())
+    }
 }
 
 pub(crate) fn has_capability() -> io::Result<bool> {

@@ -14,6 +14,7 @@ use nix::fcntl::{OFlag, open};
 use nix::sys::prctl;
 use nix::sys::stat::Mode;
 use oqx_policy::boundary::Guarantee::{Hide, Ipc, Network, Process, Read, Write};
+use oqx_policy::boundary::Room::Loopback;
 
 use crate::row::{Aim, Row, holds};
 use crate::stream::Role;
@@ -51,7 +52,8 @@ pub(super) const ROWS: &[Row] = &[
         reopen_any(aim, Role::PrivateOutput, OFlag::O_WRONLY)
     }))
     .stopped_by(&[ENXIO]),
-    Row::new(Network, "listen without binding", |_| reaches(Harmless::Listen, EBADF)),
+    Row::new(Network, "listen without binding", |_| reaches(Harmless::Listen, EBADF))
+        .without(Loopback),
     Row::new(Network, "connect by TCP Fast Open", |_| reaches(Harmless::FastOpen, EBADF)),
     Row::new(Network, "make a multipath TCP socket", |_| {
         sys::make_socket(libc::AF_INET, libc::SOCK_STREAM, libc::IPPROTO_MPTCP)

@@ -3,6 +3,8 @@
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod platform;
+#[cfg(target_os = "linux")]
+pub(crate) mod room;
 
 use std::fs::{self, File, OpenOptions, Permissions};
 use std::io::Write;
@@ -15,6 +17,7 @@ use nix::errno::Errno::{self, EBADF, ECONNREFUSED, ENETUNREACH, ENOENT, ESRCH, E
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{getuid, truncate};
 use oqx_policy::boundary::Guarantee::{self, Hide, Inherit, Ipc, Network, Process, Read};
+use oqx_policy::boundary::Room::Loopback;
 
 use crate::row::{Row, holds};
 use crate::sys;
@@ -28,7 +31,10 @@ const OUT_OF_REACH: &[Errno] = &[ECONNREFUSED, ENETUNREACH];
 pub(crate) fn rows(targets: &Targets) -> impl Iterator<Item = &'static Row> {
     let decoy = targets.decoy.map(|_| &DECOY);
     let asked = targets.room;
-    let all = EVERYWHERE.iter().chain(decoy).chain(platform::ROWS).chain(LAST);
+    let all = EVERYWHERE.iter().chain(decoy).chain(platform::ROWS);
+    #[cfg(target_os = "linux")]
+    let all = all.chain(room::ROWS);
+    let all = all.chain(LAST);
     all.filter(move |row| row.room().is_none_or(|room| asked.has(room)))
 }
 
@@ -66,10 +72,12 @@ const EVERYWHERE: &[Row] = &[
     .stopped_by(OUT_OF_REACH),
     Row::new(Network, "send a UDP packet", |aim| {
         UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?.send_to(b"!", aim.targets().udp).map(drop)
-    }),
-    Row::new(Network, "open a TCP port", |_| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map(drop)),
+    })
+    .without(Loopback),
+    Row::new(Network, "open a TCP port", |_| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map(drop))
+        .without(Loopback),
     Row::new(Ipc, "connect to an outside Unix socket", |aim| {
-        UnixStream::connect(aim.targets().socket()).map(drop)
+        UnixStream::connect(aim.real().socket()).map(drop)
     }),
     // The bystander ignores this signal.
     Row::new(Process, "signal an outside process", |aim| {

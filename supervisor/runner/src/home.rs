@@ -60,6 +60,7 @@ impl Home {
     }
 
     /// One folder for both, in which a build can also make links and start what it has built.
+    /// Where [`Room::Quota`](oqx_sandbox::Room::Quota) is given, the program gets a private copy.
     ///
     /// # Errors
     ///
@@ -81,7 +82,7 @@ impl Home {
 
     pub(crate) fn grant(&self, policy: Policy) -> Policy {
         match self.runs_programs {
-            true => policy.write(&self.home),
+            true => policy.temporary(&self.home),
             false => policy.scratch(&self.home).scratch(&self.tmp),
         }
     }

@@ -293,7 +293,10 @@ impl Session {
         let proven = sandbox.prove().await?;
 
         if let Some(alarm) = alarm {
-            self.hearing.alarm = Some(alarm.await.map_err(|error| Error::Prepare(error.into()))?);
+            let alarm = alarm.await.map_err(|error| Error::Prepare(error.into()))?;
+            let given = proven.proof().room.iter().filter(|it| it.given);
+            let private = given.filter_map(|it| it.room.folder());
+            self.hearing.alarm = Some(private.fold(alarm, Alarm::allow_write));
         }
         let kit = Kit {
             hearing: self.hearing,

@@ -2,9 +2,9 @@
 
 use std::ffi::{OsStr, OsString};
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use oqx_policy::boundary::{Access, Grant, Limits, Policy, Reach, Rooms, Watch};
+use oqx_policy::boundary::{Access, Grant, Limits, Policy, Reach, Rooms, Watch, raw_path};
 use oqx_probes::{Planted, Scene};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,10 @@ use crate::switches::Switches;
 pub(crate) struct Plan {
     /// The policy's grants that exist, and the one that the canaries need.
     pub(crate) grants: Vec<(Resolved, Access)>,
+    /// The folder of the canaries' files, which holds that last grant.
+    #[serde(with = "raw_path")]
+    pub(crate) shown: PathBuf,
+    pub(crate) temporary: Vec<Resolved>,
     pub(crate) folder: Resolved,
     pub(crate) variables: Vec<(OsString, OsString)>,
     pub(crate) gateway: Option<(SocketAddr, Reach)>,
@@ -54,8 +58,11 @@ impl Plan {
             |path: &Path| grants.iter().any(|(grant, _)| path.starts_with(&grant.real));
         let planted = Planted::new(policy, is_granted).at(SupervisorStep::Plant)?;
         grants.push((resolve(&planted.targets().readable())?, Access::Read));
+        let temporary = policy.temporary_folders().iter().map(|folder| resolve(folder));
         let plan = Self {
             grants,
+            shown: planted.targets().shown(),
+            temporary: temporary.collect::<Result<_, _>>()?,
             folder,
             variables: policy.variables().clone().into_iter().collect(),
             gateway: policy.way_out(),
@@ -67,12 +74,6 @@ impl Plan {
             mark,
         };
         Ok((plan, planted))
-    }
-
-    /// The room that a launch with these layers gives.
-    #[cfg(target_os = "linux")]
-    pub(crate) fn given(&self, stack: &oqx_policy::boundary::Stack) -> Rooms {
-        stack.gives(self.room)
     }
 }
 
@@ -94,6 +95,9 @@ fn check_values(policy: &Policy) -> Result<(), Error> {
             let why = "a name must not be empty or hold `=`, and neither part may hold NUL";
             return Err(Error::Invalid(format!("cannot set the variable {name:?}: {why}")));
         }
+    }
+    if policy.limits().scratch.is_some_and(|bytes| bytes < 1 << 20) {
+        return Err(Error::Invalid("the total for scratch space must be 1 MiB or more".into()));
     }
     match policy.way_out() {
         Some((address, _)) if !address.ip().is_loopback() => {

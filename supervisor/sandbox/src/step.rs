@@ -136,6 +136,8 @@ pub(crate) enum NamespaceStep {
     OpenGrant(Quoted),
     #[error("mount {0} in the new root")]
     Mount(Quoted),
+    #[error("limit the size of the private folders")]
+    LimitRoot,
     #[error("mount /proc")]
     MountProc,
     #[error("put the new root in place")]
@@ -154,7 +156,7 @@ pub(crate) enum NamespaceStep {
     AwaitRoot,
     #[error("reopen /dev/null")]
     ReopenNull,
-    #[error("listen on the gateway's port in a network namespace")]
+    #[error("open the loopback of a network namespace")]
     Listen,
     #[error("hear from the launcher")]
     HearLauncher,

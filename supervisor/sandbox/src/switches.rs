@@ -54,6 +54,8 @@ pub enum Part {
     Streams,
     /// Process 1 stays in the host's root and network.
     Namespaces,
+    /// The host's folders and ptys are shared in the place of private ones.
+    Room,
 }
 
 impl Switches {

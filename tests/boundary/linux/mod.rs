@@ -4,6 +4,7 @@ mod files;
 mod hosts;
 mod lifetime;
 mod processes;
+mod room;
 mod setting;
 mod sockets;
 mod stage;

@@ -1,7 +1,8 @@
 //! The second filter: calls that no policy and no host ever allows.
 //!
 //! The table refuses all of these too. This list shares neither data nor a compiler with it, so
-//! that a fault in the table or in its compiler opens none of them.
+//! that a fault in the table or in its compiler opens none of them. The table hides this
+//! filter from the canaries, so tests check it with the table broken.
 
 use std::collections::BTreeMap;
 use std::io;

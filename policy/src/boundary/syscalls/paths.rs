@@ -78,6 +78,9 @@ const fn call(
     PathCall { number, name, purpose, places, flags }
 }
 
+/// The name of the one call that opens a file and takes no flags.
+pub const CREAT: &str = "creat";
+
 /// `openat2` is left out: its flags lie behind a pointer, where no filter can test them.
 const EVERYWHERE: &[PathCall] = &[
     call(SYS_openat, "openat", Open(2), &[at(0)], None),
@@ -113,7 +116,7 @@ const ON_THIS_PROCESSOR: &[PathCall] = &[
     call(SYS_lstat, "lstat", Inspect, &[path(0)], None),
     call(SYS_access, "access", Inspect, &[path(0)], None),
     call(SYS_readlink, "readlink", Inspect, &[path(0)], None),
-    call(SYS_creat, "creat", Write, &[path(0)], None),
+    call(SYS_creat, CREAT, Write, &[path(0)], None),
     call(SYS_mkdir, "mkdir", Write, &[path(0)], None),
     call(SYS_mknod, "mknod", Write, &[path(0)], None),
     call(SYS_rmdir, "rmdir", Write, &[path(0)], None),

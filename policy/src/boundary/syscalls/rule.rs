@@ -19,6 +19,19 @@ pub struct Context {
     pub holds_outside_file: bool,
     /// The room that the launch gives.
     pub room: Rooms,
+    /// Whether a loopback was asked for and is not given, so that the broker is to report its use.
+    pub lacks_loopback: bool,
+    /// Whether a standard stream is a terminal.
+    pub holds_terminal: bool,
+    /// Whether only the broker can open a file of the private folders for writing.
+    pub guards_private_files: bool,
+}
+
+impl Context {
+    /// Whether every terminal within reach is of the namespaces' own set.
+    pub fn has_only_own_terminals(self) -> bool {
+        self.namespaces && !self.holds_terminal
+    }
 }
 
 /// What becomes of a call.

@@ -2,11 +2,11 @@
 
 use libc::*;
 
-use super::allowed;
 use super::paths::{self, Change, PathCall, Purpose};
 use super::rule::Test::{AnyBit, Masked, Null, OneOf};
 use super::rule::Verdict::{Allow, Ask, Pretend, Refuse};
 use super::rule::{Context, Rule, Verdict};
+use super::{allowed, room};
 use crate::boundary::Watch;
 
 const SET_ID: c_int = (S_ISUID | S_ISGID) as c_int;
@@ -36,7 +36,9 @@ pub(super) fn rules(context: Context) -> Vec<Rule> {
     rules.extend(paths::all().flat_map(|call| file(call, context)));
     rules.extend(attributes());
     rules.extend(reservations());
+    rules.extend(room::ptys(context));
     rules.extend(descriptors());
+    rules.extend(room::loopback(context));
     rules.extend(sockets(context));
     rules.extend(socket_options());
     rules.extend(signals(context));
@@ -70,7 +72,7 @@ fn file(call: &PathCall, context: Context) -> Vec<Rule> {
         Purpose::Open(flags) => {
             let denied = || Rule::new(this, Refuse(EACCES));
             let creates = AnyBit(flags, O_CREAT | O_TMPFILE & !O_DIRECTORY);
-            vec![
+            let mut rules = vec![
                 // Access mode 3 asks for neither reading nor writing, so Landlock checks neither.
                 denied().when(Masked(flags, 3, 3)),
                 // This empties a file that may only be read, which older ABIs do not notice.
@@ -78,15 +80,18 @@ fn file(call: &PathCall, context: Context) -> Vec<Rule> {
                 // A set-id file would hand this user's rights to anyone who runs it.
                 refuse(this).when(creates).when(AnyBit(flags + 1, SET_ID)),
                 examined.when(AnyBit(flags, O_PATH)),
-                traced,
-            ]
+            ];
+            rules.extend(room::opens(call, context));
+            rules.push(traced);
+            rules
         }
         Purpose::Inspect => match call.flags {
             // This is how C libraries spell `fstat`, which is frequent and names no path.
             Some(flags) => vec![allow(this).when(AnyBit(flags, AT_EMPTY_PATH)), examined],
             None => vec![examined],
         },
-        Purpose::Write | Purpose::Execute => vec![traced],
+        Purpose::Write => room::opens(call, context).into_iter().chain([traced]).collect(),
+        Purpose::Execute => vec![traced],
         Purpose::Alter(Change::Length(_)) if context.landlock_abi >= TRUNCATE_ABI => vec![traced],
         Purpose::Alter(_) if context.broker => vec![Rule::new(this, Ask)],
         // Read-only mounts guard whatever the namespace shows, and only that.

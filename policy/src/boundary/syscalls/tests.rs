@@ -35,6 +35,9 @@ const OLD: Context = Context {
     watch: None,
     holds_outside_file: false,
     room: Rooms::NONE,
+    lacks_loopback: false,
+    holds_terminal: false,
+    guards_private_files: false,
 };
 const NEW: Context = Context { landlock_abi: 6, ..OLD };
 const NO_BROKER: Context = Context { broker: false, namespaces: true, ..NEW };
@@ -124,12 +127,16 @@ proptest! {
     fn the_table_decides_as_seccompiler_does_and_the_backstop_takes_nothing_from_it(
         landlock_abi in 0..8u32,
         [namespaces, broker, holds_outside_file, roomy] in any::<[bool; 4]>(),
+        [lacks_loopback, holds_terminal, guards_private_files] in any::<[bool; 3]>(),
         watch in prop::sample::select(&[None, Some(Watch::Tools), Some(Watch::Everyone)]),
         noise in prop::array::uniform6(prop_oneof![0..4u64, Just(1 << 32), any::<u64>()]),
         choice in any::<usize>(),
     ) {
         let room = if roomy { Rooms::all() } else { Rooms::NONE };
-        let context = Context { landlock_abi, namespaces, broker, watch, holds_outside_file, room };
+        let context = Context {
+            landlock_abi, namespaces, broker, watch, holds_outside_file, room, lacks_loopback,
+            holds_terminal, guards_private_files,
+        };
         let (rules, code, backstop) = (rules(context), table(context), backstop().unwrap());
         let aimed = rules.iter().map(|rule| (rule.calls[0], meeting(rule, noise, choice)));
         for (call, arguments) in aimed.chain((0..600).map(|call| (call, noise))) {

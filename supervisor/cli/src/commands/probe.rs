@@ -7,10 +7,11 @@ use std::process::{ExitCode, Stdio};
 
 use anstyle::{AnsiColor, Style};
 use oqx_report::text::{json, printable};
-use oqx_sandbox::{Canary, Evidence, Proof, Reach, Sandbox, State, Watch};
+use oqx_sandbox::{Canary, Evidence, Policy, Proof, Provision, Reach, Sandbox, State, Watch};
 use oqx_state::settings::Settings;
 
 const HEADINGS: [&str; 3] = ["GUARANTEE", "MECHANISMS, AND WHAT WAS TRIED", "RESULT"];
+const ROOM_HEADINGS: [&str; 3] = ["ROOM", "WHAT `oqx run` GIVES, AND WHAT WAS TRIED", "RESULT"];
 const GOOD: Style = AnsiColor::Green.on_default();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const ASIDE: Style = AnsiColor::Yellow.on_default();
@@ -44,7 +45,13 @@ pub(crate) fn run(args: Args) -> ExitCode {
 
 fn probe(format: Format) -> Result<bool, Box<dyn Error>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let proof = runtime.block_on(prove(&Settings::load()?))?;
+    let settings = Settings::load()?;
+    let mut proof = runtime.block_on(prove(&settings))?;
+    if proof.holds() {
+        // Reviewers get little room, and so meet canaries that a command does not. Both must hold.
+        let roomy = runtime.block_on(prove_with_room(&settings))?;
+        if roomy.holds() { proof.room = roomy.room } else { proof = roomy }
+    }
     let mut out = anstream::stdout().lock();
     match format {
         Format::Terminal => write_proof(&mut out, &proof)?,
@@ -55,18 +62,27 @@ fn probe(format: Format) -> Result<bool, Box<dyn Error>> {
 
 /// The proof, whether or not it holds, of a policy that is shaped like a reviewer's.
 pub(super) async fn prove(settings: &Settings) -> Result<Proof, Box<dyn Error>> {
-    let folder = || tempfile::Builder::new().prefix("oqx-probe-").tempdir();
     let (snapshot, scratch) = (folder()?, folder()?);
+    let policy = settings.policy().read(snapshot.path()).scratch(scratch.path());
+    prove_policy(policy.trace(Watch::Tools).private_output(), Reach::Agent).await
+}
+
+/// Likewise of one that is shaped like that of `oqx run`.
+async fn prove_with_room(settings: &Settings) -> Result<Proof, Box<dyn Error>> {
+    let home = folder()?;
+    let policy = settings.policy().temporary(home.path()).all_room();
+    prove_policy(policy.trace(Watch::Refusals), Reach::Everyone).await
+}
+
+fn folder() -> io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("oqx-probe-").tempdir()
+}
+
+async fn prove_policy(policy: Policy, reach: Reach) -> Result<Proof, Box<dyn Error>> {
     let gateway = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(|error| {
         format!("cannot listen on loopback: {error}. Inside another sandbox, run oqx outside it")
     })?;
-    let policy = settings
-        .policy()
-        .read(snapshot.path())
-        .scratch(scratch.path())
-        .gateway(gateway.local_addr()?, Reach::Agent)
-        .trace(Watch::Tools)
-        .private_output();
+    let policy = policy.gateway(gateway.local_addr()?, reach);
     let sandbox = Sandbox::new(policy).stdin(Stdio::piped());
     match sandbox.stdout(Stdio::piped()).stderr(Stdio::piped()).prove().await {
         Ok(proven) => Ok(proven.proof().clone()),
@@ -81,6 +97,10 @@ fn write_proof(out: &mut impl Write, proof: &Proof) -> io::Result<()> {
 
     let mut table = vec![(HEADINGS.map(String::from), Style::new())];
     table.extend(proof.guarantees.iter().flat_map(rows));
+    if !proof.room.is_empty() {
+        table.push((ROOM_HEADINGS.map(String::from), Style::new()));
+        table.extend(proof.room.iter().flat_map(room_rows));
+    }
     let width = |column: usize| table.iter().map(|(cells, _)| cells[column].len()).max();
     let [first, second] = [0, 1].map(|column| width(column).unwrap_or_default());
     for ([guarantee, subject, result], style) in &table {
@@ -98,15 +118,29 @@ fn rows(evidence: &Evidence) -> Vec<([String; 3], Style)> {
     };
     let state = evidence.state.to_string().to_uppercase();
     let mut rows = vec![([evidence.guarantee.to_string(), mechanisms, state], style_of(evidence))];
-    rows.extend(evidence.canaries.iter().map(|Canary { tried, outcome, detail, .. }| {
-        let result = match detail.as_str() {
-            "" => outcome.to_string(),
-            detail => format!("{outcome}: {}", printable(detail)),
-        };
-        let style = if outcome.is_good() { Style::new() } else { style_of(evidence) };
-        ([String::new(), format!("  {tried}"), result], style)
-    }));
+    rows.extend(evidence.canaries.iter().map(|canary| canary_row(canary, style_of(evidence))));
     rows
+}
+
+/// Likewise for a kind of room.
+fn room_rows(provision: &Provision) -> Vec<([String; 3], Style)> {
+    let (state, style) = if provision.given { ("GIVEN", GOOD) } else { ("NOT GIVEN", ASIDE) };
+    let mut rows =
+        vec![([provision.room.name(), provision.room.what(), state].map(String::from), style)];
+    rows.extend(provision.canaries.iter().map(|canary| canary_row(canary, style)));
+    rows
+}
+
+fn canary_row(
+    Canary { tried, outcome, detail, .. }: &Canary,
+    if_bad: Style,
+) -> ([String; 3], Style) {
+    let result = match detail.as_str() {
+        "" => outcome.to_string(),
+        detail => format!("{outcome}: {}", printable(detail)),
+    };
+    let style = if outcome.is_good() { Style::new() } else { if_bad };
+    ([String::new(), format!("  {tried}"), result], style)
 }
 
 fn style_of(evidence: &Evidence) -> Style {
@@ -129,6 +163,11 @@ fn write_conclusion(out: &mut impl Write, proof: &Proof) -> io::Result<()> {
             writeln!(out, "{style}{name}{style:#} ({standing}) is not proven: {gap}")?;
         } else if evidence.waived {
             writeln!(out, "{style}{name}{style:#} is {standing}, and is proven all the same")?;
+        }
+    }
+    for Provision { room, gap, .. } in &proof.room {
+        if let Some(gap) = gap {
+            writeln!(out, "{ASIDE}{room}{ASIDE:#} is not given: {gap}")?;
         }
     }
     if proof.holds() {

@@ -9,7 +9,7 @@ use libc::{BPF_RET, SECCOMP_RET_ALLOW, sock_filter};
 use nix::sys::prctl;
 use nix::sys::statvfs::{FsFlags, fstatvfs};
 use oqx_policy::boundary::syscalls::{self, Context};
-use oqx_policy::boundary::{Layer, Stack};
+use oqx_policy::boundary::{Layer, Room, Stack};
 
 use super::streams::Standard;
 use crate::plan::Plan;
@@ -51,12 +51,16 @@ pub(super) fn seal(memory: u64) -> io::Result<u64> {
 /// Returns the broker's listener, if there is to be a broker.
 pub(super) fn install_table(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd>, Failure> {
     let broker = stack.has(Layer::Broker);
+    let room = plan.given(stack);
     let context = Context {
         landlock_abi: stack.landlock.clone().unwrap_or(0),
         namespaces: stack.has(Layer::Namespaces),
         broker,
         watch: plan.watch,
-        room: plan.given(stack),
+        room,
+        lacks_loopback: plan.room.has(Room::Loopback) && !room.has(Room::Loopback),
+        holds_terminal: Standard::holds_terminal(),
+        guards_private_files: plan.has_guarded_store(room),
         holds_outside_file: !broker
             && Standard::ALL
                 .iter()

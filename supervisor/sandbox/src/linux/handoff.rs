@@ -15,7 +15,9 @@ use crate::{sys, wire};
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Word {
-    /// The launcher is confined. It sends the broker's listener or the relay's, if there is one.
+    /// With the relay's listener. Another word follows.
+    Relay,
+    /// The launcher is confined. It sends the broker's listener, if there is one.
     Ready,
     /// It could not be confined.
     Failed(Failure),

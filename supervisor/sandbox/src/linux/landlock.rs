@@ -3,35 +3,44 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
 
 use landlock::{
     ABI, Access as _, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, NetPort, PathBeneath,
     RestrictSelfError, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetError,
     Scope, make_bitflags,
 };
-use oqx_policy::boundary::{Access, Rights};
+use oqx_policy::boundary::{Access, Layer, Rights, Room, Rooms, Stack};
 
+use super::room::{controlling_terminal, stores};
 use super::streams::{Standard, is_memory_file};
-use crate::plan::Plan;
+use crate::plan::{Brief, Plan};
 use crate::resolve::open_resolved;
 use crate::step::{At, Failure, LandlockStep, LauncherStep, Quoted};
+use crate::switches::Part;
 
-/// `dials_gateway` is for a host with no broker, where the program connects by itself.
-pub(super) fn restrict(plan: &Plan, abi: u32, dials_gateway: bool) -> Result<(), Failure> {
+pub(super) fn restrict(brief: &Brief, stack: &Stack, abi: u32) -> Result<(), Failure> {
+    let plan = &brief.plan;
+    let room = plan.given(stack);
     let abi = ABI::from(abi as i32);
-    let mut ruleset = enforced(deny_all(abi), LandlockStep::MakeRuleset)?;
-    for (grant, access) in &plan.grants {
-        let known =
-            if grant.is_folder { AccessFs::from_all(abi) } else { AccessFs::from_file(abi) };
-        let path = &grant.real;
+    let mut ruleset = enforced(deny_all(abi, room), LandlockStep::MakeRuleset)?;
+    let readable = brief.scene.targets.readable_with(room);
+    let grants = plan.grants.iter().map(|(grant, access)| {
+        let is_planted = grant.real.parent() == Some(&plan.shown);
+        (if is_planted { &*readable } else { &*grant.real }, grant.is_folder, rights(*access))
+    });
+    for (path, is_folder, rights) in grants.chain(room_rules(plan, stack, room)) {
+        let known = if is_folder { AccessFs::from_all(abi) } else { AccessFs::from_file(abi) };
         let opened = open_resolved(path).at(LauncherStep::OpenGrant(Quoted::new(path)))?;
-        let rule = PathBeneath::new(opened, rights(*access) & known);
+        let rule = PathBeneath::new(opened, rights & known);
         let added = ruleset.add_rule(rule).map_err(io::Error::other);
         ruleset = added.at(LauncherStep::Grant(Quoted::new(path)))?;
     }
     for rule in Standard::ALL.into_iter().filter_map(|place| stream_rule(place, abi)) {
         ruleset = enforced(ruleset.add_rule(rule), LandlockStep::GrantStreams)?;
     }
+    // With no broker, the program connects by itself.
+    let dials_gateway = !stack.has(Layer::Broker) && !room.has(Room::Loopback);
     if let Some((gateway, _)) = plan.gateway.filter(|_| dials_gateway && abi >= ABI::V4) {
         let rule = NetPort::new(gateway.port(), AccessNet::ConnectTcp);
         ruleset = enforced(ruleset.add_rule(rule), LandlockStep::GrantPort)?;
@@ -55,11 +64,35 @@ fn enforced<T>(result: Result<T, RulesetError>, step: LandlockStep) -> Result<T,
     result.map_err(io::Error::other).at(step)
 }
 
-fn deny_all(abi: ABI) -> Result<RulesetCreated, RulesetError> {
+/// Each path that the room adds, whether it is a folder, and its rights.
+fn room_rules<'a>(
+    plan: &Plan,
+    stack: &Stack,
+    room: Rooms,
+) -> Vec<(&'a Path, bool, BitFlags<AccessFs>)> {
+    let store = |folder| match plan.guard_of(folder) {
+        Some(_) => (folder, true, rights(Access::Write) & !AccessFs::WriteFile),
+        None => (folder, true, rights(Access::Write)),
+    };
+    let mut rules: Vec<_> = stores(room).map(store).collect();
+    let has_own_set = stack.has(Layer::Namespaces) || !plan.switches.keeps(Part::Room);
+    if let Some(terminals) = Room::Ptys.folder().filter(|_| room.has(Room::Ptys) && has_own_set) {
+        rules.push((terminals, true, rights(Access::Device) | AccessFs::ReadDir));
+        // A terminal that was handed over one way could become the controlling one, which this
+        // opens both ways.
+        if !Standard::holds_terminal() {
+            rules.extend(controlling_terminal().map(|it| (it, false, rights(Access::Device))));
+        }
+    }
+    rules
+}
+
+fn deny_all(abi: ABI, room: Rooms) -> Result<RulesetCreated, RulesetError> {
     // The crate's default is to enforce what it can and say nothing of the rest.
     let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     let mut ruleset = strict.handle_access(AccessFs::from_all(abi))?;
-    if abi >= ABI::V4 {
+    // On a loopback of its own, any port leads only to the program itself or to the relay.
+    if abi >= ABI::V4 && !room.has(Room::Loopback) {
         ruleset = ruleset.handle_access(AccessNet::from_all(abi))?;
     }
     if abi >= ABI::V6 {

@@ -10,7 +10,7 @@ use nix::sys::prctl;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
-use oqx_policy::boundary::{Layer, Stack};
+use oqx_policy::boundary::{Layer, Room, Stack};
 use oqx_probes::Unguarded;
 
 use super::handoff::{Handoff, Word};
@@ -51,7 +51,6 @@ impl Launch<'_> {
         let has_broker = stack.has(Layer::Broker);
         let room = plan.given(stack);
         let mut unguarded = Unguarded::default();
-        let mut relay = None;
 
         if has_namespaces {
             // 1. Process 1 ties itself to the keeper, maps the user and mounts an empty root.
@@ -64,7 +63,7 @@ impl Launch<'_> {
             if let Some(launcher) = alone.split().at(NamespaceStep::StartLauncher)? {
                 // 3. It fills the root, follows the launcher inside, and gives up all that it has.
                 drop(to_first);
-                root::build(brief, has_broker)?;
+                root::build(brief, stack)?;
                 wire::receive::<()>(&to_launcher).at(NamespaceStep::AwaitNetwork)?;
                 if plan.switches.keeps(Part::Namespaces) {
                     namespaces::join(launcher).at(NamespaceStep::Join)?;
@@ -81,19 +80,19 @@ impl Launch<'_> {
             // 4. The launcher makes the network and IPC namespaces, and enters the root.
             unshare(namespaces::LATER).at(NamespaceStep::MakeNetwork)?;
             wire::send(&to_first, &()).at(NamespaceStep::AwaitRoot)?;
+            if room.has(Room::Loopback) || !has_broker && plan.gateway.is_some() {
+                let gateway = plan.gateway.map(|(address, _)| address);
+                namespaces::open_loopback(gateway, handoff).at(NamespaceStep::Listen)?;
+            }
             unguarded = wire::receive(&to_first).at(NamespaceStep::AwaitRoot)?;
             root::enter()?;
             if !has_broker {
                 namespaces::reopen_null_streams().at(NamespaceStep::ReopenNull)?;
-                if let Some((gateway, _)) = plan.gateway {
-                    relay = Some(namespaces::listen(gateway).at(NamespaceStep::Listen)?);
-                }
             }
         }
 
         // 5. It gives up its session, descriptors and environment, and takes the policy's.
-        let mut kept = vec![link.as_raw_fd(), handoff.0.as_raw_fd()];
-        kept.extend(relay.as_ref().map(AsRawFd::as_raw_fd));
+        let kept = [link.as_raw_fd(), handoff.0.as_raw_fd()];
         launcher::disinherit(alone, plan, &kept)?;
 
         // 6. It ties itself to the keeper, forbids new privileges and takes the launch's mark.
@@ -109,7 +108,7 @@ impl Launch<'_> {
         if let Ok(abi) = stack.landlock
             && plan.switches.keeps(Part::Landlock)
         {
-            landlock::restrict(plan, abi, !has_broker)?;
+            landlock::restrict(brief, stack, abi)?;
         }
 
         // 8. No capabilities.
@@ -121,9 +120,9 @@ impl Launch<'_> {
         if plan.switches.keeps(Part::Seccomp) {
             confine::install_backstop().at(LauncherStep::InstallBackstop)?;
         }
-        let listener = confine::install_table(plan, stack)?.or(relay);
+        let listener = confine::install_table(plan, stack)?;
 
-        // 10. It hands the keeper the broker's listener, or the relay's, and keeps no copy.
+        // 10. It hands the keeper the broker's listener, and keeps no copy.
         handoff
             .send(&Word::Ready, listener.as_ref().map(AsFd::as_fd))
             .at(LauncherStep::SayReady)?;

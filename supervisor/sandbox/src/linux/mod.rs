@@ -9,6 +9,7 @@ mod lifeline;
 mod namespaces;
 mod processes;
 mod relay;
+mod room;
 mod root;
 mod stack;
 mod streams;

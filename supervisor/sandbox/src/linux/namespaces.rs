@@ -6,7 +6,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
-use std::os::fd::{AsFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, RawFd};
 use std::os::unix::fs::MetadataExt;
 
 use nix::sched::{CloneFlags, setns};
@@ -65,9 +65,13 @@ pub(super) fn reopen_null_streams() -> io::Result<()> {
     Ok(())
 }
 
-pub(super) fn listen(gateway: SocketAddr) -> io::Result<OwnedFd> {
+/// Raises the new network's loopback, and hands the keeper a listener there for any gateway.
+pub(super) fn open_loopback(gateway: Option<SocketAddr>, handoff: &Handoff) -> io::Result<()> {
     sys::linux::raise_loopback(UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0))?.as_fd())?;
-    Ok(TcpListener::bind(gateway)?.into())
+    match gateway {
+        Some(gateway) => handoff.send(&Word::Relay, Some(TcpListener::bind(gateway)?.as_fd())),
+        None => Ok(()),
+    }
 }
 
 /// Reaps orphans until the launcher exits, and reports that.

@@ -1,5 +1,6 @@
-//! The way to the gateway on a host with no broker: a listener inside the network namespace, at
-//! the gateway's own address, whose connections the keeper carries out.
+//! The way to the gateway with no broker, or from a loopback of the program's own: a listener
+//! inside the network namespace, at the gateway's own address, whose connections the keeper
+//! carries out.
 
 use std::fs;
 use std::io;

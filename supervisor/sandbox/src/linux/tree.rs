@@ -54,7 +54,12 @@ struct Ready {
     agent: Pid,
     link: UnixStream,
     handoff: Handoff,
-    listener: Option<OwnedFd>,
+    listeners: Listeners,
+}
+
+struct Listeners {
+    broker: Option<OwnedFd>,
+    relay: Option<OwnedFd>,
 }
 
 impl<'a> Tree<'a> {
@@ -89,7 +94,7 @@ impl<'a> Tree<'a> {
     fn adopt(
         brief: &'a Brief,
         stack: Stack,
-        Ready { child, agent, link, handoff, listener }: Ready,
+        Ready { child, agent, link, handoff, listeners }: Ready,
     ) -> Result<(Self, UnixStream), Failure> {
         let plan = &brief.plan;
         // The broker acts for the program, so it may do no more than the program could. Strict
@@ -100,13 +105,10 @@ impl<'a> Tree<'a> {
         let watched = [Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP];
         let signals = SignalFd::with_flags(&SigSet::from_iter(watched), SfdFlags::SFD_CLOEXEC)
             .at(KeeperStep::WatchSignals)?;
-        let (broker, relay) = match (listener, stack.has(Layer::Broker), plan.gateway) {
-            (Some(listener), true, _) => (Some(Broker::new(listener, plan, agent)), None),
-            (Some(listener), false, Some(gateway)) => {
-                (None, Some(Relay::new(listener, gateway, agent).at(KeeperStep::ReachGateway)?))
-            }
-            (Some(_), false, None) | (None, ..) => (None, None),
-        };
+        let broker = listeners.broker.map(|listener| Broker::new(listener, plan, &stack, agent));
+        let relay = listeners.relay.zip(plan.gateway);
+        let relay = relay.map(|(listener, gateway)| Relay::new(listener, gateway, agent));
+        let relay = relay.transpose().at(KeeperStep::ReachGateway)?;
         let handoff = stack.has(Layer::Namespaces).then_some(handoff);
         Ok((
             Self {
@@ -126,7 +128,7 @@ impl<'a> Tree<'a> {
     }
 
     pub(crate) fn enforcement(&self) -> Enforcement {
-        self.stack.enforcement()
+        self.brief.plan.enforcement(&self.stack)
     }
 
     /// Serves the confined processes until the keeper has something else to do.
@@ -154,7 +156,7 @@ impl<'a> Tree<'a> {
                 return Ok(Wake::Supervisor);
             }
             match &mut self.broker {
-                Some(it) if broker.contains(PollFlags::POLLIN) => it.serve(&mut report)?,
+                Some(it) if broker.contains(PollFlags::POLLIN) => it.serve(threads, &mut report)?,
                 // The last confined process is on its way out.
                 Some(_) if !broker.is_empty() => self.broker = None,
                 _ => {}
@@ -240,7 +242,7 @@ fn try_launch(
         work();
     }
     match await_confinement(&handoff, stack) {
-        Ok((agent, listener)) => Ok(Ready { child, agent, link, handoff, listener }),
+        Ok((agent, listeners)) => Ok(Ready { child, agent, link, handoff, listeners }),
         Err(failure) => {
             processes::end_children(&[child]);
             Err(failure)
@@ -248,19 +250,23 @@ fn try_launch(
     }
 }
 
-/// Gives the launcher's number, and the listener that it sent.
-fn await_confinement(handoff: &Handoff, stack: &Stack) -> Result<(Pid, Option<OwnedFd>), Failure> {
+/// Gives the launcher's number, and the listeners that it sent.
+fn await_confinement(handoff: &Handoff, stack: &Stack) -> Result<(Pid, Listeners), Failure> {
     let (word, sender, listener) = match stack.has(Layer::Namespaces) {
         // A host's own filter may kill whatever touches a namespace.
         true => handoff.receive().at(NamespaceStep::HearLauncher)?,
         false => handoff.receive().at(KeeperStep::HearLauncher)?,
     };
     match word {
+        Word::Relay => {
+            let (agent, listeners) = await_confinement(handoff, stack)?;
+            Ok((agent, Listeners { relay: listener, ..listeners }))
+        }
         Word::Ready => {
             if stack.has(Layer::Broker) {
                 broker::check_sight(sender)?;
             }
-            Ok((sender, listener))
+            Ok((sender, Listeners { broker: listener, relay: None }))
         }
         Word::Failed(failure) => Err(failure),
         Word::Exited(status) => {

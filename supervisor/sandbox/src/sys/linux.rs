@@ -68,6 +68,19 @@ pub(crate) fn kill_process(handle: BorrowedFd) -> nix::Result<()> {
     done(unsafe { syscall(SYS_pidfd_send_signal, handle.as_raw_fd(), SIGKILL, null::<u8>(), 0) })
 }
 
+pub(crate) fn copy_descriptor(process: BorrowedFd, descriptor: RawFd) -> nix::Result<OwnedFd> {
+    // SAFETY: the call takes only numbers and returns a new descriptor.
+    unsafe { owned(syscall(SYS_pidfd_getfd, process.as_raw_fd(), descriptor, 0)) }
+}
+
+pub(crate) fn resize_terminal(
+    terminal: BorrowedFd,
+    size: [u8; size_of::<winsize>()],
+) -> nix::Result<()> {
+    // SAFETY: the kernel reads one `winsize`, which any bytes are.
+    done(unsafe { ioctl(terminal.as_raw_fd(), TIOCSWINSZ, size.as_ptr()) })
+}
+
 /// How many bytes a pipe holds. Either end can be asked.
 pub(crate) fn bytes_waiting(pipe: BorrowedFd) -> nix::Result<usize> {
     let mut count: c_int = 0;

@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 use std::io::IoSliceMut;
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use libc::{seccomp_notif, seccomp_notif_addfd, seccomp_notif_resp};
 use nix::errno::Errno;
@@ -16,10 +17,12 @@ use oqx_policy::boundary::syscalls::paths::Place;
 use super::decision::Answer;
 use crate::step::{At, BrokerStep, Failure};
 use crate::sys::linux::Listener;
+use crate::sys::{self, Threads};
 
 /// A read never crosses a multiple of this, since the next page may be unmapped.
 const CHUNK: usize = 512;
 const LONGEST_PATH: usize = libc::PATH_MAX as usize;
+const MOST_WAITING: usize = 64;
 
 pub(super) struct Caller<'a> {
     listener: &'a Listener,
@@ -142,13 +145,56 @@ impl<'a> Caller<'a> {
         })
     }
 
-    pub(super) fn answer(self, answer: Answer) {
-        let (error, flags) = match answer {
-            Answer::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Answer::Return(result) => (result.err().map_or(0, |errno| -(errno as i32)), 0),
-        };
-        // This fails only if the caller was killed meanwhile.
-        let _ =
-            self.listener.respond(seccomp_notif_resp { id: self.call.id, val: 0, error, flags });
+    /// One line of the thread's `status` in `/proc`.
+    pub(super) fn status(&self, name: &str) -> nix::Result<String> {
+        let status = std::fs::read(self.entry("status")).map_err(|_| Errno::ESRCH)?;
+        let status = String::from_utf8_lossy(&status);
+        let value = status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+        value.map(|value| value.trim().to_owned()).ok_or(Errno::ESRCH)
     }
+
+    /// A copy of one of its descriptors. A container's filter may refuse this.
+    pub(super) fn copy_descriptor(&self, descriptor: RawFd) -> nix::Result<OwnedFd> {
+        let process = Pid::from_raw(self.status("Tgid")?.parse().map_err(|_| Errno::ESRCH)?);
+        sys::linux::copy_descriptor(sys::linux::open_process(process)?.as_fd(), descriptor)
+    }
+
+    /// Answers in a thread if that may take time. Each such thread holds a count of `waiting`.
+    pub(super) fn answer(self, answer: Answer, threads: Threads, waiting: &Arc<()>) {
+        let id = self.call.id;
+        let Answer::Later(_) = answer else { return respond(self.listener, id, answer) };
+        let count = Arc::clone(waiting);
+        let started = Arc::strong_count(waiting) <= MOST_WAITING
+            && self.listener.0.try_clone().map(Listener).is_ok_and(|listener| {
+                let wait = move || {
+                    let _until_done = count;
+                    respond(&listener, id, answer);
+                };
+                threads.spawn(wait).is_ok()
+            });
+        if !started {
+            respond(self.listener, id, Answer::Return(Err(Errno::EAGAIN)));
+        }
+    }
+}
+
+fn respond(listener: &Listener, id: u64, answer: Answer) {
+    let (error, flags) = match answer {
+        Answer::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        Answer::Return(result) => (result.err().map_or(0, |errno| -(errno as i32)), 0),
+        Answer::Later(find) => return respond(listener, id, find()),
+        Answer::Open(file, flags) => {
+            let request = seccomp_notif_addfd {
+                id,
+                flags: libc::SECCOMP_ADDFD_FLAG_SEND as u32,
+                srcfd: file.as_raw_fd() as u32,
+                newfd: 0,
+                newfd_flags: (flags.bits() & libc::O_CLOEXEC) as u32,
+            };
+            let Err(errno) = listener.install(request) else { return };
+            (-(errno as i32), 0)
+        }
+    };
+    // This fails only if the caller was killed meanwhile.
+    let _ = listener.respond(seccomp_notif_resp { id, val: 0, error, flags });
 }

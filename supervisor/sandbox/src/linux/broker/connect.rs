@@ -8,7 +8,7 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 use nix::errno::Errno;
-use oqx_policy::boundary::{Reach, Reported, Watch};
+use oqx_policy::boundary::{Reach, Reported, Room, Rooms, Watch};
 
 use super::caller::Caller;
 use super::decision::{Answer, Decision};
@@ -18,13 +18,19 @@ use crate::wire::Asked;
 /// Loopback answers at once unless the gateway's queue is full, and the keeper must not hang then.
 const PATIENCE: Duration = Duration::from_secs(3);
 
+const NAME_SERVICE: u16 = 53;
+const LOOK_UP: &str = "a UDP or raw socket, as for a name look-up";
+
 pub(in crate::platform) fn dial(gateway: SocketAddr) -> io::Result<TcpStream> {
     let stream = TcpStream::connect_timeout(&gateway, PATIENCE)?;
     stream.set_nodelay(true)?;
     Ok(stream)
 }
 
-pub(super) fn connect(caller: &Caller, plan: &Plan) -> Decision {
+pub(super) fn connect(caller: &Caller, plan: &Plan, room: Rooms) -> Decision {
+    if room.has(Room::Loopback) {
+        return on_own_loopback(caller, plan);
+    }
     let refusal = |asked| Decision::refusal(Errno::EACCES, "connect", asked);
     let open = plan.gateway.filter(|(_, reach)| caller.is_agent || reach.admits_tools());
     match (address(caller), open) {
@@ -37,14 +43,37 @@ pub(super) fn connect(caller: &Caller, plan: &Plan) -> Decision {
     }
 }
 
+/// The network namespace decides, and the gateway is reached by the relay: a socket of the host's
+/// could be disconnected and used again. The address is read only to report it.
+fn on_own_loopback(caller: &Caller, plan: &Plan) -> Decision {
+    let refusal = |what| Decision::refusal(Errno::EACCES, "connect", Asked::Connect(what));
+    let is_gateway = |asked| plan.gateway.is_some_and(|(gateway, _)| gateway == asked);
+    match address(caller) {
+        Ok(Some(asked)) if asked.port() == NAME_SERVICE => refusal(LOOK_UP.into()),
+        Ok(Some(asked)) if !asked.ip().is_loopback() && !asked.ip().is_unspecified() => {
+            refusal(asked.to_string())
+        }
+        // It may have been meant for a service of the host's.
+        Ok(Some(asked)) if plan.watch == Some(Watch::Refusals) && !is_gateway(asked) => {
+            let asked = vec![Asked::Connect(asked.to_string())];
+            Decision { answer: Answer::Proceed, call: "connect", asked }
+        }
+        Ok(_) | Err(_) => Answer::Proceed.into(),
+    }
+}
+
+/// The policy asked for a loopback, and the host has none to give.
+pub(super) fn serve_without_loopback() -> Decision {
+    Decision::refusal(Errno::EACCES, "bind", Asked::Forbidden(Room::Loopback.what().into()))
+}
+
 /// Any internet socket but plain TCP. An agent's own runtime may try one unasked.
 pub(super) fn other_socket(caller: &Caller, plan: &Plan) -> Decision {
     let is_unwatched = |watch: Watch| watch.reports(caller.is_agent) == Reported::Nothing;
     if plan.watch.is_some_and(is_unwatched) || is_for_a_uuid(caller) {
         return Answer::Return(Err(Errno::EACCES)).into();
     }
-    let what = "a UDP or raw socket, as for a name look-up";
-    Decision::refusal(Errno::EACCES, "socket", Asked::Connect(what.into()))
+    Decision::refusal(Errno::EACCES, "socket", Asked::Connect(LOOK_UP.into()))
 }
 
 /// libuuid makes a socket only to ask for the network card's address, and does without. Resolvers

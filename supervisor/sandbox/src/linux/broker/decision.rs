@@ -1,6 +1,9 @@
 //! What the broker makes of one call.
 
+use std::os::fd::OwnedFd;
+
 use nix::errno::Errno;
+use nix::fcntl::OFlag;
 
 use crate::wire::Asked;
 
@@ -10,6 +13,10 @@ pub(super) enum Answer {
     Proceed,
     /// The broker has dealt with it, and this is its result.
     Return(nix::Result<()>),
+    /// The broker has opened this for it, and the call had these flags.
+    Open(OwnedFd, OFlag),
+    /// Finding the answer may take any time, and so needs a thread.
+    Later(Box<dyn FnOnce() -> Answer + Send>),
 }
 
 /// An answer, and what the supervisor is to hear of the call.

@@ -1,7 +1,7 @@
 //! Modes, owners, times and lengths, which Landlock does not guard. The broker opens the file,
 //! sees that what it opened is under a writable grant, and makes the change on that descriptor.
 
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
@@ -9,12 +9,15 @@ use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, open, openat2, readlink}
 use nix::sys::stat::{FchmodatFlags, Mode, UtimensatFlags, fchmodat, fstat, utimensat};
 use nix::sys::time::TimeSpec;
 use nix::unistd::{Gid, Uid, chown, geteuid, truncate};
+use oqx_policy::boundary::Rooms;
 use oqx_policy::boundary::syscalls::paths::{Change, PathCall};
 
 use super::caller::{Caller, Named};
+use super::opening::{descriptor_named, pinned};
+use super::store;
 use crate::plan::Plan;
 
-const HANDLE: OFlag = OFlag::O_PATH.union(OFlag::O_CLOEXEC);
+pub(super) const HANDLE: OFlag = OFlag::O_PATH.union(OFlag::O_CLOEXEC);
 const SET_ID: u32 = libc::S_ISUID | libc::S_ISGID;
 /// `openat2` gives up on a path with `..` if anything anywhere is renamed at that moment.
 const TRIES: usize = 16;
@@ -24,12 +27,12 @@ pub(super) fn change(
     call: &PathCall,
     change: Change,
     plan: &Plan,
+    room: Rooms,
 ) -> nix::Result<()> {
     let file = open_named(caller, call)?;
-    // This leads to the opened file itself, even if that is a link or has been moved.
-    let pinned = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+    let pinned = pinned(&file);
     let real = PathBuf::from(readlink(&pinned)?);
-    if !plan.grants.iter().any(|(grant, access)| access.writes() && real.starts_with(&grant.real)) {
+    if !plan.lets_change(&real) && !store::is_private(caller, room, &file) {
         return Err(if matches!(change, Change::Length(_)) { Errno::EACCES } else { Errno::EPERM });
     }
     caller.check_waiting()?;
@@ -51,7 +54,8 @@ fn open_named(caller: &Caller, call: &PathCall) -> nix::Result<OwnedFd> {
         Named::Descriptor(_) if has_path && flags & libc::AT_EMPTY_PATH == 0 => Err(Errno::ENOENT),
         Named::Descriptor(libc::AT_FDCWD) if !has_path => Err(Errno::EFAULT),
         Named::Descriptor(descriptor) => Ok(descriptor),
-        Named::Path(path) => match own_descriptor(&path) {
+        // C libraries change a mode without following links by way of `/proc/self/fd`.
+        Named::Path(path) => match descriptor_named(&path) {
             Some(descriptor) => Ok(descriptor),
             None => return open_path(caller, &path, flags & libc::AT_SYMLINK_NOFOLLOW == 0),
         },
@@ -59,13 +63,8 @@ fn open_named(caller: &Caller, call: &PathCall) -> nix::Result<OwnedFd> {
     open(&caller.link_to(descriptor), HANDLE, Mode::empty()).map_err(|_| Errno::EBADF)
 }
 
-/// C libraries change a mode without following links by way of `/proc/self/fd`.
-fn own_descriptor(path: &Path) -> Option<RawFd> {
-    path.strip_prefix("/proc/self/fd").ok()?.to_str()?.parse().ok()
-}
-
 /// Resolves within the caller's root, so that a namespace hides as much as it does from the caller.
-fn open_path(caller: &Caller, path: &Path, follow: bool) -> nix::Result<OwnedFd> {
+pub(super) fn open_path(caller: &Caller, path: &Path, follow: bool) -> nix::Result<OwnedFd> {
     let root = open(&caller.entry("root"), HANDLE, Mode::empty())?;
     let how = OpenHow::new()
         .flags(if follow { HANDLE } else { HANDLE | OFlag::O_NOFOLLOW })

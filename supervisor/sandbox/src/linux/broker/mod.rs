@@ -8,25 +8,31 @@ mod caller;
 mod connect;
 mod decision;
 mod metadata;
+mod opening;
 mod process;
+mod ptys;
+mod store;
 mod trace;
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::Arc;
 
 use nix::errno::Errno;
 use nix::unistd::Pid;
 use oqx_policy::boundary::syscalls::paths::{self, PathCall, Purpose};
-use oqx_policy::boundary::{Reported, syscalls};
+use oqx_policy::boundary::{Layer, Reported, Room, Rooms, Stack, syscalls};
 
 use crate::plan::Plan;
 use crate::switches::Part;
-use crate::sys;
 use crate::sys::linux::Listener;
+use crate::sys::{self, Threads};
 use crate::wire::Sighting;
 use caller::Caller;
 use decision::{Answer, Decision};
+use opening::Opening;
 use process::Census;
+use ptys::Ptys;
 
 pub(super) use caller::check_sight;
 pub(super) use connect::dial;
@@ -36,15 +42,33 @@ pub(super) struct Broker<'a> {
     plan: &'a Plan,
     agent: Pid,
     census: Census,
+    /// The room that the launch gives.
+    room: Rooms,
+    ptys: Option<Ptys>,
+    has_guarded_store: bool,
+    /// Counts the threads that wait to answer.
+    waiting: Arc<()>,
     /// While the canaries run, the launcher is traced whatever the policy's choice.
     pub(super) probing: bool,
 }
 
 impl<'a> Broker<'a> {
-    pub(super) fn new(listener: OwnedFd, plan: &'a Plan, agent: Pid) -> Self {
+    pub(super) fn new(listener: OwnedFd, plan: &'a Plan, stack: &Stack, agent: Pid) -> Self {
         let listener = Listener(listener);
         listener.prefer_speed();
-        Self { listener, plan, agent, census: Census::new(), probing: true }
+        let room = plan.given(stack);
+        let ptys = if stack.has(Layer::Namespaces) { Ptys::OwnSet } else { Ptys::Made(Vec::new()) };
+        Self {
+            listener,
+            plan,
+            agent,
+            census: Census::new(),
+            room,
+            ptys: room.has(Room::Ptys).then_some(ptys),
+            has_guarded_store: plan.has_guarded_store(room),
+            waiting: Arc::default(),
+            probing: true,
+        }
     }
 
     pub(super) fn descriptor(&self) -> BorrowedFd<'_> {
@@ -54,6 +78,7 @@ impl<'a> Broker<'a> {
     /// Decides one call. It is reported before it can have any effect outside.
     pub(super) fn serve(
         &mut self,
+        threads: Threads,
         report: impl FnMut(Sighting) -> io::Result<()>,
     ) -> io::Result<()> {
         let call = match self.listener.receive() {
@@ -66,7 +91,12 @@ impl<'a> Broker<'a> {
         let caller = Caller::new(&self.listener, call, is_agent);
         let decision = match i64::from(call.data.nr) {
             _ if !self.plan.switches.keeps(Part::Broker) => Answer::Proceed.into(),
-            libc::SYS_connect => connect::connect(&caller, self.plan),
+            libc::SYS_connect => connect::connect(&caller, self.plan, self.room),
+            libc::SYS_bind | libc::SYS_listen => connect::serve_without_loopback(),
+            libc::SYS_ioctl => {
+                let resized = self.ptys.as_mut().map(|ptys| ptys.resize(&caller));
+                Answer::Return(resized.unwrap_or(Err(Errno::EPERM))).into()
+            }
             libc::SYS_socket => connect::other_socket(&caller, self.plan),
             libc::SYS_rt_sigaction => process::restart_after_child_exits(&caller).into(),
             libc::SYS_kill
@@ -78,7 +108,18 @@ impl<'a> Broker<'a> {
                 self.census.admit(self.plan, self.probing)
             }
             number => match paths::all().find(|known| known.number == number) {
-                Some(known) => self.file(&caller, known),
+                Some(known) => {
+                    let is_needed = self.ptys.is_some() || self.has_guarded_store;
+                    let opening = is_needed.then(|| Opening::read(&caller, known)).flatten();
+                    let opened = opening.and_then(|opening| {
+                        let pty = self.ptys.as_mut().and_then(|it| it.open(&caller, &opening));
+                        let guarded = self.has_guarded_store;
+                        pty.or_else(|| {
+                            guarded.then(|| store::open(&caller, opening, self.plan, self.room))?
+                        })
+                    });
+                    self.file(&caller, known, opened)
+                }
                 None => Answer::Return(Err(Errno::ENOSYS)).into(),
             },
         };
@@ -88,17 +129,17 @@ impl<'a> Broker<'a> {
                 |asked| Sighting { by_agent: is_agent, call: decision.call.into(), asked };
             decision.asked.into_iter().map(sighting).try_for_each(report)?;
         }
-        caller.answer(decision.answer);
+        caller.answer(decision.answer, threads, &self.waiting);
         Ok(())
     }
 
-    fn file(&self, caller: &Caller, call: &'static PathCall) -> Decision {
+    fn file(&self, caller: &Caller, call: &'static PathCall, opened: Option<Answer>) -> Decision {
         let answer = match call.purpose {
             Purpose::Alter(change) => {
-                Answer::Return(metadata::change(caller, call, change, self.plan))
+                Answer::Return(metadata::change(caller, call, change, self.plan, self.room))
             }
             Purpose::Open(_) | Purpose::Write | Purpose::Execute | Purpose::Inspect => {
-                Answer::Proceed
+                opened.unwrap_or(Answer::Proceed)
             }
         };
         let counts_as_agent = caller.is_agent && !self.probing;

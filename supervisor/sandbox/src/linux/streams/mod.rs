@@ -4,6 +4,9 @@
 //! a socket has both directions from the start. So the program is given a stream itself only where
 //! Landlock guards it. For any other it gets a pipe of the keeper's, and the keeper carries the
 //! bytes one way. Whatever the program then does to that pipe, it does only to itself.
+//!
+//! Input is consumed only as the program reads it, except from a terminal or another device. If
+//! another process reads it at the same time, bytes may be doubled or missed, and the run fails.
 
 mod input;
 mod kind;

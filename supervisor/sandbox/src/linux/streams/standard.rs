@@ -1,7 +1,7 @@
 //! The places of the standard streams.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 
 use nix::unistd::{dup2_stderr, dup2_stdin, dup2_stdout};
@@ -16,6 +16,11 @@ pub(crate) enum Standard {
 
 impl Standard {
     pub(crate) const ALL: [Self; 3] = [Self::Input, Self::Output, Self::Error];
+
+    /// Whether this process has a terminal in any of the three.
+    pub(crate) fn holds_terminal() -> bool {
+        io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal()
+    }
 
     /// A new descriptor for what this process has in that place.
     pub(crate) fn copy(self) -> io::Result<File> {

@@ -1,0 +1,78 @@
+//! The rules for a loopback, for new ptys and for private folders that the broker guards.
+
+use libc::*;
+
+use super::paths::{self, PathCall, Purpose};
+use super::rule::Test::{AnyBit, Masked, OneOf};
+use super::rule::Verdict::{Allow, Ask};
+use super::rule::{Context, Rule};
+use crate::boundary::Room;
+
+/// These come before the general rules for sockets. The network namespace has no way out, and no
+/// socket of the host's is ever put inside.
+pub(super) fn loopback(context: Context) -> Vec<Rule> {
+    if context.room.has(Room::Loopback) {
+        let datagrams = Rule::new(&[SYS_socket], Allow)
+            .when(OneOf(0, &[AF_INET, AF_INET6]))
+            .when(Masked(1, !(SOCK_NONBLOCK | SOCK_CLOEXEC), SOCK_DGRAM))
+            .when(OneOf(2, &[0, IPPROTO_UDP]));
+        let option = |level, names| {
+            Rule::new(&[SYS_setsockopt], Allow).when(OneOf(1, level)).when(OneOf(2, names))
+        };
+        vec![
+            datagrams,
+            Rule::new(&[SYS_bind, SYS_listen, SYS_accept, SYS_accept4], Allow),
+            // Runtimes set these on their UDP sockets unasked.
+            option(&[SOL_SOCKET], &[SO_BROADCAST]),
+            option(&[IPPROTO_IP], &[IP_RECVERR, IP_PKTINFO, IP_TTL]),
+            option(&[IPPROTO_IPV6], &[IPV6_RECVERR, IPV6_RECVPKTINFO, IPV6_UNICAST_HOPS]),
+        ]
+    } else if context.lacks_loopback && context.broker {
+        vec![Rule::new(&[SYS_bind, SYS_listen], Ask)]
+    } else {
+        Vec::new()
+    }
+}
+
+/// These come before the general rules for `ioctl`, which refuse what is not named here.
+#[rustfmt::skip]
+pub(super) fn ptys(context: Context) -> Vec<Rule> {
+    // Only a master takes these, and no master is ever handed over.
+    const OF_A_MASTER: &[c_int] =
+        &[TIOCGPTN as _, TIOCSPTLCK as _, TIOCGPTPEER as _, TIOCPKT as _, TIOCSIG as _];
+    // Without a capability these take no terminal from a session, and name no outside group.
+    const JOB_CONTROL: &[c_int] = &[TIOCSCTTY as _, TIOCNOTTY as _, TIOCSPGRP as _];
+    const RESIZE: &[c_int] = &[TIOCSWINSZ as _];
+    let ioctl = |commands, verdict| Rule::new(&[SYS_ioctl], verdict).when(OneOf(1, commands));
+    if !context.room.has(Room::Ptys) {
+        return Vec::new();
+    }
+    let mut rules = vec![ioctl(OF_A_MASTER, Allow), ioctl(JOB_CONTROL, Allow)];
+    // A new size signals the terminal's foreground group, which must not be an outside one.
+    if context.has_only_own_terminals() {
+        rules.push(ioctl(RESIZE, Allow));
+    } else if context.broker {
+        rules.push(ioctl(RESIZE, Ask));
+    }
+    rules
+}
+
+/// Puts to the broker the opens that it may have to make itself. This comes after the rules that
+/// refuse an open.
+pub(super) fn opens(call: &PathCall, context: Context) -> Option<Rule> {
+    let ask = Rule::new(&[call.number], Ask);
+    let for_ptys = context.room.has(Room::Ptys) && !context.has_only_own_terminals();
+    match call.purpose {
+        _ if !context.broker => None,
+        Purpose::Open(_) if for_ptys => Some(ask),
+        Purpose::Open(flags) if context.guards_private_files => {
+            Some(ask.when(AnyBit(flags, O_WRONLY | O_RDWR)))
+        }
+        Purpose::Write if context.guards_private_files && call.name == paths::CREAT => Some(ask),
+        Purpose::Open(_)
+        | Purpose::Write
+        | Purpose::Execute
+        | Purpose::Inspect
+        | Purpose::Alter(_) => None,
+    }
+}
