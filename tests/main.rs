@@ -18,5 +18,7 @@ mod reports;
 mod review;
 mod scanners;
 mod snapshot;
+#[cfg(target_os = "linux")]
+mod stages;
 mod statements;
 mod support;

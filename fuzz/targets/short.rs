@@ -7,7 +7,7 @@
 
 use bstr::ByteSlice;
 use libfuzzer_sys::fuzz_target;
-use oqx_snapshot::{RepoPath, ShortForm};
+use oqx_snapshot::{RepoPath, ShortForm, locked_versions};
 
 const NAMES: [&str; 9] = [
     "a.ipynb",
@@ -31,6 +31,7 @@ fuzz_target!(|input: &[u8]| {
     let Some((old, template)) = sides.split_once_str("\0") else { return };
     let new = template.replace("\x01", PLANT);
     let path = RepoPath::new(NAMES[usize::from(choice) % NAMES.len()]);
+    drop(locked_versions(&path, &new));
     let Some(form) = ShortForm::between(&path, old, &new) else { return };
 
     let cited = if new.is_empty() { old } else { &new };

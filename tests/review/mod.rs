@@ -20,7 +20,7 @@ mod shown;
 mod signals;
 mod size;
 #[cfg(target_os = "linux")]
-mod traces;
+pub(crate) mod traces;
 mod unreviewed;
 mod verdicts;
 

@@ -7,17 +7,17 @@ use crate::support::World;
 
 pub(super) const SNAPSHOTS: &str = "home/.local/state/oqx/snapshots";
 
-pub(super) fn snapshots(world: &World) -> usize {
+pub(crate) fn snapshots(world: &World) -> usize {
     fs::read_dir(world.path(SNAPSHOTS)).map_or(0, Iterator::count)
 }
 
 /// The processes that work in this world, found by their working folder.
-pub(super) fn processes(world: &World) -> usize {
+pub(crate) fn processes(world: &World) -> usize {
     working_in(world.root()).count()
 }
 
 /// Their folders in `/proc`.
-pub(super) fn working_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn working_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
     all.filter(move |it| it.join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(folder)))
 }

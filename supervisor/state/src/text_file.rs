@@ -1,4 +1,4 @@
-//! Reads a file that a person keeps, without running out of memory or waiting for ever.
+//! Reads a whole file, without running out of memory or waiting for ever.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -10,6 +10,9 @@ pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// For an agent's settings, logins and hooks. Claude Code keeps its history in one of them.
 const LARGEST_AGENT_FILE: u64 = 64 << 20;
 
+/// For what oqx itself has stored. Anything larger is damaged.
+pub(crate) const LARGEST_RECORD: u64 = 1 << 30;
+
 /// The text of a file or a pipe of at most `limit` bytes.
 pub fn read(path: &Path, limit: u64) -> io::Result<String> {
     let text = String::from_utf8(read_bytes(path, limit)?);
@@ -17,8 +20,15 @@ pub fn read(path: &Path, limit: u64) -> io::Result<String> {
 }
 
 pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    read_open(File::open(path)?, limit)
+}
+
+pub(crate) fn read_open(file: File, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+    // A pipe or a device has no length.
+    if file.metadata()?.len() > limit
+        || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
+    {
         let (size, unit) =
             if limit >> 20 > 0 { (limit >> 20, "MiB") } else { (limit >> 10, "KiB") };
         return Err(io::Error::other(format!("larger than the limit of {size} {unit}")));

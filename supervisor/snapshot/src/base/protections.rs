@@ -8,6 +8,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::finder::Finder;
+use crate::limits::SETTINGS_BYTES;
 use crate::published::Bystander;
 use crate::remote::Mirror;
 use crate::trust::Sources;
@@ -107,7 +108,8 @@ impl Finder<'_> {
 }
 
 fn recall(file: &Path) -> Option<(TeamFile, Duration)> {
-    let age = fs::metadata(file).ok()?.modified().ok()?.elapsed().unwrap_or(FRESH);
+    let facts = fs::metadata(file).ok().filter(|it| it.len() <= SETTINGS_BYTES)?;
+    let age = facts.modified().ok()?.elapsed().unwrap_or(FRESH);
     Some((TeamFile::parse(&fs::read(file).ok()?).ok()?, age))
 }
 

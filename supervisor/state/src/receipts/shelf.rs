@@ -1,7 +1,7 @@
 //! A folder of small records that only oqx writes, and that expire unless they are for good.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,6 +14,7 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use crate::settings::{Folders, make_private};
+use crate::text_file::{LARGEST_RECORD, read_open};
 
 const VERSION: u32 = 1;
 const LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -209,15 +210,14 @@ fn open<T: DeserializeOwned>(
     lifetime: Option<SignedDuration>,
 ) -> Option<(Timestamp, T)> {
     let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK;
-    let mut file = File::options().read(true).custom_flags(flags.bits()).open(path).ok()?;
+    let file = File::options().read(true).custom_flags(flags.bits()).open(path).ok()?;
     let facts = file.metadata().ok()?;
     let ours = facts.uid() == nix::unistd::geteuid().as_raw() && facts.mode() & 0o777 == MODE;
     if !(ours && facts.is_file()) {
         return None;
     }
-    let mut text = String::new();
-    file.read_to_string(&mut text).ok()?;
-    let Envelope { version, issued, sha256, record } = serde_json::from_str(&text).ok()?;
+    let bytes = read_open(file, LARGEST_RECORD).ok()?;
+    let Envelope { version, issued, sha256, record } = serde_json::from_slice(&bytes).ok()?;
     let age = Timestamp::now().duration_since(issued);
     let current = lifetime.is_none_or(|lifetime| (-CLOCK_SLACK..lifetime).contains(&age));
     if version != VERSION || !current || sha256 != hex::encode(Sha256::digest(record.get())) {

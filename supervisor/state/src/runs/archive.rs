@@ -6,6 +6,7 @@ use std::{fs, io};
 use sha2::{Digest, Sha256};
 
 use super::run::{Error, Run};
+use crate::text_file::{LARGEST_RECORD, read_bytes};
 
 const NOTICE: &str = "\
 What the checksums in this archive prove
@@ -64,7 +65,7 @@ impl Run {
             (warning.unwrap_or_default() + NOTICE).as_bytes(),
         )?;
         for name in files {
-            append_with_sum(name, &fs::read(self.folder.join(name))?)?;
+            append_with_sum(name, &read_bytes(&self.folder.join(name), LARGEST_RECORD)?)?;
         }
         append(Path::new("SHA256SUMS"), sums.as_bytes())?;
         archive.into_inner()

@@ -1,13 +1,15 @@
 //! One stored run, as it is read back.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use jiff::Timestamp;
 use oqx_report::Report;
 use oqx_report::render::{Format, render, styled};
 use oqx_report::text::printable;
 use serde::{Deserialize, Serialize};
+
+use crate::text_file::{self, LARGEST_RECORD};
 
 pub(super) const FORMAT_VERSION: u32 = 1;
 
@@ -66,7 +68,7 @@ impl Run {
         let path = self.folder.join(report_name(format));
         // The first runs were stored without these.
         let is_later = [Format::Github, Format::Gitlab].contains(&format);
-        match fs::read_to_string(&path) {
+        match text_file::read(&path, LARGEST_RECORD) {
             Err(_) if is_later && !path.exists() => Ok(render(&self.report.clone().into(), format)),
             read => read.map_err(|error| Error::Unreadable(path, error)),
         }
@@ -90,6 +92,7 @@ pub(super) fn report_name(format: Format) -> String {
 }
 
 fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    let read = fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+    let read = text_file::read_bytes(path, LARGEST_RECORD)
+        .and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
     read.map_err(|error| Error::Unreadable(path.to_owned(), error))
 }

@@ -1,5 +1,6 @@
 //! Follows a line's control flow, and keeps track of the folder and the index along it.
 
+mod excess;
 mod git;
 mod programs;
 mod state;
@@ -14,14 +15,13 @@ use brush_parser::ast::{
 };
 use brush_parser::{Parser, ParserOptions};
 
+use self::excess::excess;
 use self::state::State;
 use super::intent::{Intent, unreadable};
 use super::mentions;
 use super::subcommands::Act;
 use super::word::{Embedded, Idiom, Word};
 
-/// The parser recurses, and a hook that crashes lets the command through.
-const DEEPEST_BRACKETS: usize = 64;
 const DEEPEST_CODE: usize = 16;
 
 /// What the analysis may ask of the machine.
@@ -79,8 +79,8 @@ impl<'a> Walk<'a> {
     }
 
     fn code(&mut self, code: &str) {
-        if bracket_depth(code) > DEEPEST_BRACKETS {
-            return self.give_up(code, "the command nests too deeply");
+        if let Some(why) = excess(code) {
+            return self.give_up(code, why);
         }
         match Parser::new(code.as_bytes(), &ParserOptions::default()).parse_program() {
             Ok(program) => self.deeper(|walk| {
@@ -312,16 +312,4 @@ impl<'a> Walk<'a> {
         }
         word
     }
-}
-
-fn bracket_depth(code: &str) -> usize {
-    let depths = code.bytes().scan(0_usize, |depth, byte| {
-        match byte {
-            b'(' | b'{' => *depth += 1,
-            b')' | b'}' => *depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        Some(*depth)
-    });
-    depths.max().unwrap_or_default()
 }
