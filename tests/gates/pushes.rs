@@ -22,6 +22,22 @@ fn a_refusal_prints_the_command_that_cures_it_even_with_a_dirty_work_tree() {
 }
 
 #[test]
+fn notes_need_no_review_but_may_hold_no_secret_and_cover_for_no_code() {
+    let world = published(BLOCKING);
+    git(&world, "notes --ref oqx add -m Fine").exits(0);
+    before(&world, "git push origin refs/notes/oqx").is_silent();
+    has(before(&world, "git push origin refs/notes/oqx:refs/heads/x").denies(), MISSING);
+    assert!(!git(&world, "push origin refs/notes/oqx").exits(0).mentions("oqx: "));
+
+    world.repo().write("app.py", SOUND).commit("Change");
+    git(&world, "push origin HEAD:refs/notes/code").exits(1).says(MISSING);
+
+    let token = crate::support::secrets::github_token();
+    git(&world, &format!("notes --ref oqx add -m {token}")).exits(0);
+    git(&world, "push origin refs/notes/oqx").exits(1).says("github-token");
+}
+
+#[test]
 fn a_missing_review_stops_a_push_unless_block_on_is_never() {
     let world = published("");
     world.repo().write("app.py", SOUND).commit("Change");

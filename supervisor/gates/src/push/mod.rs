@@ -95,6 +95,9 @@ impl Gate<'_> {
             let why = self.objections(&scan).and(failures.collect());
             return Ok(stopped.and(why).and(words::warnings(&scan)));
         }
+        if update.is_of_notes(repo)? {
+            return Ok(words::remarks(&[&scan]));
+        }
         let outgoing = Outgoing { gate: self, folders: &settings.folders, repo, update };
         let mut standing = outgoing.standing()?;
         let decision = match outgoing.decide(&standing, scan.block_on.is_some())? {

@@ -23,6 +23,14 @@ impl Update {
         Scope::Push { object: self.object.clone(), to: self.to.clone() }
     }
 
+    /// Whether this sends one of git's notes refs to the same name. Notes hold no code to review.
+    pub(super) fn is_of_notes(&self, repo: &Repository) -> Result<bool, Error> {
+        let keeps_name = self.to.branch.as_ref().is_none_or(|there| *there == self.name);
+        Ok(self.name.starts_with("refs/notes/")
+            && keeps_name
+            && resolve(repo, &self.name, "commit")? == self.object)
+    }
+
     /// The change that needs a review. Reviews take their base from the tracking refs, so this does too.
     pub(super) fn change(&self) -> Scope {
         let to = Destination { witness: Witness::TrackingRefs, ..self.to.clone() };
