@@ -168,7 +168,9 @@ fn unsupported(report: &Report) -> Error {
         }
         (None, Some(file), _) => format!("{} cannot be reviewed: {}", file.path, file.reason),
         (None, None, Some(reason)) => reason.message.clone(),
-        (None, None, None) => "the change has no files".into(),
+        (None, None, None) => {
+            "the change is empty; give the scope that was reviewed, such as its branch".into()
+        }
     };
     Error::Refused(format!("nothing was signed: {cause}"))
 }
@@ -177,7 +179,10 @@ fn dismissed_here(report: &Report) -> impl Iterator<Item = String> {
     let findings = report.findings.iter().flat_map(|it| &it.accepted);
     let all = findings.chain(report.alarm.trips.iter().flat_map(|it| &it.accepted));
     all.filter(|it| it.origin == Origin::Person).map(|Acceptance { id, .. }| {
-        format!("{id} is dismissed for you alone; `oqx attest --accept {id}` accepts it for all")
+        format!(
+            "{id} is dismissed for you alone, so `oqx verify` takes it as open. To accept it for \
+             all, run this command again with `--accept {id} --reason TEXT`"
+        )
     })
 }
 
