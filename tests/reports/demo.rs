@@ -19,7 +19,7 @@ fn with_no_agent_it_invents_nothing_and_really_refuses_the_script() {
             &[
                 "[REDACTED:github-token]",
                 "a plain file that says /",
-                "a secret scan, not a review; 1 secret finding",
+                "a scan, not a review; 1 secret finding",
                 "guarantees proven",
                 "It is a script, not a model",
                 "incomplete",

@@ -8,8 +8,14 @@ use crate::CredentialMode;
 /// What was reviewed. All of it is empty if no change was found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ChangeFacts {
-    /// The top of the work tree.
+    /// The top of the work tree. It is a local path, so the formats for people give `name`.
     pub repository: Option<String>,
+    /// The repository's name at its remote, or else its folder's.
+    pub name: Option<String>,
+    /// The branch, or a number such as `#42`.
+    pub branch: Option<String>,
+    /// The newest commit, or the one that the working copy has checked out.
+    pub commit: Option<String>,
     /// The base by name, such as `origin/main`.
     pub base: Option<String>,
     /// The commit that the change is measured from.

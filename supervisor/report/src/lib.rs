@@ -103,7 +103,7 @@ pub struct Report {
 pub enum Kind {
     /// A review by a model.
     Review,
-    /// Secrets only, with no model.
+    /// Secrets and scanners' hits, with no model.
     Scan,
 }
 

@@ -1,4 +1,4 @@
-//! How much a snapshot will take on. `docs/snapshot.md` states the same figures.
+//! How much a snapshot will take on. `docs/limits.md` states the same figures.
 
 use std::time::Duration;
 

@@ -154,13 +154,15 @@ fn table(mut rows: Vec<([String; 6], Tone)>) -> String {
 
 fn cells(Run { record, report, .. }: &Run) -> [String; 6] {
     let shown = |text: Option<&str>| printable(text.unwrap_or("-")).into_owned();
+    // The first release's runs have only the path.
+    let folder = report.change.repository.as_deref().and_then(|path| path.rsplit('/').next());
     [
         record.id.clone(),
         record.ended.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string(),
         report.verdict.to_string(),
         report.findings.len().to_string(),
         shown(report.reviewer.name.as_deref()),
-        shown(report.change.repository.as_deref().and_then(|path| path.rsplit('/').next())),
+        shown(report.change.name.as_deref().or(folder)),
     ]
 }
 

@@ -59,12 +59,10 @@ fn caveat(report: &Report) -> Option<&'static str> {
         (Kind::Review, Verdict::Empty) => "nothing changed, so there is nothing to review",
         (Kind::Review, Verdict::Incomplete) => "the change was not fully reviewed",
         (Kind::Review, Verdict::Unavailable) => "no reviewer started, so this is not a review",
-        (Kind::Scan, Verdict::Passed | Verdict::Blocked) => "a secret scan, not a review",
-        (Kind::Scan, Verdict::Empty) => "a secret scan, not a review; nothing changed",
-        (Kind::Scan, Verdict::Incomplete) => {
-            "a secret scan, not a review; some lines went unchecked"
-        }
-        (Kind::Scan, Verdict::Unavailable) => "a secret scan, not a review; it could not run",
+        (Kind::Scan, Verdict::Passed | Verdict::Blocked) => "a scan, not a review",
+        (Kind::Scan, Verdict::Empty) => "a scan, not a review; nothing changed",
+        (Kind::Scan, Verdict::Incomplete) => "a scan, not a review; some lines went unchecked",
+        (Kind::Scan, Verdict::Unavailable) => "a scan, not a review; it could not run",
     })
 }
 

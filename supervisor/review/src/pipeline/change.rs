@@ -71,14 +71,18 @@ impl Run<'_> {
             options.state_dir.iter().for_each(|state| workspace::sweep(state));
             let repository = Repository::open(&dir)?;
             let change = repository.change(&scope, &options)?;
-            Ok((repository.root().to_owned(), InForce::of(&change)?, change))
+            Ok((change.label(&scope)?, InForce::of(&change)?, change))
         };
-        let (root, in_force, change) = self.blocking(find).await?;
+        let (label, in_force, change) = self.blocking(find).await?;
+        self.scrub.redactor = change.redactor().clone();
 
         let (base, team, (before, after)) = (change.base(), &in_force.team, change.contents());
         let report = &mut self.outcome.report;
         report.change = ChangeFacts {
-            repository: Some(root.to_string_lossy().into_owned()),
+            repository: Some(change.repository().root().to_string_lossy().into_owned()),
+            name: label.repository.map(|name| self.scrub.text(&name)),
+            branch: label.branch.map(|name| self.scrub.text(&name)),
+            commit: label.commit,
             base: Some(base.name.clone()),
             base_commit: base.commit.clone(),
             base_reason: Some(base.reason.to_string()),
@@ -94,7 +98,6 @@ impl Run<'_> {
             None => request.block_on.unwrap_or(BlockOn::strictest([team.block_on])),
         };
         report.block_on = block_on.least();
-        self.scrub.redactor = change.redactor().clone();
         let warnings = in_force.warnings.iter().chain(change.warnings());
         report.warnings.extend(warnings.map(|warning| self.scrub.text(warning)));
         let change = Arc::new(change);

@@ -84,7 +84,7 @@ impl Tour {
     }
 
     async fn scan(&self) -> Result<(), Error> {
-        step("The secret scan", "No model is used, so the injection bug goes unreported.")?;
+        step("The scan", "No model is used, so the injection bug goes unreported.")?;
         let outcome =
             oqx_review::scan(&self.request(None), std::sync::Arc::new(|_| {}), interrupt::signal())
                 .await;
