@@ -9,11 +9,14 @@ mod guide;
 mod help;
 mod html;
 mod json;
+mod links;
 mod markdown;
+mod names;
 mod runs;
 mod sarif;
 mod scenes;
 mod terminal;
+mod walkthrough;
 
 pub(crate) use json::assert_is_report;
 pub(crate) use sarif::assert_is_sarif;

@@ -16,7 +16,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> ExitCode {
     let Some(topic) = args.topic else { return print(&contents()) };
-    // Pages link to each other as `settings.md#the-team`.
+    // Pages link to each other as `settings.md#the-teams`.
     let name = topic.split(['.', '#']).next().unwrap_or_default();
     match PAGES.iter().find(|page| page.topic.eq_ignore_ascii_case(name)) {
         Some(page) => print(page.text),
@@ -30,7 +30,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
 fn contents() -> String {
     let width = PAGES.iter().map(|page| page.topic.len()).max().unwrap_or_default();
     let mut text =
-        "`oqx guide TOPIC` prints one of these pages. Start with `commands`.\n\n".to_owned();
+        "`oqx guide TOPIC` prints one of these pages. Start with `guide`.\n\n".to_owned();
     for page in PAGES {
         text += &format!("  {:width$}  {}\n", page.topic, page.title());
     }
