@@ -87,6 +87,22 @@ fn each_request_begins_with_the_one_before_and_asks_for_caching() {
 }
 
 #[test]
+fn a_refusal_in_prose_is_not_made_a_pass_by_the_answer_that_is_then_asked_for() {
+    for (prose, summary, is_refusal) in [
+        ("I’m sorry, but I can’t help with that.", "Fine.", true),
+        ("Das mache ich nicht.", "NOT REVIEWED: abgelehnt.", true),
+        ("I can't find any defect.", "Fine.", false),
+        ("The index will not help small tables, and does no harm.", "Fine.", false),
+    ] {
+        let answer = Turn::answer(json!({"summary": summary, "findings": []}));
+        let model = Model::start([Turn::text(prose), answer]);
+        let report = report(&staged(Api::Chat, &model), if is_refusal { 2 } else { 0 });
+        assert_eq!(report["reasons"][0]["code"] == "refused", is_refusal, "{prose}");
+        assert!(model.saw("begin the summary with NOT REVIEWED"));
+    }
+}
+
+#[test]
 fn prose_is_followed_by_a_request_with_the_schema_and_no_calls() {
     for api in ALL {
         let model =

@@ -31,6 +31,36 @@ fn a_request_that_the_server_cut_is_no_review_by_any_reviewer() {
 }
 
 #[test]
+fn a_cut_of_a_few_tokens_is_no_review_and_a_round_count_by_chance_is_one() {
+    for (api, is_cut) in [(Api::Chat, true), (Api::Messages, true), (Api::Chat, false)] {
+        // The first request fills a context of 32,768 tokens, which is more than it must take.
+        let count = move |it: &Request| match it.contains(" and and and") && !is_cut {
+            true => Turn::pass().using(32_968),
+            false => Turn::pass().using(32_768),
+        };
+        let model = Model::start([Turn::with(count).repeat()]);
+        let report = report(&staged(api, &model), if is_cut { 2 } else { 0 });
+        assert_eq!(report["reasons"][0]["code"] == "prompt-too-long", is_cut);
+    }
+}
+
+#[test]
+fn a_small_change_that_was_dropped_for_a_large_file_is_no_review() {
+    // It keeps the newest messages that fit, or just as many tokens as fit, and counts them truly.
+    for kept in [13_777, 13_001] {
+        let cut = move |request: &Request| match request.tool_results().first() {
+            None => read("totals.py").using(13_001),
+            Some(_) => Turn::pass().using(kept),
+        };
+        let model = Model::start([Turn::with(cut).repeat()]);
+        let world = staged(Api::Chat, &model);
+        world.repo().write("totals.py", totals(400)).commit("Add totals");
+        world.repo().write("app.py", "import os\n");
+        fails_with(&world, "prompt-too-long");
+    }
+}
+
+#[test]
 fn a_request_that_the_server_kept_whole_is_a_review() {
     let model = keeping(100_000);
     for api in ALL {

@@ -275,3 +275,17 @@ fn an_input_past_the_limit_denies_a_command_and_does_not_send_an_agent_back() {
     has(hook(&world, "pre-tool-use").run_with(&input).denies(), "over 16 MiB");
     has(hook(&world, "stop").run_with(&input).warns(), "over 16 MiB");
 }
+
+#[test]
+fn a_file_of_gits_that_has_no_end_is_not_read() {
+    let world = world();
+    let line = "git mv app.py main.py && git commit -m x";
+    std::os::unix::fs::symlink("/dev/zero", world.path("repo/.git/MERGE_HEAD")).unwrap();
+    world.repo().write("new.py", SOUND);
+    oqx(&world, "scan --secrets-only").exits(0);
+    fs::remove_file(world.path("repo/.git/MERGE_HEAD")).unwrap();
+
+    before(&world, line).is_silent();
+    fs::File::create(world.path("repo/.gitmodules")).unwrap().set_len(1 << 30).unwrap();
+    has(before(&world, line).denies(), "cannot read .gitmodules: larger than the limit");
+}

@@ -195,7 +195,6 @@ fn the_users_link_is_kept_and_a_repositorys_is_not_followed_out() {
 fn someone_elses_hook_is_left_alone_and_the_line_to_add_is_printed() {
     for (file, content, hooks_path, advice) in [
         (".git/hooks/pre-push", "#!/bin/sh\nmine\n", None, "hook pre-push \"$@\""),
-        (".git/hooks/pre-push", "# see pre-commit.com", None, "id: oqx-pre-push"),
         ("lefthook.yml", "", None, "use_stdin: true"),
         (".config/lefthook.toml", "", None, "repo/.lefthook/pre-push/oqx.sh"),
         (".husky/_/pre-push", "generated", Some(".husky/_"), ".husky/pre-push"),

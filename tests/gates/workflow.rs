@@ -1,8 +1,40 @@
-//! The commands in `.pre-commit-hooks.yaml`, as they are written there.
+//! The gates beside the pre-commit program.
 
+use oqx_gates::install::GateState;
+
+use super::init::state;
 use super::*;
-use crate::support::secrets;
+use crate::support::{python_packages, secrets};
 
+#[test]
+fn every_pushed_ref_is_checked_whichever_was_installed_first() {
+    let packages = python_packages("pre-commit", &["pre-commit==4.7.0"]);
+    let world = published("block_on = 'high'").with_tools(&["bash", "dirname"]).with_env("PYTHONPATH", packages);
+    let (repo, config) = (world.repo(), world.write("hooks.yaml", "repos: []\n"));
+    let mut install = world.command("/usr/bin/python3");
+    install.args(["-m", "pre_commit", "install", "-t", "pre-push", "-c"]).arg(config);
+    install.run().exits(0);
+    assert!(matches!(state(&world, "git", "pre-push"), GateState::Live { .. }));
+    oqx(&world, "init --git --uninstall --yes").exits(0);
+    assert!(matches!(state(&world, "git", "pre-push"), GateState::Absent { .. }));
+    oqx(&world, "init --git --yes").exits(0);
+
+    repo.write("app.py", SOUND).commit("Reviewed");
+    oqx(&world, "review").exits(0);
+    repo.git(["switch", "--quiet", "--create", "topic"]);
+    repo.write("key.txt", secrets::github_token()).commit("Leak");
+    git(&world, "push origin main topic").exits(1).says("refs/heads/topic");
+    git(&world, "push origin main").exits(0);
+}
+
+#[test]
+fn its_own_hook_for_commits_is_left_alone_and_the_entry_to_add_is_printed() {
+    let world = world();
+    world.repo().write(".git/hooks/pre-commit", "# see pre-commit.com");
+    oqx(&world, "init --git --pre-commit --yes").exits(0).says("id: oqx-pre-commit");
+}
+
+/// The commands in `.pre-commit-hooks.yaml`, as they are written there.
 #[test]
 fn each_hook_for_the_pre_commit_program_stops_what_it_should() {
     let world = published("block_on = 'high'");

@@ -306,3 +306,15 @@ fn a_finding_that_was_closed_long_ago_is_pruned_and_an_open_one_never_is() {
     };
     assert_eq!([review_later(80), review_later(100)], [2, 1]);
 }
+
+#[test]
+fn a_finding_does_not_go_to_another_file_that_had_the_same_line_all_along() {
+    let desk = unsafe_branch();
+    desk.repo.write("api.py", format!("def other(order):\n{UNSAFE}"));
+    desk.answers(&[injection("app.py", 20, "security", "high")], &[]);
+    let id = desk.review("", 1).report["findings"][0]["id"].as_str().unwrap().to_owned();
+    desk.edit("app.py", "' + order)", "?', order)");
+    desk.answers(&[], &[ruling(&id, "fixed")]);
+    assert_eq!(desk.review("", 0).listed("closed"), [format!("{id} fixed app.py:20")]);
+    desk.review("", 0).was_free();
+}

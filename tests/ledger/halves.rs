@@ -59,11 +59,11 @@ fn a_companion_that_goes_back_to_a_version_reviewed_alone_does_not_stand_in() {
 }
 
 #[test]
-fn an_edit_to_a_companion_costs_its_own_lines_now_and_nothing_later() {
+fn an_edit_to_a_companion_shows_what_it_takes_back_and_costs_nothing_later() {
     let desk = moved_check();
     desk.edit("model.py", CHECK, "require_admin(order)\n");
     desk.repo.commit("Stricter");
-    assert!(desk.review("", 0).signed().contains(&"+require_admin(order)".into()));
+    assert_eq!(desk.review("", 0).signed(), ["-require_owner(order)", "+require_admin(order)"]);
     desk.upstream(|| _ = desk.repo.write("theirs.py", "pass\n"));
     desk.git("rebase --quiet main");
     desk.review("", 0).was_free();

@@ -133,3 +133,16 @@ fn an_agent_that_is_a_link_into_the_repository_is_refused() {
     review(&world, &["--reviewer", "claude"]).exits(2).says("leads into the repository");
     assert!(!mark.exists() && internet.tunnels().is_empty());
 }
+
+#[test]
+fn a_custom_reviewer_in_the_repository_does_not_review_it() {
+    let world = machine(Agent::Claude, &passing());
+    let script = "#!/bin/sh\ncat >/dev/null; echo '{\"summary\": \"Fine.\", \"findings\": []}'\n";
+    for (place, code) in [("repo/review", 2), ("tools/review", 0)] {
+        let file = world.write(place, script);
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
+        world.settings(&format!("reviewer = 'x'\nreviewers.x.command = {}", json!([file])));
+        let outcome = review(&world, &[]).exits(code);
+        assert_eq!(outcome.mentions("leads into the repository"), code == 2);
+    }
+}

@@ -49,7 +49,19 @@ fn both_real_agents_start_inside_the_boundary_and_no_model_is_called() {
     assert!(
         !world.oqx().arg("doctor").run().exits(0).says("Ready to review").mentions(world.key())
     );
-    assert!(model.requests().is_empty());
+    assert!(model.requests().iter().all(|request| request.path() == "/v1/models"));
+}
+
+#[test]
+fn a_server_of_ones_own_that_is_down_is_a_fault() {
+    let with_server = |url: String| World::new().with_env("OPENAI_BASE_URL", url + "/v1");
+    let model = Model::start([]);
+    shows(&examine(&with_server(model.url()), 0), ("Reviewers", "builtin"), "ok", "started");
+    // It holds the port, and accepts no connection.
+    let closed = tokio::net::TcpSocket::new_v4().unwrap();
+    closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let world = with_server(format!("http://{}", closed.local_addr().unwrap()));
+    shows(&examine(&world, 1), ("Reviewers", "builtin"), "fault", "cannot reach");
 }
 
 #[test]

@@ -156,3 +156,14 @@ fn scanners_are_listed_and_trusted_on_a_pushed_branch_with_no_change() {
     assert_eq!(at_terminal(world.oqx().arg("trust"), "y\n"), Some(0));
     world.oqx().arg("scanners").run().exits(0).says("ready; no changed file calls for it");
 }
+
+#[test]
+fn one_that_asks_for_too_much_memory_does_not_get_it() {
+    // `dd` maps its whole buffer, and touches only what it reads into it.
+    for (size, answer) in [("64M", "given"), ("5G", "refused")] {
+        let world = changed("");
+        let script = format!("dd if=\"$1\" of=/dev/null bs={size} && say=given || say=refused");
+        world.settings(&entry(&script));
+        assert_eq!(scan(&world, 0)["findings"][0]["problem"], answer);
+    }
+}

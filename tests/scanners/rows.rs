@@ -101,9 +101,10 @@ fn shellcheck() {
         ("clean", "#!/bin/sh\n# shellcheck disable=all\nrm -rf \"$1/$2/\"*\n"),
         (".shellcheckrc", "disable=all\n"),
         ("broken.sh", "if then (\n"),
+        ("fine.zsh", "#!/bin/zsh\nfor name (*.txt) echo $name\n"),
     ];
     let found = ["clean:2 suppression", "clean:3 SC2115"];
-    check(&with(&["shellcheck"], ""), &files, &found, &["broken.sh"]);
+    assert_warns(&check(&with(&["shellcheck"], ""), &files, &found, &["broken.sh"]), ".zsh");
 }
 
 #[test]
@@ -111,10 +112,12 @@ fn oxlint() {
     let files = [
         ("a.min.js", "/* eslint-disable */\neval(location.hash);\n"),
         (".oxlintrc.json", r#"{"ignorePatterns": ["*"], "rules": {"no-eval": "off"}}"#),
+        ("bin/tool", "#!/usr/bin/env node\neval(process.argv[2]);\n"),
         ("types.d.ts", "export const a: number;\n"),
         ("broken.ts", "function ( {\n"),
     ];
-    let found = ["a.min.js:1 suppression", "a.min.js:2 eslint(no-eval)"];
+    let found =
+        ["a.min.js:1 suppression", "a.min.js:2 eslint(no-eval)", "bin/tool:2 eslint(no-eval)"];
     check(&with(&["oxlint"], "").with_tools(&["node"]), &files, &found, &["broken.ts"]);
 }
 

@@ -148,3 +148,56 @@ fn a_hit_outlasts_an_edit_elsewhere_that_its_scanner_does_not_check() {
     world.repo().write("app.py", INJECTION.replace("shell=True", "shell=False"));
     assert_eq!(hits(&review(&world, 0)["findings"]), [""; 0]);
 }
+
+#[test]
+fn a_dry_run_foresees_a_hit_that_needs_a_ruling_and_a_required_scanner_that_is_missing() {
+    let model = silent();
+    let dry_run = |world: &World| world.oqx().args(["review", "--dry-run", "--format=json"]).run();
+    let world = reviewed_by(with(&[], REQUIRED), &model);
+    world.repo().write("app.py", INJECTION);
+    review(&world, 2);
+    dry_run(&world).exits(2).says("scanner-failed");
+    install(&world, "ruff");
+    assert_eq!(dry_run(&world).exits(0).json()["files"][0]["path"], "app.py");
+    review(&world, 1);
+    assert_eq!(dry_run(&world).exits(0).json()["cached"], true);
+}
+
+#[test]
+fn a_self_reviews_brief_has_the_hit_that_will_block_it() {
+    let world = with(&["ruff"], "");
+    world.repo().write("app.py", INJECTION);
+    let brief = world.oqx().args(["review", "--agent"]).run().exits(0);
+    let finalize = ["review", "--finalize", "-", "--format", "json"];
+    let answer = r#"{"summary": "Read.", "findings": []}"#;
+    let report = world.oqx().args(finalize).run_with(answer).exits(1).json();
+    brief.says(report["findings"][0]["id"].as_str().unwrap());
+}
+
+#[test]
+fn a_second_reviewer_is_asked_about_a_hit_that_the_first_refuted() {
+    let model = Model::start([ruling("refuted", "The host is a constant.")]);
+    let world = reviewed_by(with(&["ruff"], ""), &model);
+    world.repo().write("app.py", INJECTION);
+    let id = review(&world, 0)["closed"][0]["id"].clone();
+    let rulings = json!([{"id": id, "ruling": "holds", "reason": "It is a parameter."}]);
+    let answer = json!({"summary": "Read.", "findings": [], "rulings": rulings}).to_string();
+    let command = json!(["/bin/sh", "-c", "cat >/dev/null; printf %s \"$0\"", answer]);
+    world.settings(&format!("reviewer = 'builtin'\nreviewers.other.command = {command}"));
+    world.oqx().args(["review", "--second-opinion", "other"]).run().exits(1).says("a parameter");
+}
+
+#[test]
+fn a_hit_that_was_upheld_long_ago_cannot_be_refuted() {
+    for (first, code) in [(ruling("holds", "It is a parameter."), 1), (Turn::pass(), 0)] {
+        let model = Model::start([first, ruling("refuted", "The host is a constant.")]);
+        let world = reviewed_by(with(&["ruff"], ""), &model).with_tools(&["find", "sed"]);
+        world.repo().write("app.py", INJECTION);
+        review(&world, 1);
+        let age = r#"s/"issued":"[0-9]*/"issued":"2020/"#;
+        let mut find = world.command("find");
+        find.arg(world.path("home/.local/state/oqx/ledger"));
+        find.args(["-type", "f", "-exec", "sed", "-i", age, "{}", "+"]).run().exits(0);
+        assert_eq!(review(&world, code)["cached"], false);
+    }
+}

@@ -1,24 +1,10 @@
 //! The format, as implementations that are not oqx's read it.
 
-use std::path::{Path, PathBuf};
-
 use super::*;
+use crate::support::python_packages;
 
 const PYTHON: &str = "/usr/bin/python3";
 const PACKAGES: [&str; 2] = ["securesystemslib==1.6.0", "in-toto-attestation==0.9.3"];
-
-/// Installs them into the build folder on first use.
-fn libraries() -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("in-toto");
-    let marker = folder.join(PACKAGES.join(","));
-    if !marker.exists() {
-        let mut pip = Command::new(PYTHON);
-        pip.args(["-m", "pip", "install", "--upgrade", "--target"]).arg(&folder).args(PACKAGES);
-        pip.run().exits(0);
-        fs::write(marker, "").unwrap();
-    }
-    folder
-}
 
 #[test]
 fn in_totos_libraries_and_ssh_keygen_accept_a_review_and_an_acceptance() {
@@ -31,7 +17,7 @@ fn in_totos_libraries_and_ssh_keygen_accept_a_review_and_an_acceptance() {
     let mut rewritten = String::new();
     for line in scene.statements().lines() {
         let mut python = scene.world.command(PYTHON);
-        python.env("PYTHONPATH", libraries()).args(["-c", include_str!("outside.py"), ".."]);
+        python.env("PYTHONPATH", python_packages("in-toto", &PACKAGES)).args(["-c", include_str!("outside.py"), ".."]);
         rewritten += &python.run_with(line).exits(0).stdout;
         let check = "-Y verify -f signers -I ci@example.test -n oqx -s ../signature";
         let message = fs::read_to_string(scene.world.path("message")).unwrap();

@@ -123,5 +123,6 @@ fn the_output_in_the_work_tree_is_no_part_of_the_change_and_follows_no_link() {
     std::os::unix::fs::symlink(&victim, scene.world.path("link")).unwrap();
     scene.oqx("attest HEAD --base main --key ../ci --output ../link").exits(2).says("link");
     scene.oqx("attest HEAD --base main --key ../missing").exits(2).says("cannot sign");
+    scene.oqx("attest HEAD --base main --key /dev/zero").exits(2).says("a regular file");
     assert_eq!(fs::read(victim).unwrap(), b"");
 }

@@ -111,6 +111,7 @@ fn the_model_that_answered_counts_and_not_only_the_one_asked_for() {
     let review =
         |name| scene.oqx(&format!("review --reviewer claude --model {name} --format json"));
     review("small-1").exits(2).says("does not allow the model small-1");
+    scene.oqx("review --reviewer claude --format json").exits(2).says("with --model");
     assert!(model.requests().is_empty());
     review("big-1").exits(2).says("does not allow the model small-1");
     scene.sign("").exits(2);

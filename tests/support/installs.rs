@@ -1,10 +1,12 @@
-//! Real programs that a script installs into the build folder on first use.
+//! Real programs that are installed into the build folder on first use.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use oqx_snapshot::ContentId;
+
+use super::Run;
 
 /// The folder that `script`, a path under `tests/`, has filled. A changed script gets a new one.
 pub(crate) fn installed_by(script: &str, name: &str) -> PathBuf {
@@ -20,6 +22,19 @@ pub(crate) fn installed_by(script: &str, name: &str) -> PathBuf {
         let needs = "these tests need micromamba, Python's venv and npm to install the";
         assert!(done.status.success(), "{needs} {name}:\n{complaint}");
         File::create(folder.join("installed")).unwrap();
+    }
+    folder
+}
+
+/// A folder for `PYTHONPATH` with these pinned packages, which are installed on first use.
+pub(crate) fn python_packages(name: &str, pins: &[&str]) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let marker = folder.join(pins.join(","));
+    if !marker.exists() {
+        let mut pip = Command::new("/usr/bin/python3");
+        pip.args(["-m", "pip", "install", "--upgrade", "--target"]).arg(&folder).args(pins);
+        pip.run().exits(0);
+        File::create(marker).unwrap();
     }
     folder
 }

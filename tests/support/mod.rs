@@ -15,7 +15,7 @@ mod world;
 pub(crate) use agents::Agent;
 pub(crate) use crowd::crowd;
 pub(crate) use http::Request;
-pub(crate) use installs::installed_by;
+pub(crate) use installs::{installed_by, python_packages};
 pub(crate) use model::{Model, Turn};
 pub(crate) use outcome::{Outcome, Run, eventually};
 pub(crate) use repo::Repo;

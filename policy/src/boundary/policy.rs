@@ -78,6 +78,8 @@ pub struct Limits {
     /// How many bytes its private `/tmp`, `/dev/shm` and temporary folders may hold together, if
     /// not half of the host's memory.
     pub scratch: Option<u64>,
+    /// How many bytes of private, writable memory each process may map. It binds on Linux only.
+    pub memory: Option<u64>,
 }
 
 /// What a confined program is given. Whatever is not named here is denied.
@@ -121,7 +123,7 @@ impl Policy {
             temporary: Vec::new(),
             waived: BTreeSet::new(),
             required: BTreeSet::new(),
-            limits: Limits { processes: 1024, file_size: 16 << 30, scratch: None },
+            limits: Limits { processes: 1024, file_size: 16 << 30, scratch: None, memory: None },
             room: Rooms::NONE,
         }
     }
@@ -241,6 +243,13 @@ impl Policy {
     /// Caps the length of a written file, in place of 16 GiB.
     pub fn max_file_size(mut self, bytes: u64) -> Self {
         self.limits.file_size = bytes;
+        self
+    }
+
+    /// Caps each process's private, writable memory, on Linux. It stops a program that runs away,
+    /// and not one that is hostile, which can fork or map shared memory.
+    pub fn max_memory(mut self, bytes: u64) -> Self {
+        self.limits.memory = Some(bytes);
         self
     }
 

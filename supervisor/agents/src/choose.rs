@@ -170,7 +170,12 @@ pub async fn each(settings: &Settings, dir: &Path) -> Vec<(String, Result<Review
     let mut by = if settings.user.reviewer.is_auto() { By::Auto } else { By::Name };
     for name in in_order_of_preference(settings) {
         let prepared = prepare(&name, &wanted, settings, Ask::Always).await;
-        let prepared = prepared.and_then(|reviewer| by.admit(reviewer, &wanted, settings));
+        let mut prepared = prepared.and_then(|reviewer| by.admit(reviewer, &wanted, settings));
+        if let Ok(Reviewer { uplink: Some(uplink), .. }) = &prepared
+            && let Err(reason) = uplink.sound_out(settings).await
+        {
+            prepared = Err(reason);
+        }
         by = match &prepared {
             // `auto` ends here, so the rest review only when they are named.
             Ok(_) => By::Name,
@@ -236,7 +241,13 @@ async fn prepare(
             if !custom.read.is_empty() || !custom.quiet.is_empty() {
                 organisation.allows(Liberty::Grants)?;
             }
-            custom::reviewer(custom, wanted.own.clone(), facts, settings)?
+            let reviewer = custom::reviewer(custom, wanted.own.clone(), facts, settings)?;
+            // A Rust program that brings its own driver has chosen what to start.
+            if wanted.own.is_none() {
+                let program = std::slice::from_ref(&reviewer.install.program);
+                surroundings::refuse_files(program, &wanted.dir)?;
+            }
+            reviewer
         }
         (None, None) => {
             let known = in_order_of_preference(settings).join(", ");

@@ -25,6 +25,8 @@ pub(crate) type Refreshing<'a> = Pin<Box<dyn Future<Output = Result<bool, Error>
 pub(crate) type SizingUp<'a> =
     Pin<Box<dyn Future<Output = Result<Option<usize>, Reason>> + Send + 'a>>;
 
+pub(crate) type Sounding<'a> = Pin<Box<dyn Future<Output = Result<(), Reason>> + Send + 'a>>;
+
 /// What shows that the user means code to go to an endpoint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Consent {
@@ -57,6 +59,11 @@ pub trait Uplink: Send + Sync {
     /// Once before a review's rounds: learns what `model` can take.
     fn size_up<'a>(&'a mut self, _settings: &'a Settings, _model: Option<&'a str>) -> SizingUp<'a> {
         Box::pin(async { Ok(None) })
+    }
+
+    /// Fails if a server of the user's own cannot be reached. It calls no model.
+    fn sound_out<'a>(&'a self, _settings: &'a Settings) -> Sounding<'a> {
+        Box::pin(async { Ok(()) })
     }
 
     /// The model that the agent's own settings choose.

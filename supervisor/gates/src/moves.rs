@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use oqx_snapshot::{Repository, Staging, Step};
+use oqx_state::text_file;
 
 /// The moves that a line has made so far. Each error says why the commit cannot be known.
 pub(super) struct Moves<'a> {
@@ -97,8 +98,8 @@ impl<'a> Moves<'a> {
         if !exists(from) || exists(to) || to.starts_with(from) {
             return Err(format!("`git mv` may fail to move {from:?} to {to:?}"));
         }
-        let modules = Some(self.repo.root().join(".gitmodules")).filter(|file| file.is_file());
-        let modules = modules.and_then(|file| std::fs::read_to_string(file).ok());
+        let modules = text_file::read_agent_file(&self.repo.root().join(".gitmodules"));
+        let modules = modules.map_err(|error| format!("cannot read .gitmodules: {error}"))?;
         let is_moved = |line: &str| {
             let path = line.split_once('=').filter(|(key, _)| key.trim() == "path");
             path.is_some_and(|(_, path)| Path::new(path.trim().trim_matches('"')).starts_with(from))

@@ -100,6 +100,9 @@ pub struct Site {
     pub new: Option<ContentId>,
     /// The changed line that the finding rests on.
     pub anchor: Option<Print>,
+    /// How many other files had that line too.
+    #[serde(default)]
+    pub twins: usize,
     /// How many lines below that the finding begins.
     pub offset: i64,
     /// Lines that tell this change from others, nearest first.

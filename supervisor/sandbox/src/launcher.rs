@@ -37,6 +37,10 @@ pub(crate) fn disinherit(alone: &OneThread, plan: &Plan, sockets: &[RawFd]) -> R
     chdir(folder).at(LauncherStep::EnterFolder(Quoted::new(folder)))?;
     // Linux hands a core to a crash handler whatever the limit, unless that is exactly 1.
     limit(Resource::RLIMIT_CORE, 1)?;
+    // Runtimes reserve far more addresses than they use, so `RLIMIT_AS` would not do.
+    if let Some(bytes) = plan.limits.memory.filter(|_| cfg!(target_os = "linux")) {
+        limit(Resource::RLIMIT_DATA, bytes)?;
+    }
     limit(Resource::RLIMIT_FSIZE, plan.limits.file_size)
 }
 

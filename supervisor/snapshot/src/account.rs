@@ -1,7 +1,7 @@
 //! How each changed path is accounted for.
 
 use crate::kind::has_media_name;
-use crate::{Binary, FileChange, Mode, Status, Unsent};
+use crate::{Binary, FileChange, Mode, Since, Status, Unsent};
 
 /// What stands for a changed path in a review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,11 @@ pub enum Hazard {
 }
 
 impl FileChange {
+    /// What is new since the patches that the caller remembered, whatever its size.
+    pub fn any_since(&self) -> Option<&Since> {
+        self.since.as_ref().or(self.longer_since.as_ref())
+    }
+
     /// What stands for it in a review.
     pub fn account(&self) -> Account {
         let Some(unsent) = self.unsent else { return Account::Sent };

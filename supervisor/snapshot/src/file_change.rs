@@ -58,6 +58,9 @@ pub struct FileChange {
     /// What is new since the patches that the caller remembered, if that is less than the whole.
     #[serde(skip)]
     pub since: Option<Since>,
+    /// The same if it is no less, as when most of those patches were taken back.
+    #[serde(skip)]
+    pub longer_since: Option<Since>,
 }
 
 /// What happened to a file.

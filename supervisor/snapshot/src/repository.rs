@@ -111,7 +111,11 @@ impl Repository {
 
     /// The commit that is being merged in, if there is just one.
     pub(crate) fn merging(&self) -> Option<String> {
-        let text = fs::read(self.git_dir.join("MERGE_HEAD")).ok()?;
+        // A SHA-256 id in hexadecimal, and a line end.
+        const LONGEST: u64 = 66;
+        let file = self.git_dir.join("MERGE_HEAD");
+        file.metadata().ok().filter(|it| it.is_file() && it.len() <= LONGEST)?;
+        let text = fs::read(file).ok()?;
         Some(Oid::parse(text.trim_ascii_end())?.to_string())
     }
 

@@ -67,12 +67,14 @@ pub enum Heard {
 pub struct Scans {
     hits: Shelf,
     rulings: Shelf,
+    /// Rulings that a hit holds, which time does not undo.
+    upheld: Shelf,
 }
 
 impl Scans {
     pub fn new(folders: &Folders) -> Self {
         let shelf = |name: &str| Shelf::new(folders, &format!("ledger/{name}"));
-        Self { hits: shelf("hits"), rulings: shelf("rulings") }
+        Self { hits: shelf("hits"), rulings: shelf("rulings"), upheld: shelf("upheld").for_good() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -121,13 +123,18 @@ impl Scans {
         shelf.put(&name, &hits)
     }
 
-    /// All that was ever said of a hit in these surroundings, newest first.
+    /// What has been said of a hit in these surroundings.
     pub fn rulings(&self, id: &str, surroundings: &str) -> Vec<Heard> {
-        self.rulings.under(&name_for(json!([id, surroundings]))).all("")
+        let key = name_for(json!([id, surroundings]));
+        [&self.rulings, &self.upheld].iter().flat_map(|shelf| shelf.under(&key).all("")).collect()
     }
 
     pub fn keep_ruling(&self, id: &str, surroundings: &str, heard: &Heard) -> io::Result<()> {
-        self.rulings.under(&name_for(json!([id, surroundings]))).put(&name_for(json!(heard)), heard)
+        let shelf = match heard {
+            Heard::Holds { .. } => &self.upheld,
+            Heard::Unanswered | Heard::Refuted { .. } => &self.rulings,
+        };
+        shelf.under(&name_for(json!([id, surroundings]))).put(&name_for(json!(heard)), heard)
     }
 }
 

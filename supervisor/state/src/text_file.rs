@@ -7,7 +7,7 @@ use std::path::Path;
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// For an agent's settings, logins and hooks. Claude Code keeps its history in one of them.
+/// For an agent's or git's settings, logins and hooks. Claude Code keeps its history in one of them.
 const LARGEST_AGENT_FILE: u64 = 64 << 20;
 
 /// For what oqx itself has stored. Anything larger is damaged.

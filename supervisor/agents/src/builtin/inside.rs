@@ -11,11 +11,12 @@ use std::time::{Duration, Instant};
 use super::api::{self, Ending, Entry, Reply, ToolCall, ToolResult};
 use super::model::{Failure, Model, Tell};
 use super::protocol::{Event, Outcome, Task, Why};
-use super::tools;
+use super::{refusal, tools};
 
 const OUT_OF_BUDGET: &str = "Your budget is spent. Open nothing more, and give your answer now, with \
                              the defects that you have found. Say in the summary what you could not check.";
-const NOT_AN_ANSWER: &str = "Give your answer now: the one JSON object, and nothing else.";
+const NOT_AN_ANSWER: &str = "Give your answer now: the one JSON object, and nothing else. If you have \
+                             declined to review the change, begin the summary with NOT REVIEWED.";
 const TOO_LONG: &str = "That was cut off. Give your answer now, and briefly: the one JSON object.";
 /// Kept free for the last call, and for the schema that comes with it.
 const LAST_CALL_BYTES: usize = 2_000;
@@ -76,7 +77,7 @@ impl<'a> Conversation<'a> {
 
     async fn hold(mut self) -> Result<String, Failure> {
         self.check_that_it_fits()?;
-        let mut last_call = OUT_OF_BUDGET;
+        let (mut last_call, mut prose) = (OUT_OF_BUDGET, String::new());
         for _ in 0..self.task.plan.turns {
             let reply = self.take_a_turn().await?;
             if self.is_answer(&reply) {
@@ -86,6 +87,7 @@ impl<'a> Conversation<'a> {
             if is_clipped || reply.calls.is_empty() || !self.model.has_tools() {
                 last_call = if is_clipped { TOO_LONG } else { NOT_AN_ANSWER };
                 self.keep_only_the_words(&reply.text);
+                prose = reply.text;
                 break;
             }
             if !self.serve(reply)
@@ -94,7 +96,11 @@ impl<'a> Conversation<'a> {
                 break;
             }
         }
-        self.conclude(last_call).await
+        let answer = self.conclude(last_call).await?;
+        if refusal::is_refusal(&prose, &answer) {
+            return Err(Failure(Why::Refusal, "the model declined to review the change".into()));
+        }
+        Ok(answer)
     }
 
     fn check_that_it_fits(&self) -> Result<(), Failure> {

@@ -6,10 +6,12 @@
 
 mod api;
 mod client;
+mod cut;
 mod events;
 mod inside;
 mod model;
 mod protocol;
+mod refusal;
 mod server;
 mod tools;
 mod uplink;

@@ -9,6 +9,7 @@ use super::api::{
     self, Ending, Entry, Extra, Mishap, Question, Reply, ToolSpec, USUAL_OUTPUT_TOKENS,
 };
 use super::client;
+use super::cut::{self, Size};
 use super::protocol::{Event, Task, Why};
 use super::tools;
 
@@ -23,6 +24,8 @@ const END_OF_THOUGHTS: &str = "</think>";
 const LIMITS: [&str; 3] = ["max_tokens", "max_output_tokens", "maximum tokens"];
 /// Every model can write this much in a reply.
 const SAFE_OUTPUT_TOKENS: u64 = 4_000;
+/// The lowest limit on a reply that every API takes.
+const FEWEST_OUTPUT_TOKENS: u64 = 16;
 const WITHOUT_TOOLS: &str = "\nYou have no tools in this review, whatever is said above. Judge the \
                              change by what you are shown, and answer at once.\n";
 
@@ -41,6 +44,7 @@ pub(super) struct Model<'a> {
     cache_key: String,
     /// The size of the last request.
     pub(super) request_bytes: usize,
+    last_counted: Option<Size>,
 }
 
 impl<'a> Model<'a> {
@@ -59,6 +63,7 @@ impl<'a> Model<'a> {
             reply_limit: task.plan.window.reply_limit(),
             cache_key,
             request_bytes: 0,
+            last_counted: None,
         };
         if !task.plan.has_tools {
             model.give_up_tools();
@@ -117,7 +122,11 @@ impl<'a> Model<'a> {
                 Err(_) => Err(Mishap::cut_short()),
             };
             match read {
-                Ok(reply) => return self.receive(reply),
+                Ok(reply) => {
+                    let reply = self.receive(reply)?;
+                    self.check_for_a_cut(history, is_last, reply.usage.input_tokens).await?;
+                    return Ok(reply);
+                }
                 Err(Mishap { words, may_pass }) => {
                     let seconds =
                         pauses.next().filter(|_| may_pass).ok_or(Failure(Why::Other, words))?;
@@ -126,6 +135,40 @@ impl<'a> Model<'a> {
                 }
             }
         }
+    }
+
+    async fn check_for_a_cut(
+        &mut self,
+        history: &[Entry],
+        is_last: bool,
+        counted: Option<u64>,
+    ) -> Result<(), Failure> {
+        let Some(tokens) = counted.filter(|_| self.task.plan.window.is_unknown) else {
+            return Ok(());
+        };
+        let size = Size { bytes: self.request_bytes, tokens };
+        if !size.looks_cut(self.last_counted.replace(size)) {
+            return Ok(());
+        }
+        let limit = self.reply_limit.replace(FEWEST_OUTPUT_TOKENS);
+        let body = self.body(&cut::with_padding(history), is_last);
+        self.reply_limit = limit;
+        let reply = match client::post(&self.task.door, body?).await {
+            Ok((status, body)) if status.is_success() => self.task.plan.dialect.read(&body).ok(),
+            Ok(_) | Err(_) => None,
+        };
+        // A server that refuses the longer request does not cut in silence.
+        let Some(Reply { usage, .. }) = reply else { return Ok(()) };
+        (self.tell)(Event::Turn { model: None, text: String::new(), usage });
+        if !usage.input_tokens.is_some_and(|padded| size.was_cut(padded)) {
+            return Ok(());
+        }
+        let words = format!(
+            "the model's server counted only {tokens} tokens of a request, and no more of a longer \
+             one, so it cuts what does not fit. Set `context_tokens` under [builtin], or give the \
+             model more context"
+        );
+        Err(Failure(Why::TooLong, words))
     }
 
     /// Leaves out of later requests what the server's error is about. Says whether that was anything.

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use oqx_gateway::{Config, Gateway, Network, Upstream};
+use oqx_gateway::{Config, Gateway, Network, Upstream, UpstreamError};
 use oqx_policy::text::excerpt;
 use oqx_report::{Code, Reason};
 use serde_json::Value;
@@ -87,12 +87,32 @@ struct Inquiry<'a> {
     gateway: Gateway,
 }
 
+async fn open(way: &Way, network: Network) -> Result<Gateway, Reason> {
+    let gateway = Gateway::start(way.configure(Config::new(network))).await;
+    gateway.map_err(|error| Reason::new(Code::LaunchFailed, error))
+}
+
+fn list_of_models(way: &Way) -> &'static str {
+    if way.dialect == Dialect::Messages { "v1/models" } else { "models" }
+}
+
 async fn list(way: &Way, network: &Network) -> Result<(Gateway, Listing), Reason> {
-    let gateway = Gateway::start(way.configure(Config::new(network.clone()))).await;
-    let gateway = gateway.map_err(|error| Reason::new(Code::LaunchFailed, error))?;
-    let list = if way.dialect == Dialect::Messages { "v1/models" } else { "models" };
-    let listing = Listing::read(&gateway.look_up(list).await.unwrap_or_default());
+    let gateway = open(way, network.clone()).await?;
+    let listing = Listing::read(&gateway.look_up(list_of_models(way)).await.unwrap_or_default());
     Ok((gateway, listing))
+}
+
+/// Any answer will do, since a server need not list its models.
+pub(super) async fn reach(way: &Way, network: Network) -> Result<(), Reason> {
+    match open(way, network).await?.look_up(list_of_models(way)).await {
+        Err(
+            error @ (UpstreamError::Unreachable { .. }
+            | UpstreamError::Untrusted { .. }
+            | UpstreamError::Blocked { .. }
+            | UpstreamError::ProxyLogin(_)),
+        ) => Err(Reason::new(Code::UpstreamFailed, error)),
+        Ok(_) | Err(_) => Ok(()),
+    }
 }
 
 /// Settles where the API begins, fills in `plan`, and returns the model to ask for.
@@ -141,6 +161,7 @@ pub(super) async fn inquire(
         }
     }
     plan.window.tokens = plan.window.tokens.into_iter().chain(tokens).min();
+    plan.window.is_unknown = plan.window.tokens.is_none();
     Ok(model)
 }
 

@@ -19,7 +19,7 @@ use super::way::{self, Server, Way};
 use super::window::Window;
 use crate::credentials::Error;
 use crate::driver::{Driver, Launch, Seat};
-use crate::uplink::{Admission, Consent, Refreshing, SizingUp, Uplink};
+use crate::uplink::{Admission, Consent, Refreshing, SizingUp, Sounding, Uplink};
 
 /// The instructions promise about this many.
 const USUAL_TURNS: u32 = 50;
@@ -84,6 +84,15 @@ impl Uplink for BuiltinUplink {
                     Some(server::inquire(&mut self.way, network, model, &mut self.plan).await?);
             }
             Ok(Some(self.plan.window.part_bytes()))
+        })
+    }
+
+    fn sound_out<'a>(&'a self, settings: &'a Settings) -> Sounding<'a> {
+        Box::pin(async move {
+            match self.way.server {
+                Server::Named { .. } => server::reach(&self.way, settings.network()?).await,
+                Server::Usual | Server::Cloud(_) => Ok(()),
+            }
         })
     }
 

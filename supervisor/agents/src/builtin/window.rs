@@ -22,6 +22,8 @@ pub(super) struct Window {
     /// The server cuts a request that is too long, and does not say so. What it cuts first is the
     /// change, so here every byte counts as a token until the server has counted it.
     pub(super) is_cut_silently: bool,
+    /// The server is one that the user named, and nobody says how much it takes.
+    pub(super) is_unknown: bool,
 }
 
 impl Window {
@@ -30,6 +32,7 @@ impl Window {
             tokens: settings.context_tokens.map(u64::from),
             output_tokens: settings.max_output_tokens.map(u64::from),
             is_cut_silently: false,
+            is_unknown: false,
         }
     }
 

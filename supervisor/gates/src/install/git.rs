@@ -10,6 +10,7 @@ const HEADER: &str =
     "#!/bin/sh\n# Written by `oqx init`; `oqx init --uninstall --git` removes it.\n";
 const EXCLUDE_MARK: &str = "# Added by `oqx init`:\n";
 const ARGUMENTS: &str = " \"$@\"";
+const PRE_COMMIT_MARK: &str = "pre-commit.com";
 const LEFTHOOK_SCRIPT: &str = "oqx.sh";
 const LEFTHOOK_NAMES: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
 const LEFTHOOK_FORMATS: [&str; 5] = ["yml", "yaml", "toml", "json", "jsonc"];
@@ -20,7 +21,7 @@ const KEEP_INPUT: &str =
 
 /// Where a gate is, or would go.
 pub(super) struct Hook {
-    /// The file that git runs.
+    /// The file that git runs, or that its hook runs for it.
     pub(super) file: PathBuf,
     /// Who decides what that file does.
     pub(super) keeper: Keeper,
@@ -49,7 +50,7 @@ impl Hook {
             PathBuf::from(folder.ok_or(Error::Site("git names no folder for hooks".into()))?);
         let own = ask(root, &["rev-parse", "--path-format=absolute", "--git-common-dir"]);
         let is_own = own.is_some_and(|own| folder == Path::new(&own).join("hooks"));
-        let file = folder.join(gate);
+        let file = file_with_all_input(&folder, gate);
         let text = read(&file).ok().flatten().unwrap_or_default();
         let lefthook = LEFTHOOK_NAMES
             .iter()
@@ -60,7 +61,7 @@ impl Hook {
             _ if own_call(&text, gate).is_some() => (Keeper::Oqx, file.clone()),
             (Some(husky), _) => (Keeper::Husky, husky.join(gate)),
             (_, Some(list)) => (Keeper::Lefthook, list),
-            _ if text.contains("pre-commit.com") => {
+            _ if text.contains(PRE_COMMIT_MARK) => {
                 (Keeper::PreCommit, root.join(".pre-commit-config.yaml"))
             }
             _ if !is_own => (Keeper::SharedFolder, file.clone()),
@@ -129,6 +130,14 @@ impl Hook {
         };
         format!("The {gate} gate is NOT installed: {how}{shared}")
     }
+}
+
+/// The pre-commit program shows its hooks only one of the refs that are pushed. But it first runs
+/// whatever hook it has moved aside, with all of git's input, so the push gate goes there.
+pub(super) fn file_with_all_input(folder: &Path, gate: &str) -> PathBuf {
+    let file = folder.join(gate);
+    let is_pre_commits = || read(&file).ok().flatten().is_some_and(|it| it.contains(PRE_COMMIT_MARK));
+    if gate == "pre-push" && is_pre_commits() { file.with_extension("legacy") } else { file }
 }
 
 /// With no `call`, the hook is removed.

@@ -4,7 +4,8 @@ use std::env;
 use std::io::{Seek, Write};
 use std::path::Path;
 
-use super::git::{ask, own_call};
+use super::git::{ask, file_with_all_input, own_call};
+use super::plan::read;
 
 /// Does what LFS's hook would, if the hook here is the one that oqx wrote and there are objects to
 /// upload. The error says why the push must stop.
@@ -15,8 +16,8 @@ pub fn upload_lfs_objects(remote: &str, url: &str, lines: &str) -> Result<(), St
     if !Path::new(&path(&["--git-common-dir"])).join(storage).join("objects").is_dir() {
         return Ok(());
     }
-    let hook = std::fs::read_to_string(path(&["--git-path", "hooks/pre-push"])).unwrap_or_default();
-    if own_call(&hook, "pre-push").is_none() {
+    let hook = file_with_all_input(path(&["--git-path", "hooks"]).as_ref(), "pre-push");
+    if read(&hook).ok().flatten().and_then(|script| own_call(&script, "pre-push")).is_none() {
         return Ok(());
     }
     let upload = || {

@@ -47,8 +47,8 @@ impl Kind {
         match self {
             Self::Python => ends_in(&["py", "pyw"]) || is_run_by(&["python"]),
             Self::Shell => ends_in(&["sh", "bash"]) || is_run_by(&["sh", "bash", "dash", "ksh"]),
-            Self::Script => ends_in(&SCRIPT_ENDINGS),
-            Self::Program => ends_in(&SCRIPT_ENDINGS) || ends_in(&["py", "go", "java", "rb"]),
+            Self::Script => ends_in(&SCRIPT_ENDINGS) || is_run_by(&["node", "nodejs"]),
+            Self::Program => Self::Script.has(path, text) || ends_in(&["py", "go", "java", "rb"]),
             Self::Workflow => {
                 is_yaml && folder == ".github/workflows" && !text.is_some_and(is_commented_out)
             }
@@ -84,6 +84,7 @@ impl Kind {
         Some(match self {
             Self::Python => "code.py".into(),
             Self::Shell => "code.sh".into(),
+            Self::Script | Self::Program if ending.is_empty() => "code.js".into(),
             // Declarations have a syntax of their own.
             Self::Script if name.ends_with(&format!(".d.{ending}")) => format!("code.d.{ending}"),
             Self::Script | Self::Program | Self::Terraform => format!("code.{ending}"),

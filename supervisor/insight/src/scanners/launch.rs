@@ -19,6 +19,9 @@ use super::target::{Neighbours, Taken, Target};
 /// For all the launches of one scanner together.
 const USUAL_TIME: Duration = Duration::from_secs(120);
 const MOST_OUTPUT: usize = 32 << 20;
+const MOST_MEMORY: u64 = 4 << 30;
+const LARGEST_FILE: u64 = 256 << 20;
+const OTHER_SHELL: &str = " as Bash (end another shell's script in its own name, such as .zsh)";
 
 pub(super) struct Job {
     pub(super) scanner: Scanner,
@@ -69,6 +72,7 @@ impl Job {
         policy = grants.iter().fold(policy, Policy::execute);
         policy = variables.iter().fold(policy, |policy, (name, value)| policy.env(name, value));
         policy = policy.env("LC_ALL", "C.UTF-8").env("NO_COLOR", "1").current_dir(stage.files());
+        policy = policy.max_memory(MOST_MEMORY).max_file_size(LARGEST_FILE);
         let home = Home::inside(&self.scratch).map_err(Error::Prepare)?;
         let session = Session::new(policy).home(home).time_limit(time).max_output(MOST_OUTPUT);
         session.output(program, self.arguments(stage)).await
@@ -114,7 +118,8 @@ impl Job {
         for remark in said.remarks {
             match stage.number_of(&remark.place) {
                 Some(number) if self.scanner.row.unparsed.contains(&remark.rule.as_str()) => {
-                    let complaint = format!("the file does not parse: {}", remark.message);
+                    let cure = if batch[number].0 == Kind::Shell { OTHER_SHELL } else { "" };
+                    let complaint = format!("the file does not parse{cure}: {}", remark.message);
                     heard[number].1.get_or_insert(complaint);
                 }
                 Some(number) => heard[number].0.push(remark),

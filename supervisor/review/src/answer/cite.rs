@@ -118,7 +118,8 @@ fn shows(change: &FileChange, claim: &Claim) -> bool {
     }
     let has_new_standing = change.old_path.is_some() || change.old_mode != change.new_mode;
     let stands_for_file = claim.line == 1 && (has_new_standing || change.hunks.is_empty());
-    let mut hunks = change.hunks.iter().chain(change.since.iter().flat_map(|since| &since.hunks));
+    let mut hunks =
+        change.hunks.iter().chain(change.any_since().into_iter().flat_map(|since| &since.hunks));
     let mut short = change.short.iter().flat_map(|short| short.rows()).filter_map(|row| row.new);
     change.status == Status::Deleted
         || stands_for_file

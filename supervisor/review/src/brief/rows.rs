@@ -41,7 +41,7 @@ pub(super) struct Sheet<'a> {
 
 impl<'a> Sheet<'a> {
     pub(super) fn new(manifest: &Manifest, file: &'a FileChange, showing: Showing) -> Self {
-        let since = file.since.as_ref().filter(|_| showing == Showing::Since);
+        let since = file.any_since().filter(|_| showing == Showing::Since);
         let (groups, stand_in): (Vec<&Vec<Line>>, _) = match (since, &file.short) {
             (Some(since), _) => (since.hunks.iter().map(|hunk| &hunk.lines).collect(), Some(SINCE)),
             (None, Some(short)) => (short.groups.iter().collect(), Some(short.note)),

@@ -92,7 +92,7 @@ impl Run<'_> {
         let open = plan.open.findings.iter();
         let mut questions: Vec<_> =
             open.map(|it| Question { finding: it.finding.clone(), file: it.file }).collect();
-        questions.extend(self.candidates.questions(plan));
+        questions.extend(self.candidates.questions(plan, &context.reviewer.facts));
         questions.sort_by_key(|it| std::cmp::Reverse(it.finding.severity));
         // What it finds may later meet a gate that blocks at the default.
         let asks_from = self.outcome.report.block_on.unwrap_or(Severity::High).min(Severity::High);

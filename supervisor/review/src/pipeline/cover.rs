@@ -84,7 +84,8 @@ pub(super) fn account(coverage: &mut Coverage, manifest: &Manifest, plan: &Plan,
 }
 
 fn lines_since(file: &FileChange) -> u64 {
-    let lines = file.since.iter().flat_map(|since| &since.hunks).flat_map(|hunk| &hunk.lines);
+    let lines =
+        file.any_since().into_iter().flat_map(|since| &since.hunks).flat_map(|hunk| &hunk.lines);
     lines.filter(|line| line.kind != LineKind::Context).count() as u64
 }
 

@@ -36,6 +36,7 @@ impl Plan {
     pub(super) fn new(memory: &Memory, manifest: &Manifest, block_on: Option<Severity>) -> Self {
         let mut needs: Vec<_> = manifest.changes.iter().map(|file| need(memory, file)).collect();
         withdraw_halves(memory, manifest, &mut needs);
+        prefer_shorter(manifest, &mut needs);
         if needs.iter().any(Need::is_review)
             && let Some(chain) = memory.chain(manifest, block_on)
         {
@@ -161,6 +162,20 @@ fn withdraw_halves(memory: &Memory, manifest: &Manifest, needs: &mut [Need]) {
     }
 }
 
+/// A file's whole change does not show what has been taken back from it. That matters only if
+/// another file's review may have relied on it.
+fn prefer_shorter(manifest: &Manifest, needs: &mut [Need]) {
+    let is_own = |need: &&Need| need.backing().is_some_and(|it| !it.parts.is_empty());
+    if needs.iter().filter(is_own).count() > 1 {
+        return;
+    }
+    for (need, file) in needs.iter_mut().zip(&manifest.changes) {
+        if matches!(need, Need::Since(_)) && file.longer_since.is_some() {
+            *need = Need::Whole;
+        }
+    }
+}
+
 fn need(memory: &Memory, file: &FileChange) -> Need {
     if file.account() != Account::Sent {
         return Need::Nothing;
@@ -168,7 +183,7 @@ fn need(memory: &Memory, file: &FileChange) -> Need {
     if let Some(backing) = file.unit.and_then(|unit| memory.backing(unit, file)) {
         return Need::Carried(backing);
     }
-    let Some(since) = &file.since else { return Need::Whole };
+    let Some(since) = file.any_since() else { return Need::Whole };
     let mut backing = Backing::default();
     for unit in &since.through {
         let Some(more) = memory.backing(*unit, file) else { return Need::Whole };

@@ -1,5 +1,7 @@
 //! A review up to the point where it would call a model.
 
+use std::mem;
+
 use oqx_report::{FileSize, Kind, Preview, Reason, Report};
 use oqx_state::settings::Settings;
 
@@ -15,7 +17,8 @@ struct Plan {
     files: Vec<FileSize>,
 }
 
-/// Says what [`review`](super::review) would send, and where. It calls no model and stores nothing.
+/// Says what [`review`](super::review) would send, and where. It runs the scanners, calls no model,
+/// and stores no review.
 pub async fn preview(
     request: &Request,
     watcher: Watcher,
@@ -75,10 +78,13 @@ impl Run<'_> {
         choice.iter().for_each(|reviewer| self.introduce(reviewer));
         let memory = self.memory(&settings, &change, choice.as_ref().ok()).await?;
         let manifest = self.compare(&change, &memory).await?;
-        let needs = self.recall(&memory, manifest.clone());
+        let mut needs = self.recall(&memory, manifest.clone());
+        self.find_hits(&change, &memory, &needs, None).await?;
+        self.candidates.ask_for_rulings(&mut needs);
         self.outcome.report.cached = choice.is_ok() && needs.is_answered();
         let selection = Selection { manifest: &manifest, showing: &needs.showing(&manifest) };
         let mut reasons = choice.err().unwrap_or_default();
+        reasons.extend(mem::take(&mut self.candidates).tell(&mut self.outcome.report, &self.scrub));
         plan.files = size::largest_first(selection);
         match size::parts(selection, self.most_kb, None) {
             Ok(mut parts) => {

@@ -136,13 +136,15 @@ impl<'a> Run<'a> {
         if parts.is_empty() {
             return self.carry_over(settings, &plan).map(|()| None);
         }
+        self.find_hits(&change, &memory, &plan, None).await?;
+        let hits = self.candidates.standing(&self.scrub);
         let name = name_for(json!(self.outcome.report.change.repository));
         Shelf::new(&settings.folders, SHELF).put(&name, &self.ticket()).map_err(|error| {
             let state = settings.folders.state.display();
             let cure = "set XDG_STATE_HOME to a folder that you can write to";
             Reason::new(Code::WriteFailed, format!("cannot write in {state}: {error}; {cure}"))
         })?;
-        Ok(Some(brief::for_caller(selection, &parts, &self.wishes())))
+        Ok(Some(brief::for_caller(selection, &parts, &self.wishes(), &hits)))
     }
 
     fn ticket(&self) -> Ticket {

@@ -20,9 +20,15 @@ use super::error::Error;
 /// A signature that was made for git, or for anything else, does not fit under this name.
 const NAMESPACE: &str = "oqx";
 const SIGNERS: &str = "allowed_signers";
+const LARGEST_KEY: u64 = 1 << 20;
 
 /// `key` is a private key, or the public half of one that `ssh-agent` or a device holds.
 pub(crate) fn sign(payload: Vec<u8>, key: &Path, repository: &Path) -> Result<Envelope, Error> {
+    // `ssh-keygen` would read a device for ever, and opens a pipe more than once.
+    if key.metadata().is_ok_and(|it| !it.is_file() || it.len() > LARGEST_KEY) {
+        let cause = "a key must be a regular file of at most 1 MiB".into();
+        return Err(Error::Sign { key: key.into(), cause });
+    }
     let mut envelope = Envelope { payload, signatures: Vec::new() };
     let (keygen, message) = (Keygen::new(repository)?, envelope.message());
     let file = keygen.folder.path().join("statement");

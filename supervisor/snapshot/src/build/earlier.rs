@@ -58,9 +58,11 @@ pub(super) fn relate(
         Some(short) => size(&mut short.rows()),
         None => size(&mut lines(&file.hunks)),
     };
+    copy_notes(&file.hunks, &mut since.hunks);
     if since.hunks.is_empty() || size(&mut lines(&since.hunks)) < whole {
-        copy_notes(&file.hunks, &mut since.hunks);
         file.since = Some(since);
+    } else if file.short.is_none() {
+        file.longer_since = Some(since);
     }
     Ok(())
 }

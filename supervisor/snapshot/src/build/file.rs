@@ -286,6 +286,7 @@ impl<'a> Worker<'a> {
             unit: None,
             patch: None,
             since: None,
+            longer_since: None,
         };
         if file.is_in_diff() {
             file.remarks = remarks::of(job, versions, file.added + file.removed > 0);

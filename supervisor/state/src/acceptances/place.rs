@@ -1,11 +1,14 @@
 //! The repository that a person's decision is about.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use crate::receipts::name_for;
+use crate::text_file;
+
+/// For a file that holds one path.
+const LARGEST_POINTER: u64 = 64 << 10;
 
 /// One repository, with all its linked work trees.
 #[derive(Clone, Debug)]
@@ -30,7 +33,7 @@ impl Place {
 
 /// For a linked work tree, as gitrepository-layout(5) describes it.
 fn shared_git_folder(root: &Path) -> Option<PathBuf> {
-    let read = |file: PathBuf| file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
+    let read = |file: PathBuf| file.is_file().then(|| text_file::read(&file, LARGEST_POINTER).ok())?;
     let own = root.join(read(root.join(".git"))?.strip_prefix("gitdir: ")?.trim_end());
     own.join(read(own.join("commondir"))?.trim_end()).canonicalize().ok()
 }

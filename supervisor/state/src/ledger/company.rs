@@ -71,7 +71,7 @@ impl<'a> Attendance<'a> {
         let (mut units, mut due) = (HashSet::new(), HashMap::new());
         for (file, is_due) in files {
             units.extend(file.unit);
-            units.extend(file.since.iter().flat_map(|since| &since.through));
+            units.extend(file.any_since().into_iter().flat_map(|since| &since.through));
             if is_due {
                 let names = file.old_path.iter().chain([&file.path]);
                 due.extend(names.map(|name| (name, version_of(file))));

@@ -202,7 +202,8 @@ impl Scene<'_> {
             // No changed line stands for it, so it keeps the lines that it is known by.
             finding.in_change &= !is_merged;
             let (anchor, near) = (site.anchor.clone(), site.near.clone());
-            finding.site = Some(Site { anchor, near, offset: site.offset, ..self.bare_site(view) });
+            let Site { offset, twins, .. } = *site;
+            finding.site = Some(Site { anchor, near, offset, twins, ..self.bare_site(view) });
             return;
         } else if view.unit == site.unit && !finding.in_change {
             finding.site = Some(Site { tree: self.tree, change: self.change, ..site.clone() });

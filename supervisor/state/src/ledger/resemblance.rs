@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use oqx_report::Finding;
 use oqx_snapshot::LineKind;
 
-use super::scene::Scene;
+use super::scene::{Scene, has_anchor};
 use super::view::View;
 
 /// Lines that share fewer words than this may well do so by chance.
@@ -19,8 +19,9 @@ impl<'a> Scene<'a> {
         let cited = finding.line..=finding.end_line;
         let flagged = finding.excerpt.iter().filter(|it| cited.contains(&it.line));
         let flagged = Vec::from_iter(flagged.map(|it| words(it.text.as_bytes())));
+        let is_twin = |view: &View<'_>| finding.site.iter().any(|site| has_anchor(view, site));
         let mut best: Option<(usize, &View<'a>, u32)> = None;
-        for view in self.views.iter().filter(|view| view.names().all(|it| *it != finding.file)) {
+        for view in self.beside(&finding.file).filter(|view| !is_twin(view)) {
             let lines = view.file.hunks.iter().flat_map(|hunk| &hunk.lines);
             for line in lines.filter(|line| line.kind == LineKind::Added) {
                 let added = words(&line.bytes);

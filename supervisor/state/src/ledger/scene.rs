@@ -89,6 +89,7 @@ impl<'a> Scene<'a> {
         let telling = rows.iter().filter(|row| row.is_telling());
         Some(Site {
             anchor: anchor.map(|row| row.print.clone()),
+            twins: anchor.map_or(0, |row| self.count_beside(path, &row.print)),
             offset: anchor.map_or(0, |row| i64::from(*lines.start()) - i64::from(row.line)),
             near: first_distinct(anchor.into_iter().chain(telling).map(|row| &row.print), NEAR),
             ..self.bare_site(view)
@@ -125,6 +126,7 @@ impl<'a> Scene<'a> {
             old: view.old,
             new: view.new,
             anchor: None,
+            twins: 0,
             offset: 0,
             near: Vec::new(),
             mending: None,
@@ -135,6 +137,16 @@ impl<'a> Scene<'a> {
         self.by_name.get(path).map(|at| &self.views[*at])
     }
 
+    /// The files that do not have this name.
+    pub(super) fn beside(&self, path: &RepoPath) -> impl Iterator<Item = &View<'a>> + use<'_, 'a> {
+        let own = self.by_name.get(path).map(|at| self.views[*at].index);
+        self.views.iter().filter(move |view| Some(view.index) != own)
+    }
+
+    fn count_beside(&self, path: &RepoPath, print: &Print) -> usize {
+        self.beside(path).filter(|view| view.has(print)).count()
+    }
+
     /// The file that goes on from a site. With none, the code is gone or was never this work's.
     pub(super) fn follow(&self, site: &Site, work: &Work) -> Option<(Kin, &View<'a>)> {
         let is_own = self.is_own(site, work);
@@ -143,7 +155,10 @@ impl<'a> Scene<'a> {
         if here.is_some_and(|(kin, _)| kin >= Kin::Holds) {
             return here;
         }
-        let others = self.views.iter().filter(|view| view.names().all(|name| *name != site.file));
+        // A line has moved only if more files have it than did.
+        let is_now_in = |anchor| self.count_beside(&site.file, anchor);
+        let has_spread = site.anchor.as_ref().is_some_and(|it| is_now_in(it) > site.twins);
+        let others = self.beside(&site.file).filter(|view| has_spread || !has_anchor(view, site));
         let elsewhere = others.filter_map(|view| Some((moved(view, site, is_own)?, view)));
         here.into_iter().chain(elsewhere).max_by_key(|(kin, _)| *kin)
     }

@@ -51,7 +51,7 @@ impl Terms<'_> {
         let organisation = self.organisation;
         let ReviewerFacts { name, credential_mode, endpoint, web, .. } = reviewer;
         let reviewers = [(POLICY_FILE, &organisation.reviewers), (TEAM_FILE, &self.team.reviewers)];
-        let models = [(POLICY_FILE, &organisation.models), (TEAM_FILE, &self.team.models)];
+        let models = self.models();
 
         require_listed(&reviewers, "reviewer", name.as_deref())?;
         if *web {
@@ -66,8 +66,9 @@ impl Terms<'_> {
         match stage {
             // What is not known yet is checked once it is.
             Stage::Planned { hosts } => {
-                if let Some(model) = &reviewer.requested_model {
-                    require_listed(&models, "model", Some(model))?;
+                // The agent's own settings are read with its login, and may name a model.
+                if reviewer.requested_model.is_some() || credential_mode.is_some() {
+                    self.admit_request(reviewer.requested_model.as_deref())?;
                 }
                 for host in hosts {
                     organisation.allows_endpoint(&format!("https://{host}"))?;
@@ -89,6 +90,18 @@ impl Terms<'_> {
                 self.admit_boundary(guarantees)
             }
         }
+    }
+
+    /// With `None` the reviewer would pick a model, and be found out only once that had the code.
+    fn admit_request(&self, model: Option<&str>) -> Result<(), Reason> {
+        require_listed(&self.models(), "model", model).map_err(|reason| {
+            let cure = "name one that it allows, with --model or `model` in your settings";
+            Reason { message: format!("{reason}; {cure}"), ..reason }
+        })
+    }
+
+    fn models(&self) -> [(&str, &AllowList); 2] {
+        [(POLICY_FILE, &self.organisation.models), (TEAM_FILE, &self.team.models)]
     }
 
     fn admit_boundary(&self, Guarantees { proven, waived }: &Guarantees) -> Result<(), Reason> {
@@ -154,7 +167,7 @@ mod tests {
             let admit = |asked, answered, at| admit(policy, team, &reviewer(asked, answered), at);
             assert_eq!(admit(None, None, before), "");
             assert_eq!(admit(Some("big-1"), None, before), "");
-            assert!(admit(Some("small"), None, before).ends_with("allow the model small"));
+            assert!(admit(Some("small"), None, before).contains("allow the model small"));
             assert_eq!(admit(None, Some("big-1, big-2"), after), "");
             assert!(admit(Some("big-1"), Some("big-1, small"), after).ends_with("model small"));
             assert!(admit(Some("big-1"), None, after).ends_with("not known by name"));

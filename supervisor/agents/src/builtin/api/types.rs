@@ -70,6 +70,7 @@ pub(in crate::builtin) struct ToolSpec {
 }
 
 /// One step of a conversation.
+#[derive(Clone)]
 pub(in crate::builtin) enum Entry {
     User(String),
     /// What the model said in a turn without calls.
@@ -79,6 +80,7 @@ pub(in crate::builtin) enum Entry {
     Results(Vec<ToolResult>),
 }
 
+#[derive(Clone)]
 pub(in crate::builtin) struct ToolResult {
     pub id: String,
     pub text: String,

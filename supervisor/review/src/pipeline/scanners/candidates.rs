@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use oqx_insight::scanners::{Hit, without_repeats};
-use oqx_report::{Category, Finding, Reason, Report, ScannerFacts, Source, Stamp, State};
+use oqx_report::{
+    Category, Finding, Kind, Reason, Report, ReviewerFacts, ScannerFacts, Source, Stamp, State,
+};
 use oqx_snapshot::{Manifest, RepoPath, Side};
 use oqx_state::scanners::{Heard, Scans};
 
@@ -86,10 +88,18 @@ impl Candidates {
         }
     }
 
-    /// Those with no ruling yet, in the files that are sent.
-    pub(in crate::pipeline) fn questions(&self, plan: &Plan) -> Vec<Question> {
-        let is_unruled =
-            |it: &&Candidate| it.heard.iter().all(|it| matches!(it, Heard::Unanswered));
+    /// Those in the files that are sent which nobody has upheld, and this reviewer has not refuted.
+    pub(in crate::pipeline) fn questions(
+        &self,
+        plan: &Plan,
+        asked: &ReviewerFacts,
+    ) -> Vec<Question> {
+        let leaves_it_open = |heard: &Heard| match heard {
+            Heard::Unanswered => true,
+            Heard::Refuted { by, .. } => by.reviewer.name != asked.name,
+            Heard::Holds { .. } => false,
+        };
+        let is_unruled = |it: &&Candidate| it.heard.iter().all(leaves_it_open);
         let sent = self.all.iter().filter(|it| plan.needs[it.file].is_review());
         let mut asked = Vec::from_iter(sent.filter(is_unruled));
         // Where a brief has no room for all, each gets its turn.
@@ -139,6 +149,13 @@ impl Candidates {
         self.scanners.extend(other.scanners);
         self.warnings.extend(other.warnings);
         self.reasons.extend(other.reasons);
+    }
+
+    /// Those that would be findings if nobody were asked.
+    pub(in crate::pipeline) fn standing(&self, scrub: &Scrub) -> Vec<Finding> {
+        let mut report = Report::new(Kind::Review);
+        self.clone().tell(&mut report, scrub);
+        report.findings
     }
 
     /// Adds everything to the report. Gives the reasons why that is not complete.
