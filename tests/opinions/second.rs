@@ -68,6 +68,40 @@ fn duplicates_become_one_finding_at_the_worse_severity() {
 }
 
 #[test]
+fn both_are_given_one_snapshot_and_one_scan() {
+    let desk = desk("");
+    let names_its_tree = r#"printf '{"summary": "%s", "findings": []}' "$OQX_TREE""#;
+    desk.does(names_its_tree);
+    other_does(&desk, names_its_tree);
+    // Each run of it has a new home, which its hit names.
+    let place = json!({"artifactLocation": {"uri": "%s"}, "region": {"startLine": 1}});
+    let hit = json!({"locations": [{"physicalLocation": place}], "message": {"text": "in <%s>"}});
+    let script = format!(
+        r#"printf '{}' "$0" "$(echo "$HOME" | cksum)""#,
+        json!({"runs": [{"results": [hit]}]})
+    );
+    let command = json!(["/bin/sh", "-c", script]);
+    let settings =
+        std::fs::read_to_string(desk.world.path("home/.config/oqx/config.toml")).unwrap();
+    desk.world.settings(&format!(
+        "{settings}[scanners.custom.own]\npaths = ['*.py']\ncommand = {command}"
+    ));
+
+    let review = || {
+        let review = desk.review(&format!("{BOTH} --no-cache --block-on never"), 0);
+        let summaries = review.report["summary"].as_str().unwrap().split("\n\n");
+        let trees = Vec::from_iter(summaries.map(|it| it.split_once(": ").unwrap().1.to_owned()));
+        let hit = |brief: &String| {
+            brief.split_once("in <").unwrap().1.split_once('>').unwrap().0.to_owned()
+        };
+        (trees, Vec::from_iter(review.briefs.iter().map(hit)))
+    };
+    let ((trees, hits), (later_trees, later_hits)) = (review(), review());
+    assert_eq!((&trees[0], &hits[0]), (&trees[1], &hits[1]));
+    assert!(trees[0] != later_trees[0] && hits[0] != later_hits[0]);
+}
+
+#[test]
 fn every_format_says_who_found_what() {
     let desk = disagreeing();
     for format in FORMATS {

@@ -3,6 +3,8 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
+#[path = "paths/apart.rs"]
+mod apart;
 #[path = "../../../tests/support/mod.rs"]
 mod support;
 
@@ -36,6 +38,7 @@ const BARE: &[&str] = &[
 ];
 
 fn main() {
+    apart::leave_other_processes();
     let model = Model::for_each_agent([
         Turn::tool("Read", json!({"file_path": "tree/src/0.py"})),
         Turn::tool("Grep", json!({"pattern": "total"})),

@@ -3,17 +3,27 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use nix::sys::statvfs::statvfs;
 use oqx_report::Reason;
 use oqx_runner::{Home, remove_all};
 use oqx_state::settings::make_private;
 
+use crate::clearing::clear;
+
 const FOLDER: &str = "snapshots";
+const ROOM: &str = "room";
+const WORK: &str = "work";
+const TREE: &str = "tree";
 const FEW_BLOCKS: nix::libc::fsblkcnt_t = 64;
 
-/// Removed when dropped. If oqx is killed first, the next run finds it unlocked and removes it.
-pub(crate) struct Workspace {
+/// Removed when its last clone is dropped. If oqx is killed first, the next run finds it unlocked
+/// and removes it.
+#[derive(Clone)]
+pub(crate) struct Workspace(Arc<Folder>);
+
+struct Folder {
     path: PathBuf,
     _lock: File,
 }
@@ -26,41 +36,41 @@ impl Workspace {
         // Held so that no other review finds this workspace between its making and its locking.
         let _turn = take_turn(&all)?;
         let path = all.join(format!("{:016x}", rand::random::<u64>()));
-        make_private(&path.join("room"))?;
+        make_private(&path.join(ROOM))?;
         let lock = File::open(&path)?;
         lock.lock()?;
-        Ok(Self { path, _lock: lock })
+        Ok(Self(Arc::new(Folder { path, _lock: lock })))
     }
 
     /// A folder that holds the snapshot's folder and nothing else, so that `ls ..` is harmless.
     pub(crate) fn room(&self) -> PathBuf {
-        self.path.join("room")
+        self.0.path.join(ROOM)
     }
 
     pub(crate) fn snapshot_folder(&self) -> PathBuf {
-        self.room().join("work")
+        self.room().join(WORK)
     }
 
     pub(crate) fn tree(&self) -> PathBuf {
-        self.snapshot_folder().join("tree")
+        self.snapshot_folder().join(TREE)
     }
 
     /// This folder, the one that holds every review's, and oqx's state folder.
     pub(crate) fn own_folders(&self) -> impl Iterator<Item = &Path> {
-        self.path.ancestors().take(3)
+        self.0.path.ancestors().take(3)
     }
 
     /// An agent that cannot write to its home seldom says why.
     pub(crate) fn explain(&self, mut reason: Reason) -> Reason {
-        if statvfs(&self.path).is_ok_and(|disk| disk.blocks_available() < FEW_BLOCKS) {
-            reason.message += &format!("; the disk is full at {}", self.path.display());
+        if statvfs(&self.0.path).is_ok_and(|disk| disk.blocks_available() < FEW_BLOCKS) {
+            reason.message += &format!("; the disk is full at {}", self.0.path.display());
         }
         reason
     }
 
     /// A new, empty home for one agent.
     pub(crate) fn home(&self) -> io::Result<Home> {
-        Home::inside(&self.path)
+        Home::inside(&self.0.path)
     }
 }
 
@@ -76,20 +86,21 @@ fn take_turn(all: &Path) -> io::Result<File> {
     Ok(turn)
 }
 
-fn abandoned(all: &Path) -> io::Result<Vec<Workspace>> {
+fn abandoned(all: &Path) -> io::Result<Vec<Folder>> {
     let _turn = take_turn(all)?;
     let claim = |path: PathBuf| {
         let lock = File::open(&path).ok()?;
         lock.try_lock().ok()?;
-        Some(Workspace { path, _lock: lock })
+        Some(Folder { path, _lock: lock })
     };
     let is_folder = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
     let folders = fs::read_dir(all)?.flatten().filter(is_folder);
     Ok(folders.filter_map(|folder| claim(folder.path())).collect())
 }
 
-impl Drop for Workspace {
+impl Drop for Folder {
     fn drop(&mut self) {
+        clear(&self.path.join(ROOM).join(WORK).join(TREE));
         _ = remove_all(&self.path);
     }
 }

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::git::Blob;
+use crate::git::{Blob, Branches, LOCAL};
 use crate::globs::Globs;
 use crate::listing::{Listing, Pair};
 use crate::reader::{Reader, measure};
@@ -24,6 +24,8 @@ pub struct Change {
     pub(crate) base: Base,
     pub(crate) head: Option<String>,
     pub(crate) span: Span,
+    /// As they were when a scope was resolved to it. Empty for one that was named by ids.
+    pub(crate) branches: Branches,
     pub(crate) contents: (ContentId, ContentId),
     pub(crate) team_files: TeamFiles,
     pub(crate) warnings: Vec<String>,
@@ -46,6 +48,22 @@ impl Change {
     /// Its commits, each of which is searched for secrets.
     pub fn span(&self) -> &Span {
         &self.span
+    }
+
+    /// The commit that was checked out when it was found by its scope.
+    pub fn current_commit(&self) -> Option<&str> {
+        self.branches.head.as_deref()
+    }
+
+    /// The full name of the branch that was checked out then. `None` on a detached `HEAD`.
+    pub fn current_branch(&self) -> Option<&str> {
+        self.branches.checked_out.as_deref()
+    }
+
+    /// The full name of each local branch at that time, with its commit.
+    pub fn local_branches(&self) -> impl Iterator<Item = (&str, &str)> {
+        let local = self.branches.refs.iter().filter(|(name, _)| name.starts_with(LOCAL));
+        local.map(|(name, branch)| (name.as_str(), branch.tip.as_str()))
     }
 
     /// Every path on either side, however the change is narrowed. Names are not redacted.

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::thread;
 
 use crate::base::{Finder, Sides};
+use crate::git::Kept;
 use crate::globs::Globs;
 use crate::listing::Listing;
 use crate::partial::Supply;
@@ -16,6 +17,7 @@ impl Repository {
     pub fn change(&self, scope: &Scope, options: &Options) -> Result<Change, Error> {
         let mut repository = self.clone();
         repository.git.cancel = options.cancel.clone();
+        repository.kept = Kept::default();
         let inside = options.outputs.iter().filter_map(|file| file.strip_prefix(self.root()).ok());
         repository.outputs = inside.map(Path::to_owned).collect();
         Change::find(repository, scope, options)
@@ -29,11 +31,11 @@ impl Change {
         let mut supply = Supply::new(options);
         let Listed { finder, sides, before, after } =
             list(&repository, scope, options, &mut supply)?;
-        let Finder { repo: mut repository, mut mirrors, mut warnings, .. } = finder;
+        let Finder { repo: mut repository, mut mirrors, mut warnings, published, .. } = finder;
         supply.blobs(&mut repository, &sides, (&before, &after))?;
         let trust = match options.without_team {
             true => Trust::default(),
-            false => Trust::read(&repository, &sides.settings, (&before, &after))?,
+            false => Trust::read(&repository, &sides.settings, &sides.base, (&before, &after))?,
         };
         mirrors.extend(supply.mirror);
         warnings.extend(supply.warning.into_iter().chain(trust.warning));
@@ -44,6 +46,7 @@ impl Change {
             base: sides.base,
             head: sides.tip.filter(|_| work.is_none()),
             span: sides.span,
+            branches: published.branches,
             rules: trust.rules,
             team_files: trust.files,
             warnings,

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::{Change, Error, Scope};
+use crate::git::LOCAL;
+use crate::{Change, Scope};
 
 /// Where a change is, with no local path and nothing of a remote's login.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,26 +18,23 @@ pub struct Label {
 
 impl Change {
     /// Its names, given the scope that it was found by.
-    pub fn label(&self, scope: &Scope) -> Result<Label, Error> {
+    pub fn label(&self, scope: &Scope) -> Label {
         let head = self.head().map(String::from);
         let (branch, commit) = match scope {
             Scope::PullRequest { number, .. } => (Some(format!("#{number}")), head),
             Scope::MergeRequest { number, .. } => (Some(format!("!{number}")), head),
             Scope::Branch { name, .. } if head.as_ref() != Some(name) => (Some(name.clone()), head),
             _ if head.is_some() => (None, head),
-            _ => self.checked_out()?,
+            _ => self.checked_out(),
         };
-        Ok(Label { repository: self.repository_name(), branch, commit })
+        Label { repository: self.repository_name(), branch, commit }
     }
 
     /// The branch and the commit. Before the first commit there is neither.
-    fn checked_out(&self) -> Result<(Option<String>, Option<String>), Error> {
-        let ask = ["rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD"];
-        let answer = self.repository.git.text(&ask)?.unwrap_or_default();
-        let mut lines = answer.lines();
-        let commit = lines.next().map(String::from);
-        let branch = lines.next().and_then(|name| name.strip_prefix("refs/heads/"));
-        Ok((branch.map(String::from), commit))
+    fn checked_out(&self) -> (Option<String>, Option<String>) {
+        let commit = self.current_commit();
+        let branch = commit.and(self.current_branch()).and_then(|name| name.strip_prefix(LOCAL));
+        (branch.map(String::from), commit.map(String::from))
     }
 
     fn repository_name(&self) -> Option<String> {

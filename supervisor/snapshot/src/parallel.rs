@@ -1,7 +1,7 @@
 //! Work on every core, with results in order and a bound on the memory that they hold.
 
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
 
 use crate::limits::MIB;
@@ -14,6 +14,12 @@ const PLACE_BYTES: u64 = MIB;
 const PLACES: usize = 24;
 /// More workers than places would only wait.
 const WORKERS: usize = PLACES;
+/// One batch with no more to read than this is done before a thread could start.
+const LITTLE_BYTES: u64 = 32 << 10;
+
+/// Asking reads several files.
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
 /// A batch's results to come, or a place that a large batch keeps.
 type Place<R> = Option<Receiver<Result<Vec<R>, Error>>>;
@@ -27,7 +33,12 @@ pub(crate) fn in_order<J: Sync, R: Send, W: FnMut(&J) -> Result<R, Error>>(
     hire: impl Fn() -> W + Sync,
     mut sink: impl FnMut(R) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let is_little = jobs.len() <= BATCH && jobs.iter().map(&bytes).sum::<u64>() <= LITTLE_BYTES;
+    if is_little || jobs.len() == 1 {
+        let mut worker = hire();
+        return jobs.iter().try_for_each(|job| sink(cancel.check().and_then(|()| worker(job))?));
+    }
+    let cores = *CORES;
     let (queue, places) = mpsc::sync_channel(PLACES);
     let rest = Mutex::new(jobs);
     // A small tree is shared out too.

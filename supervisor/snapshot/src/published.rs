@@ -2,9 +2,7 @@
 //!
 //! Reviews, scans and the push gate all take their base from here, so that they agree.
 
-use std::collections::BTreeMap;
-
-use crate::git::Git;
+use crate::git::{Branches, Git, Ref};
 use crate::{Destination, Error, Repository};
 
 /// In a fork, the remote that holds the team's own repository.
@@ -30,37 +28,17 @@ pub(crate) struct Target {
     pub(crate) role: &'static str,
 }
 
-struct Ref {
-    tip: String,
-    /// The full name of the ref that it stands for, which is usually itself.
-    real_name: String,
-}
-
 /// The remotes' branches, and a local `main` or `master`.
 pub(crate) struct Published {
-    refs: BTreeMap<String, Ref>,
+    pub(crate) branches: Branches,
     /// `origin`, or else any remote.
     home: String,
 }
 
 impl Published {
     pub(crate) fn read(repo: &Repository) -> Result<Self, Error> {
-        let listed = repo.git.text(&[
-            "for-each-ref",
-            "--format=%(objectname) %(refname) %(symref)",
-            "refs/remotes",
-            "refs/heads/main",
-            "refs/heads/master",
-        ])?;
-        let mut refs = BTreeMap::new();
-        for line in listed.unwrap_or_default().lines() {
-            let mut fields = line.split_ascii_whitespace();
-            if let (Some(tip), Some(name)) = (fields.next(), fields.next()) {
-                let real_name = fields.next().unwrap_or(name).into();
-                refs.insert(name.into(), Ref { tip: tip.into(), real_name });
-            }
-        }
-        Ok(Self { refs, home: repo.config.remote(&["origin"]).unwrap_or("origin").into() })
+        let home = repo.config.remote(&["origin"]).unwrap_or("origin").into();
+        Ok(Self { branches: Branches::read(&repo.git)?, home })
     }
 
     pub(crate) fn home(&self) -> &str {
@@ -101,7 +79,8 @@ impl Published {
             found.extend(self.default_of(remote).map(|default| one(&default.tip, true)));
             if !self.names_default(remote) {
                 let prefix = format!("refs/remotes/{remote}/");
-                let branches = self.refs.iter().filter(|(name, _)| name.starts_with(&prefix));
+                let branches =
+                    self.branches.refs.iter().filter(|(name, _)| name.starts_with(&prefix));
                 found.extend(branches.map(|(_, branch)| one(&branch.tip, false)));
             }
         }
@@ -113,7 +92,7 @@ impl Published {
     }
 
     pub(crate) fn tip_of(&self, full_name: &str) -> Option<&str> {
-        self.refs.get(full_name).map(|it| it.tip.as_str())
+        self.branches.refs.get(full_name).map(|it| it.tip.as_str())
     }
 
     pub(crate) fn knows(&self, remote: &str) -> bool {
@@ -169,7 +148,8 @@ impl Published {
 
     /// The newest commit under `tip` that any remote has.
     pub(crate) fn anywhere(&self, git: &Git, tip: &str) -> Result<Option<String>, Error> {
-        let mut remotes = self.refs.iter().filter(|(name, _)| name.starts_with("refs/remotes/"));
+        let mut remotes =
+            self.branches.refs.iter().filter(|(name, _)| name.starts_with("refs/remotes/"));
         if remotes.any(|(_, branch)| branch.tip == tip) {
             return Ok(Some(tip.into()));
         }
@@ -198,11 +178,11 @@ impl Published {
     }
 
     fn has_any(&self, prefix: &str) -> bool {
-        self.refs.keys().any(|name| name.starts_with(prefix))
+        self.branches.refs.keys().any(|name| name.starts_with(prefix))
     }
 
     fn target(&self, full_name: &str, role: &'static str) -> Option<Target> {
-        let Ref { tip, real_name } = self.refs.get(full_name)?;
+        let Ref { tip, real_name } = self.branches.refs.get(full_name)?;
         Some(Target { tip: tip.clone(), name: real_name.splitn(3, '/').nth(2)?.into(), role })
     }
 }

@@ -1,7 +1,7 @@
 //! Gets an item's content, and only that content.
 
 use crate::folder::Folder;
-use crate::git::{self, Blob, Blobs, Oid};
+use crate::git::{self, Blob, Blobs, Kept, Oid};
 use crate::limits::{FILE_BYTES, MIB, TOTAL_BYTES};
 use crate::listing::{Item, Source};
 use crate::packs::Packs;
@@ -39,9 +39,16 @@ pub(crate) fn measure<'a>(
         | Source::DirtySubmodule => Some(0),
     };
     let mut all: Vec<_> = items.map(|item| Measured { item, size: size(item) }).collect();
-    let unknown: Vec<_> = all.iter_mut().filter(|one| one.size.is_none()).collect();
-    let oids: Vec<_> = unknown.iter().map(|one| one.item.oid).collect();
-    let sizes = git::sizes(&repository.git, repository.config.is_partial_clone(), &oids)?;
+    let (Repository { git, kept, .. }, is_partial) =
+        (repository, repository.config.is_partial_clone());
+    let mut unknown: Vec<_> = all.iter_mut().filter(|one| one.size.is_none()).collect();
+    let oids = |items: &[&mut Measured<'_>]| Vec::from_iter(items.iter().map(|one| one.item.oid));
+    if !is_partial {
+        kept.stock(git, &oids(&unknown))?;
+        unknown.iter_mut().for_each(|one| one.size = kept.size(one.item.oid));
+        unknown.retain(|one| one.size.is_none());
+    }
+    let sizes = git::sizes(git, is_partial, &oids(&unknown))?;
     unknown.into_iter().zip(sizes).for_each(|(one, size)| one.size = size);
     check_total(all.iter().map(Measured::weight).sum())?;
     Ok(all)
@@ -61,6 +68,7 @@ pub(crate) fn check_total(bytes: u64) -> Result<(), Error> {
 /// One worker's way to the work tree and to git's objects.
 pub(crate) struct Reader<'a> {
     work_tree: Option<Folder<'a>>,
+    kept: &'a Kept,
     packs: Packs<'a>,
     blobs: Blobs<'a>,
 }
@@ -68,7 +76,8 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub(crate) fn new(repository: &'a Repository) -> Self {
         let work_tree = (!repository.is_bare).then(|| Folder::new(repository.root()));
-        Self { work_tree, packs: Packs::new(repository), blobs: Blobs::new(&repository.git) }
+        let (packs, blobs) = (Packs::new(repository), Blobs::new(&repository.git));
+        Self { work_tree, kept: &repository.kept, packs, blobs }
     }
 
     /// The content that the item's id names, or why there is none to show.
@@ -94,6 +103,9 @@ impl<'a> Reader<'a> {
     }
 
     fn stored(&mut self, oid: Oid) -> Result<Blob, Error> {
+        if let Some(blob) = self.kept.get(oid) {
+            return Ok(blob);
+        }
         match self.packs.read(oid)? {
             Some(bytes) => Ok(Blob::Whole(bytes)),
             None => self.blobs.read(oid),

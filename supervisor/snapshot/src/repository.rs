@@ -5,15 +5,28 @@ use std::{env, fs};
 
 use bstr::ByteSlice;
 
-use crate::git::{Algorithm, Config, Git, LOCATION, Oid};
+use crate::git::{Algorithm, Config, Git, Kept, LOCATION, Oid, Process};
 use crate::listing::Listing;
 use crate::{ContentId, Error};
+
+/// A path may hold a line break, but no real path has two slashes in a row. Git echoes this.
+const BETWEEN_PATHS: &str = "--//";
+const FACTS: [&str; 7] = [
+    "rev-parse",
+    "--show-object-format",
+    "--is-shallow-repository",
+    "--is-bare-repository",
+    "--absolute-git-dir",
+    BETWEEN_PATHS,
+    "--show-toplevel",
+];
 
 /// A git repository, which is only ever read.
 #[derive(Clone, Debug)]
 pub struct Repository {
     pub(crate) git: Git,
     pub(crate) config: Config,
+    pub(crate) kept: Kept,
     pub(crate) algorithm: Algorithm,
     pub(crate) is_shallow: bool,
     pub(crate) is_bare: bool,
@@ -52,20 +65,15 @@ impl Repository {
             Error::Git { cause, .. } => Error::NoRepository { dir: dir.clone(), cause },
             other => other,
         };
-        // These run side by side. A path may hold a line break, so each ends an answer of its own.
-        let facts = ["--show-object-format", "--is-shallow-repository", "--is-bare-repository"];
-        let facts = git.start(&[&["rev-parse"], &facts[..], &["--absolute-git-dir"]].concat())?;
-        let root = git.start(&["rev-parse", "--show-toplevel"])?;
+        let facts = git.start(&FACTS)?;
         let config = Config::read(&git);
-        let facts = facts.output().map_err(unusable)?;
+        let (facts, root) = facts_and_root(facts).map_err(unusable)?;
         let fact = |index| facts.splitn_str(4, "\n").nth(index).unwrap_or_default();
         let algorithm = if fact(0) == b"sha256" { Algorithm::Sha256 } else { Algorithm::Sha1 };
         let (is_shallow, is_bare) = (fact(1) == b"true", fact(2) == b"true");
         let git_dir = git.printed_path(fact(3));
-        let root = match is_bare {
-            true => git_dir.clone(),
-            false => git.printed_path(&root.output().map_err(unusable)?),
-        };
+        let root =
+            if is_bare { git_dir.clone() } else { git.printed_path(&root.map_err(unusable)?) };
         git.env.push(("GIT_DIR", git_dir.clone().into()));
         if !is_bare {
             git.env.push(("GIT_WORK_TREE", root.clone().into()));
@@ -75,6 +83,7 @@ impl Repository {
         Ok(Self {
             git,
             config: config?,
+            kept: Kept::default(),
             algorithm,
             is_shallow,
             is_bare,
@@ -127,4 +136,15 @@ impl Repository {
     pub(crate) fn tree(&self, revision: &str) -> Result<String, Error> {
         self.git.resolve(revision, "tree")?.ok_or_else(|| Error::UnknownRevision(revision.into()))
     }
+}
+
+type Printed = Result<Vec<u8>, Error>;
+
+/// The answer to [`FACTS`]. Git fails at the last of them where there is no work tree.
+fn facts_and_root(mut git: Process) -> Result<(Vec<u8>, Printed), Error> {
+    let printed = git.rest()?;
+    let Some((facts, root)) = printed.split_once_str(&format!("{BETWEEN_PATHS}\n")) else {
+        return Err(git.failure());
+    };
+    Ok((facts.into(), git.output().map(|_| root.into())))
 }

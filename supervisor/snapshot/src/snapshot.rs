@@ -1,17 +1,23 @@
 //! A finished snapshot, and the check that it is still what was written.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
-use crate::build::{self, DIFF, Keep, Output, TREE, changed_at};
-use crate::{Change, Error, Manifest, Progress, Recall};
+use nix::sys::stat::{FileStat, SFlag};
+
+use crate::build::{self, DIFF, Keep, Output, TREE};
+use crate::folder::Folder;
+use crate::parallel::in_order;
+use crate::{Cancel, Change, Entry, Error, Manifest, Progress, Recall};
 
 /// A change on disk: redacted, and made of nothing but folders and regular files with one link.
-#[derive(Debug)]
+/// A clone names the same files.
+#[derive(Clone, Debug)]
 pub struct Snapshot {
     tree: PathBuf,
     diff: PathBuf,
-    manifest: Manifest,
+    manifest: Arc<Manifest>,
     /// How many folders the tree has.
     folders: usize,
 }
@@ -82,7 +88,12 @@ impl Snapshot {
         let mut output = Output::create(out)?;
         let manifest = build::run(change, Some(&mut output), keep, progress)?;
         let (root, folders) = output.finish(&manifest)?;
-        Ok(Self { tree: root.join(TREE), diff: root.join(DIFF), manifest, folders })
+        Ok(Self {
+            tree: root.join(TREE),
+            diff: root.join(DIFF),
+            manifest: manifest.into(),
+            folders,
+        })
     }
 
     /// The folder with the files after the change. The path is absolute and goes through no link.
@@ -102,16 +113,18 @@ impl Snapshot {
 
     /// Checks that the tree has the names, sizes and change times that it was written with.
     pub fn verify(&self) -> Result<(), Error> {
-        let written =
-            self.manifest.files.iter().filter_map(|entry| Some((entry, entry.name.as_ref()?)));
-        for (entry, name) in written.clone() {
-            let is_intact = |file: fs::Metadata| {
-                file.is_file() && file.len() == entry.size && changed_at(&file) == entry.written
-            };
-            if !self.tree.join(name.as_path()).symlink_metadata().is_ok_and(is_intact) {
-                return Err(Error::Altered(format!("{name} was changed or removed")));
+        let files = &self.manifest.files;
+        let hire = || {
+            let mut tree = Folder::new(&self.tree);
+            move |entry: &Entry| match &entry.name {
+                Some(name) if !tree.stat(name).is_ok_and(|file| is_as_written(&file, entry)) => {
+                    Err(Error::Altered(format!("{name} was changed or removed")))
+                }
+                Some(_) | None => Ok(()),
             }
-        }
+        };
+        in_order(files, |_| 0, &Cancel::default(), hire, Ok)?;
+        let written = files.iter().filter(|entry| entry.name.is_some());
         // Names are counted, not compared: a file system may spell them differently when it lists.
         match count_names(&self.tree) {
             Ok(names) if names == written.count() + self.folders => Ok(()),
@@ -119,6 +132,12 @@ impl Snapshot {
             Err(cause) => Err(Error::Altered(format!("it cannot be listed: {cause}"))),
         }
     }
+}
+
+fn is_as_written(file: &FileStat, entry: &Entry) -> bool {
+    SFlag::from_bits_truncate(file.st_mode) & SFlag::S_IFMT == SFlag::S_IFREG
+        && file.st_size.cast_unsigned() == entry.size
+        && (file.st_ctime, file.st_ctime_nsec) == entry.written
 }
 
 fn count_names(root: &Path) -> io::Result<usize> {

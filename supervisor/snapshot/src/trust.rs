@@ -3,7 +3,7 @@
 use crate::listing::{Item, Listing};
 use crate::published::Bystander;
 use crate::team::{Place, Rules, Standing, TEAM_FILE, TeamFile, TeamFiles};
-use crate::{Error, Repository};
+use crate::{Base, Error, Repository};
 
 /// The commits that the team's settings are read from.
 #[derive(Default)]
@@ -50,12 +50,17 @@ impl Trust {
     pub(crate) fn read(
         repo: &Repository,
         sources: &Sources,
+        base: &Base,
         (before, after): (&Listing, &Listing),
     ) -> Result<Self, Error> {
         let (old, new) = (before.get(TEAM_FILE.as_bytes()), after.get(TEAM_FILE.as_bytes()));
         let is_edited = !same(old, new);
         let is_only_edit = is_edited && is_only_change(before, after);
-        let stored = stored(repo, sources, is_edited);
+        let copy_in = |commit: Option<&str>| match commit == base.commit.as_deref() {
+            true => Ok(old.cloned()),
+            false => repo.settings_in(commit),
+        };
+        let stored = stored(repo, sources, is_edited, copy_in);
         let in_change = repo.team_in(new, if is_edited { Place::Change } else { Place::Base });
         if is_only_edit && in_change.is_ok() && matches!(stored, Err(Error::Settings { .. })) {
             return Ok(Self::for_repair());
@@ -91,8 +96,13 @@ impl Trust {
 }
 
 /// The copies that are in commits.
-fn stored(repo: &Repository, sources: &Sources, is_edited: bool) -> Result<TeamFiles, Error> {
-    let own = repo.settings_in(sources.published.as_deref())?;
+fn stored(
+    repo: &Repository,
+    sources: &Sources,
+    is_edited: bool,
+    copy_in: impl Fn(Option<&str>) -> Result<Option<Item>, Error>,
+) -> Result<TeamFiles, Error> {
+    let own = copy_in(sources.published.as_deref())?;
     let mut files = TeamFiles {
         ruling: repo.team_in(own.as_ref(), Place::Base)?,
         commit: sources.published.clone(),
@@ -102,12 +112,12 @@ fn stored(repo: &Repository, sources: &Sources, is_edited: bool) -> Result<TeamF
         if sources.published.as_ref() == Some(&default.tip) {
             continue;
         }
-        let theirs = repo.settings_in(Some(&default.tip))?;
+        let theirs = copy_in(Some(&default.tip))?;
         if same(theirs.as_ref(), own.as_ref()) || position > 0 && theirs.is_none() {
             continue;
         }
         let theirs = repo.team_in(theirs.as_ref(), Place::Base)?;
-        let at_fork = repo.settings_in(default.fork.as_deref())?;
+        let at_fork = copy_in(default.fork.as_deref())?;
         // A branch that has not edited the file has only an older copy of the default one's.
         let is_trusted = default.is_published && !(default.holds_change && is_edited);
         if position == 0 && is_trusted && same(at_fork.as_ref(), own.as_ref()) {
@@ -124,12 +134,12 @@ fn stored(repo: &Repository, sources: &Sources, is_edited: bool) -> Result<TeamF
     }
     files.others.extend(sources.fetched.clone().map(|copy| (Standing::DistantDefault, copy)));
     for bystander in &sources.bystanders {
-        let theirs = repo.settings_in(Some(&bystander.tip))?;
+        let theirs = copy_in(Some(&bystander.tip))?;
         if theirs.is_some() && !same(theirs.as_ref(), own.as_ref()) {
             files.others.push(copy_of(repo, bystander, theirs.as_ref())?);
         }
     }
-    let newer = repo.settings_in(sources.unpublished.as_deref())?;
+    let newer = copy_in(sources.unpublished.as_deref())?;
     if sources.unpublished.is_some() && !same(newer.as_ref(), own.as_ref()) {
         files.others.push((Standing::Unpushed, repo.team_in(newer.as_ref(), Place::Base)?));
     }

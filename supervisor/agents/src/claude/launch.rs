@@ -38,9 +38,9 @@ const QUIET: [(&str, &str); 6] = [
     ("DISABLE_AUTOUPDATER", "1"),
 ];
 
-/// A new home has no old settings to migrate, and saying so spares the agent some synced writes.
-/// The key is undocumented, and its number is the one that the tested version writes.
-const STATE: &str = r#"{"migrationVersion":15}"#;
+/// The plugins that the tested version has built in.
+const OWN_PLUGINS: [&str; 6] =
+    ["agents-md", "flag", "flag-gate", "plugin-authoring", "privacy", "verbs"];
 
 const LAST_CALL: &str = "You have used all your turns. Open nothing more, and give your answer now, \
                          with the defects that you have found. Say in the summary what you had no \
@@ -97,7 +97,7 @@ impl Driver for ClaudeDriver {
         args.extend(seat.facts.requested_model.iter().map(|model| format!("--model={model}")));
         args.extend(seat.facts.effort.iter().map(|effort| format!("--effort={effort}")));
 
-        fs::write(Seat::settings_in(seat.home).join(".claude.json"), STATE)?;
+        fs::write(Seat::settings_in(seat.home).join(".claude.json"), state(seat))?;
 
         let parser = events::Parser::new(seat.cwd, seat.home, tools);
         // No vendor or cloud serves plain HTTP, and a local server may answer under any name.
@@ -112,6 +112,25 @@ impl Driver for ClaudeDriver {
             .envs([("CLAUDE_CODE_TMPDIR", seat.tmp)])
             .envs([("CLAUDE_CONFIG_DIR", Seat::settings_in(seat.home))]))
     }
+}
+
+/// What the tested version writes in a new home, where it would wait for the disk three times. The
+/// keys are undocumented, and it writes any that it misses. The ids are new for each round.
+fn state(seat: &Seat<'_>) -> String {
+    let id = || format!("{:032x}{:032x}", rand::random::<u128>(), rand::random::<u128>());
+    let now = jiff::Timestamp::now();
+    let unused =
+        json!({"usageCount": 0, "lastUsedAt": now.as_millisecond(), "lastUsedNumStartups": 0});
+    let plugins = OWN_PLUGINS.map(|name| (format!("cc-plugin-{name}@builtin"), &unused));
+    let state = json!({
+        "migrationVersion": 15,
+        "firstStartTime": format!("{now:.3}"),
+        "firstStartVersion": seat.facts.version,
+        "machineID": id(),
+        "userID": id(),
+        "pluginUsage": BTreeMap::from(plugins),
+    });
+    state.to_string()
 }
 
 /// Claude Code sends the file behind any `@path` in a message, and runs a leading `/command`, with

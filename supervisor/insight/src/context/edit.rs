@@ -14,7 +14,7 @@ const SHORT_FUNCTION: u32 = 80;
 const CONSTRUCTORS: [&str; 4] = ["__init__", "constructor", "initialize", "__construct"];
 
 /// What one part of a change shows of one file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shown {
     pub path: RepoPath,
     /// Its path before a rename.

@@ -15,6 +15,7 @@ mod graph;
 mod languages;
 mod link;
 mod modules;
+mod names;
 mod parsers;
 mod patience;
 mod rows;

@@ -6,19 +6,25 @@ use std::fs::File;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::thread;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use oqx_snapshot::{Mode, RepoPath, Snapshot};
 
 use super::languages::{Language, Layout, Rules};
+use super::names::Names;
 use super::patience::Patience;
 use super::words::{self, LONGEST_NAME};
+
+const LEAST_FOR_A_THREAD: usize = 256;
+
+/// A file's path in the repository, and in the tree.
+type Filed = (RepoPath, RepoPath);
 
 /// What is in a snapshot's tree. Nothing else is ever read.
 pub(super) struct Shelf {
     root: PathBuf,
-    /// Each file's path in the repository and in the tree, in the order of the first.
-    files: Vec<(RepoPath, RepoPath)>,
+    /// In the order of their paths in the repository.
+    files: Vec<Filed>,
 }
 
 /// A file that holds a name as a whole word.
@@ -72,52 +78,65 @@ impl Shelf {
 
     fn read_into(&self, name: &RepoPath, bytes: &mut Vec<u8>) -> Option<()> {
         bytes.clear();
-        let mut file = File::open(self.root.join(OsStr::from_bytes(name.as_bytes()))).ok()?;
-        file.read_to_end(bytes).ok().map(drop)
+        let file = File::open(self.root.join(OsStr::from_bytes(name.as_bytes()))).ok()?;
+        // Through `take`, it does not first ask for the file's size and position.
+        file.take(u64::MAX).read_to_end(bytes).ok().map(drop)
     }
 
-    /// One pass over the files of the languages that are wanted.
+    /// One pass over the files of the languages that are wanted, on every core.
     pub(super) fn search(
         &self,
         names: &BTreeSet<String>,
         is_wanted: impl Fn(&Rules) -> bool,
         patience: &Patience,
     ) -> Found {
-        let (names, mut found) = (Vec::from_iter(names), Found::default());
+        let mut found = Found::default();
         if names.is_empty() {
             return found;
         }
-        let Ok(finder) =
-            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&names)
-        else {
-            return Found { is_short: true, ..found };
-        };
-        let mut holders: Vec<Vec<Holder>> = names.iter().map(|_| Vec::new()).collect();
-        let mut bytes = Vec::new();
-        for (path, name) in &self.files {
-            if !Language::of(path).is_some_and(|language| is_wanted(language.rules)) {
-                continue;
+        let wanted = |(path, _): &&Filed| Language::of(path).is_some_and(|it| is_wanted(it.rules));
+        let (files, finder) = (Vec::from_iter(self.files.iter().filter(wanted)), Names::new(names));
+        let search = |files| self.search_in(files, (&finder, names.len()), patience);
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let mut shares = files.chunks(files.len().div_ceil(cores).max(LEAST_FOR_A_THREAD));
+        let own = shares.next().unwrap_or_default();
+        thread::scope(|threads| {
+            let others = Vec::from_iter(shares.map(|share| threads.spawn(move || search(share))));
+            let others = others.into_iter().map(|it| it.join().expect("a search does not panic"));
+            for (holders, is_short) in [search(own)].into_iter().chain(others) {
+                found.is_short |= is_short;
+                for (name, holders) in names.iter().zip(holders) {
+                    found.holders.entry(name.clone()).or_default().extend(holders);
+                }
             }
-            if patience.is_over() || self.read_into(name, &mut bytes).is_none() {
-                found.is_short = true;
-                continue;
-            }
-            for hit in finder.find_iter(&bytes) {
-                note(&mut holders[hit.pattern()], path, &bytes[..hit.start()], &bytes[hit.end()..]);
-            }
-        }
-        found.holders = names.into_iter().cloned().zip(holders).collect();
+        });
         found
+    }
+
+    /// The holders of each of `count` names, and whether a file went unread.
+    fn search_in(
+        &self,
+        files: &[&Filed],
+        (names, count): (&Names<'_>, usize),
+        patience: &Patience,
+    ) -> (Vec<Vec<Holder>>, bool) {
+        let mut holders = Vec::from_iter((0..count).map(|_| Vec::new()));
+        let (mut bytes, mut is_short) = (Vec::new(), false);
+        for (path, name) in files {
+            if patience.is_over() || self.read_into(name, &mut bytes).is_none() {
+                is_short = true;
+                continue;
+            }
+            names.find(&bytes, |number, at| {
+                note(&mut holders[number], path, &bytes[..at.start], &bytes[at.end..]);
+            });
+        }
+        (holders, is_short)
     }
 }
 
-/// Notes one hit, which lies between `before` and `after`, if it is a whole word.
+/// Notes one hit, which lies between `before` and `after`.
 fn note(holders: &mut Vec<Holder>, path: &RepoPath, before: &[u8], after: &[u8]) {
-    let goes_on =
-        |byte: Option<&u8>| byte.is_some_and(|it| it.is_ascii_alphanumeric() || *it == b'_');
-    if goes_on(before.last()) || goes_on(after.first()) {
-        return;
-    }
     if holders.last().is_none_or(|holder| holder.path != *path) {
         holders.push(Holder { path: path.clone(), may_define: false });
     }

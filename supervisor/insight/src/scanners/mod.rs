@@ -44,6 +44,7 @@ pub struct Order {
 }
 
 /// What one scanner made of one file. All of its text is untrusted.
+#[derive(Clone)]
 pub struct Scanned {
     pub scanner: String,
     /// Among the manifest's changes.

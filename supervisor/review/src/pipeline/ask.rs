@@ -99,7 +99,8 @@ impl Run<'_> {
         let showing = plan.showing(context.snapshot.manifest());
         let purpose =
             if self.request.scope == Scope::All { Purpose::Whole } else { Purpose::Change };
-        Task { showing, wishes, questions, asks_from, purpose }
+        let surroundings = self.shared.surroundings.clone();
+        Task { showing, wishes, questions, asks_from, purpose, surroundings }
     }
 
     /// Adds the answers to the report and to the ledger's entries. Says why the review is not

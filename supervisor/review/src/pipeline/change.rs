@@ -71,7 +71,7 @@ impl Run<'_> {
             options.state_dir.iter().for_each(|state| workspace::sweep(state));
             let repository = Repository::open(&dir)?;
             let change = repository.change(&scope, &options)?;
-            Ok((change.label(&scope)?, InForce::of(&change)?, change))
+            Ok((change.label(&scope), InForce::of(&change)?, change))
         };
         let (label, in_force, change) = self.blocking(find).await?;
         self.scrub.redactor = change.redactor().clone();

@@ -9,6 +9,7 @@ use oqx_snapshot::Change;
 use oqx_state::settings::Settings;
 
 use super::run::{Run, enforce_limits};
+use super::shared::Shared;
 use super::{size, tally};
 use crate::brief::Selection;
 
@@ -29,6 +30,8 @@ impl Run<'_> {
     }
 
     pub(super) fn conclude(mut self, settings: Option<&Settings>, end: End) -> Outcome {
+        // The snapshot goes first, since the records may need its room on the disk.
+        self.shared = Shared::default();
         self.judge(settings, end);
         if let Some(settings) = settings {
             self.keep(settings);

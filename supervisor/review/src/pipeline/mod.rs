@@ -19,6 +19,7 @@ mod run;
 mod scanners;
 mod second;
 mod self_review;
+mod shared;
 mod size;
 mod steps;
 mod tally;

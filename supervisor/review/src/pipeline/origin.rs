@@ -7,44 +7,39 @@ use oqx_state::ledger::{Edits, Lineage, Records, Work};
 
 /// A finding on an older commit than these is followed by its content alone.
 const MOST_COMMITS: &str = "--max-count=200";
-/// Prints the commit and then the branch, or nothing before the first commit.
-const CHECKED_OUT: [&str; 5] = ["rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD"];
 
 pub(super) fn lineage(
     repository: &Repository,
     change: &Change,
     scope: &Scope,
 ) -> Result<Lineage, Error> {
-    let lines = |args: &[&str]| -> Result<Vec<String>, Error> {
-        Ok(repository.query(args)?.unwrap_or_default().lines().map(String::from).collect())
-    };
     let (span, (_, after)) = (change.span(), change.contents());
-    let heads = lines(&["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads"])?;
     let branches_at = |is_wanted: &dyn Fn(&str) -> bool| -> Vec<String> {
-        let heads = heads.iter().filter_map(|head| head.split_once(' '));
-        heads.filter(|(commit, _)| is_wanted(commit)).map(|(_, name)| name.into()).collect()
+        let wanted = change.local_branches().filter(|(_, commit)| is_wanted(commit));
+        wanted.map(|(name, _)| name.into()).collect()
     };
     let mut head = change.head().map(String::from);
     let branches = match (scope, change.head()) {
         (Scope::PullRequest { number, .. }, _) => vec![format!("#{number}")],
         (Scope::MergeRequest { number, .. }, _) => vec![format!("!{number}")],
         (_, Some(tip)) => branches_at(&|commit| commit == tip),
-        (_, None) => match &lines(&CHECKED_OUT)?[..] {
-            [tip, name] => {
-                let is_base = change.base().commit.as_ref() == Some(tip);
+        (_, None) => match change.current_commit() {
+            Some(tip) => {
+                let is_base = change.base().commit.as_deref() == Some(tip);
                 let content =
                     if is_base { change.contents().0 } else { repository.content_of(Some(tip))? };
-                head = (content == after).then(|| tip.clone());
-                Vec::from_iter(name.starts_with("refs/").then(|| name.clone()))
+                head = (content == after).then(|| tip.into());
+                Vec::from_iter(change.current_branch().map(String::from))
             }
-            _ => vec!["unborn".into()],
+            None => vec!["unborn".into()],
         },
     };
     let mut commits = HashSet::new();
-    if let Some(tip) = &span.tip {
+    if let Some(tip) = span.tip.as_ref().filter(|tip| !span.published.contains(tip)) {
         let published = span.published.iter().map(String::as_str);
         let list = ["rev-list", MOST_COMMITS, tip, "--not"].into_iter().chain(published);
-        commits.extend(lines(&Vec::from_iter(list.chain(["--"])))?);
+        let listed = repository.query(&Vec::from_iter(list.chain(["--"])))?;
+        commits.extend(listed.unwrap_or_default().lines().map(String::from));
     }
     let mut builds_on = branches_at(&|commit| commits.contains(commit));
     builds_on.retain(|branch| !branches.contains(branch));

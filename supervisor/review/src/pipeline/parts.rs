@@ -8,6 +8,7 @@ use oqx_report::{Code, Finding, Reason, Severity};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
+use super::shared::Surroundings;
 use crate::Progress;
 use crate::answer::{self, Accepted, Cited};
 use crate::brief::{self, Part, Selection, Showing, Wishes};
@@ -65,6 +66,7 @@ pub(super) struct Task {
     /// A finding this severe that lies outside the change is asked for its cause.
     pub(super) asks_from: Severity,
     pub(super) purpose: Purpose,
+    pub(super) surroundings: Surroundings,
 }
 
 /// A finding that the reviewer is to rule on.
@@ -232,9 +234,15 @@ impl Exchange {
             return brief.as_str().into();
         }
         let code = context::Code::new(&self.context.snapshot);
-        let around = code.around(&self.part.code, self.task.purpose, self.part.context_bytes);
+        let (task, source) = (self.task.clone(), code.clone());
+        let (shown, budget) = (self.part.code.clone(), self.part.context_bytes);
+        let mut gathering = JoinSet::new();
+        gathering.spawn(async move {
+            let around = async { source.around(&shown, task.purpose, budget).await };
+            task.surroundings.get((shown.clone(), budget), around).await
+        });
         Message::coming(code, async move {
-            let Gathered { text, warnings } = around.await;
+            let Gathered { text, warnings } = gathering.join_all().await.remove(0);
             Gathered { text: brief::with_context(&brief, &text), warnings }
         })
     }

@@ -12,6 +12,7 @@ use oqx_state::team::InForce;
 
 use super::entries::Entries;
 use super::scanners::Candidates;
+use super::shared::Shared;
 use super::size;
 use crate::carry::Carried;
 use crate::findings::{self, Leave};
@@ -40,6 +41,7 @@ pub(super) struct Run<'a> {
     pub(super) carried: Carried,
     pub(super) candidates: Candidates,
     pub(super) entries: Entries,
+    pub(super) shared: Shared,
     pub(super) outcome: Outcome,
 }
 
@@ -62,6 +64,7 @@ impl<'a> Run<'a> {
             carried: Carried::default(),
             candidates: Candidates::default(),
             entries: Entries::default(),
+            shared: Shared::default(),
             outcome: Report::new(kind).into(),
         }
     }

@@ -1,7 +1,7 @@
 //! A second opinion: the same run again by another reviewer, and the two reports made one.
 //!
-//! Each reviewer has its own snapshot and its own account in the ledger, so each is sent only what it
-//! has not seen. Nothing is written there until both have ended.
+//! They share the snapshot, the context and the scanners' hits. Each has its own account in the ledger,
+//! so each is sent only what it has not seen. Nothing is written there until both have ended.
 
 use std::mem;
 use std::sync::Arc;

@@ -12,6 +12,7 @@ use super::memory::Memory;
 use super::parts::Reviewed;
 use super::plan::Plan;
 use super::run::Run;
+use super::shared::{self, Footing};
 use super::tally;
 use crate::answer::Cited;
 use crate::round::Context;
@@ -28,13 +29,15 @@ impl Run<'_> {
     ) -> Result<Option<Handover>, Vec<Reason>> {
         self.introduce(&reviewer);
         let memory = self.memory(settings, change, Some(&reviewer)).await?;
-        if found.is_empty() && self.is_carried_whole(change, &memory).await? {
+        let compared = self.compare(change, &memory).await?;
+        let footing = shared::footing(&compared);
+        if found.is_empty() && self.is_carried_whole(change, &memory, compared).await? {
             return Ok(None);
         }
         let room = self.stop.or(reviewer.size_up(settings)).await?;
 
         // The snapshot: redacted and free of links.
-        let context = self.take_snapshot(change, &memory, reviewer).await?;
+        let context = self.take_snapshot(change, &memory, footing, reviewer).await?;
         // The ledger: what is new, and what is still open.
         let mut plan = self.what_is_new(&memory, context.snapshot.manifest().clone());
         // The scanners, confined.
@@ -50,9 +53,9 @@ impl Run<'_> {
         &mut self,
         change: &Arc<Change>,
         memory: &Arc<Memory>,
+        compared: Manifest,
     ) -> Result<bool, Vec<Reason>> {
-        let manifest = self.compare(change, memory).await?;
-        let mut plan = self.what_is_new(memory, manifest);
+        let mut plan = self.what_is_new(memory, compared);
         if plan.is_answered() {
             self.run_scanners(change, memory, &mut plan, None).await?;
         }
@@ -66,9 +69,10 @@ impl Run<'_> {
         &mut self,
         change: &Arc<Change>,
         memory: &Arc<Memory>,
+        footing: Footing,
         reviewer: Reviewer,
     ) -> Result<Arc<Context>, Vec<Reason>> {
-        match self.snapshot(change, memory).await {
+        match self.shared.snapshots.try_get(footing, self.snapshot(change, memory)).await {
             Ok(snapshot) => Ok(self.context(&memory.settings, reviewer, snapshot)),
             Err(reason) if reason.caused_by_change => Err(reason.into()),
             Err(reason) => Err(self.unreviewed(&memory.settings, change, reason.into()).await),

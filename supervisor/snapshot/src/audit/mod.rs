@@ -8,6 +8,7 @@ pub use commits::{Commit, Edit, Version};
 pub use ids::{EditIds, FileId};
 pub use notes::{NOTES_REF, Note};
 
+use crate::git::Branches;
 use crate::globs::Globs;
 use crate::listing::Listing;
 use crate::team::{Place, Rules, TeamFiles};
@@ -70,6 +71,7 @@ impl Repository {
             base: Base::new(fork, "the base", "the start of the range"),
             head: span.tip.clone(),
             span,
+            branches: Branches::default(),
             team_files,
             warnings: Vec::new(),
             paths: Vec::new(),

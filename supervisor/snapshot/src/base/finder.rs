@@ -1,5 +1,8 @@
 //! What every way of finding a base needs: the known refs, and the sides for a given commit.
 
+use std::cell::OnceCell;
+
+use crate::git::LOCAL;
 use crate::published::{Published, Target};
 use crate::remote::Mirror;
 use crate::trust::{DefaultBranch, Sources};
@@ -18,7 +21,7 @@ pub(crate) struct Sides {
 }
 
 /// The branch that is checked out.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Current {
     /// `None` on a detached `HEAD`.
     pub(super) name: Option<String>,
@@ -34,19 +37,17 @@ pub(crate) struct Finder<'a> {
     pub(crate) mirrors: Vec<Mirror>,
     pub(crate) warnings: Vec<String>,
     pub(super) options: &'a Options,
-    pub(super) published: Published,
+    pub(crate) published: Published,
     /// The remotes' default branches, the team's own first.
     pub(super) defaults: Vec<Target>,
     pub(super) head: Option<String>,
+    current: OnceCell<Current>,
 }
 
 impl<'a> Finder<'a> {
     pub(crate) fn new(repo: Repository, options: &'a Options) -> Result<Self, Error> {
-        let (published, head) = std::thread::scope(|threads| {
-            let head = threads.spawn(|| repo.git.resolve("HEAD", "commit"));
-            (Published::read(&repo), head.join().expect("asking git does not panic"))
-        });
-        let (published, head) = (published?, head?);
+        let published = Published::read(&repo)?;
+        let head = published.branches.head.clone();
         let defaults = published.remote_defaults();
         Ok(Self {
             repo,
@@ -56,6 +57,7 @@ impl<'a> Finder<'a> {
             published,
             defaults,
             head,
+            current: OnceCell::new(),
         })
     }
 
@@ -150,15 +152,21 @@ impl<'a> Finder<'a> {
     }
 
     pub(super) fn current(&self) -> Result<Current, Error> {
+        if let Some(known) = self.current.get() {
+            return Ok(known.clone());
+        }
+        let found = self.published.branches.checked_out.as_ref().map(|name| self.describe(name));
+        let found = found.transpose()?.unwrap_or_default();
+        Ok(self.current.get_or_init(|| found).clone())
+    }
+
+    fn describe(&self, full_name: &str) -> Result<Current, Error> {
         let git = &self.repo.git;
-        let Some(full_name) = git.text(&["symbolic-ref", "--quiet", "HEAD"])? else {
-            return Ok(Current::default());
-        };
         let format = "--format=%(push:remotename)%00%(push)%00%(upstream)%00%(upstream:short)";
-        let listed = git.text(&["for-each-ref", "--count=1", format, &full_name])?;
+        let listed = git.text(&["for-each-ref", "--count=1", format, full_name])?;
         let listed = listed.unwrap_or_default();
         let field = |index| listed.split('\0').nth(index).filter(|field| !field.is_empty());
-        let name = full_name.strip_prefix("refs/heads/").unwrap_or(&full_name);
+        let name = full_name.strip_prefix(LOCAL).unwrap_or(full_name);
         let remote = field(0).filter(|remote| *remote != ".").unwrap_or(self.published.home());
         let pushed_as = field(1).and_then(|it| it.strip_prefix(&format!("refs/remotes/{remote}/")));
         let branch = Some(pushed_as.unwrap_or(name).into());

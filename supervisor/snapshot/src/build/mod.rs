@@ -22,7 +22,7 @@ use std::thread;
 pub(crate) use allowance::Keep;
 pub use earlier::Recall;
 pub(crate) use masked_paths::shown_path;
-pub(crate) use output::{DIFF, Output, TREE, changed_at};
+pub(crate) use output::{DIFF, Output, TREE};
 
 use crate::limits::REDACTIONS;
 use crate::parallel::in_order;

@@ -16,7 +16,7 @@ pub(crate) const DIFF: &str = "change.diff";
 const MANIFEST: &str = "manifest.json";
 
 /// When a file last changed. Unlike the time of modification, no program can set this one back.
-pub(crate) fn changed_at(file: &Metadata) -> (i64, i64) {
+fn changed_at(file: &Metadata) -> (i64, i64) {
     (file.ctime(), file.ctime_nsec())
 }
 

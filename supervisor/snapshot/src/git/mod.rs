@@ -5,7 +5,9 @@
 //! run the filters that a repository's config names. What even the listing commands can start, a
 //! file-system monitor or a fetch of missing objects, is turned off here.
 
+mod branches;
 mod config;
+mod kept;
 mod objects;
 mod oid;
 mod process;
@@ -21,7 +23,9 @@ use std::{env, fs};
 use bstr::ByteSlice;
 use oqx_policy::Checkout;
 
+pub(crate) use branches::{Branches, LOCAL, Ref};
 pub(crate) use config::Config;
+pub(crate) use kept::Kept;
 pub(crate) use objects::{Blob, Blobs, sizes, start_blob};
 pub(crate) use oid::{Algorithm, Oid, digest};
 pub(crate) use process::Process;

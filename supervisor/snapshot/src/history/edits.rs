@@ -92,6 +92,12 @@ impl<'a> Edits<'a> {
     /// The edits that have to be searched, with their sizes.
     pub(super) fn measured(self) -> Result<(Vec<Edit>, Vec<Step>), Error> {
         let Self { change, mut edits, mut steps, .. } = self;
+        // The end result is the snapshot's to search.
+        let is_in_snapshot = |edit: &Edit| {
+            let end = change.after.get(edit.path.as_bytes());
+            end.is_some_and(|end| end.oid == edit.new)
+        };
+        edits.retain(|edit| !is_in_snapshot(edit));
         let deleted = steps.iter().flat_map(|step| step.deleted.keys());
         let oids = edits.iter().map(|it| &it.new).chain(edits.iter().flat_map(|it| &it.old));
         let oids: Vec<Oid> = oids.chain(deleted).copied().collect();
@@ -104,12 +110,7 @@ impl<'a> Edits<'a> {
             edit.size = size.unwrap_or(0);
             edit.old.retain(|oid| !absent.contains(oid));
         }
-        // The end result is the snapshot's to search.
-        let is_in_snapshot = |edit: &Edit| {
-            let end = change.after.get(edit.path.as_bytes());
-            end.is_some_and(|end| end.oid == edit.new)
-        };
-        edits.retain(|edit| !absent.contains(&edit.new) && !is_in_snapshot(edit));
+        edits.retain(|edit| !absent.contains(&edit.new));
         steps.iter_mut().for_each(|step| step.deleted.retain(|oid, _| !absent.contains(oid)));
         Ok((edits, steps))
     }

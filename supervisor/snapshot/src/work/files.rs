@@ -12,7 +12,7 @@ use super::hashing::{self, Suspect};
 use super::index::Tracked;
 use crate::folder::Folder;
 use crate::git::{Git, Oid};
-use crate::limits::FILE_BYTES;
+use crate::limits::{FILE_BYTES, MIB};
 use crate::listing::{Item, Listing, Source};
 use crate::parallel::in_order;
 use crate::{Error, Mode, RepoPath, Repository};
@@ -66,7 +66,12 @@ pub(super) fn read(
         }
         Ok(())
     };
-    in_order(wanted, |_| 0, &repo.git.cancel, hire, sort)?;
+    // A submodule is a repository to search, and so is worth a worker's while.
+    let weight = |wanted: &Wanted<'_>| match wanted.tracked {
+        Some(entry) if entry.item.mode == Mode::Submodule => MIB,
+        Some(_) | None => 0,
+    };
+    in_order(wanted, weight, &repo.git.cancel, hire, sort)?;
     hashing::hash(repo, &suspects, &mut items)?;
     Ok(items)
 }

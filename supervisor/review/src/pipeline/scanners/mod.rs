@@ -157,8 +157,10 @@ impl Run<'_> {
         if hits.is_empty() {
             return Ok(hits);
         }
+        let asked = orders.iter().map(|it| (it.scanner.name().into(), it.files.clone())).collect();
+        let scanning = self.scanned(settings, change, orders, written);
         let scanned =
-            match self.scanned(settings, change, orders, written).await {
+            match self.shared.scans.try_get(asked, scanning).await {
                 Ok(scanned) => scanned,
                 Err(reason) if reason.is(Code::Cancelled) || reason.is(Code::Timeout) => {
                     return Err(reason);
