@@ -38,6 +38,31 @@ fn the_streams_and_the_exit_code_are_the_commands_own() {
 }
 
 #[test]
+fn a_stream_that_is_closed_at_the_start_fails_as_it_does_outside() {
+    let world = world();
+    for (script, closed) in [("cat", "<&-"), ("echo lost", ">&-"), ("echo lost >&2", "2>&-")] {
+        let works = |redirection: &str| {
+            let line = format!("oqx run -- sh -c '{script}' </dev/null {redirection}; echo [$?]");
+            let outcome = world.command("sh").args(["-c", &line]).run();
+            assert!(!outcome.mentions("[125]"), "{outcome:?}");
+            outcome.mentions("[0]")
+        };
+        assert!(works("") && !works(closed), "{script}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_in_the_background_gets_nothing_that_is_typed() {
+    let world = world().with_tools(&["script"]);
+    let reader = r#"oqx run -- sh -c 'read line || read line <&1; echo "$0 [$line]"'"#;
+    world.write("jobs", format!("{reader} background &\nwait\n{reader} foreground\n"));
+    let mut terminal = world.command("script");
+    terminal.args(["-qec", "sh -m ../jobs", "/dev/null"]);
+    terminal.run_with("typed\n").says("background []").says("foreground [typed]");
+}
+
+#[test]
 fn arguments_arrive_as_they_were_given() {
     let arguments = ["sh", "", "a b", "--read", "$HOME", "é\n"];
     let outcome = shell(&world(), &[], r#"printf '[%s]' "$@""#).args(arguments).run();

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::net::TcpListener;
 
 use crate::support::{Run, World};
 
@@ -18,6 +19,7 @@ fn hints(world: &World, script: &str) -> Vec<String> {
 fn programs_that_fail_by_themselves_get_no_hint() {
     let script = "git init -q; git status; ls -l; id; date; bash -c true; zsh -c true; perl -e 1
         python3 -c 'import getpass, platform, ssl, tempfile, uuid; platform.platform(); tempfile.mktemp()'
+        python3 -c 'import readline, socket; socket.getservbyname(\"http\")'; ls /
         node -e 'os.cpus()'; npm run; echo 'int main() {}' >a.c; cc a.c; mkdir -p $PWD/a/b; exit 1";
     for world in worlds() {
         assert_eq!(hints(&world.with_tools(&["node"]), script), [""; 0]);
@@ -35,6 +37,18 @@ fn a_file_that_was_needed_outweighs_those_that_were_only_looked_for() {
             hints,
             [format!("oqx: refused reading {needed}; to allow it, add --read {needed}")]
         );
+    }
+}
+
+#[test]
+fn a_port_of_this_machine_is_named_only_if_something_listens_there() {
+    // Other tests take their ports at another address.
+    let listener = TcpListener::bind("127.0.0.7:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let fetch = format!("curl http://{address}");
+    for world in worlds() {
+        assert!(hints(&world, &fetch).concat().contains(&format!("--allow-host {address}")));
+        assert_eq!(hints(&world, &fetch.replace(".7:", ".8:")), [""; 0]);
     }
 }
 

@@ -5,6 +5,7 @@ mod command;
 pub(crate) mod examples;
 #[cfg(target_os = "linux")]
 mod hints;
+mod leftovers;
 #[cfg(target_os = "linux")]
 mod linux;
 mod programs;

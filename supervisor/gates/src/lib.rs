@@ -7,6 +7,7 @@ mod agent;
 mod decision;
 mod finish;
 mod gate;
+pub mod guard;
 pub mod install;
 mod limit;
 mod moves;

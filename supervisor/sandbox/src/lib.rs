@@ -14,6 +14,7 @@
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod child;
+mod closed;
 mod error;
 mod keeper;
 mod launcher;

@@ -11,3 +11,4 @@ pub mod scanners;
 pub mod settings;
 pub mod team;
 pub mod text_file;
+pub mod tool_versions;

@@ -44,7 +44,12 @@ pub(crate) fn refuse_fifo(path: &Path) -> io::Result<()> {
 
 /// `None` if there is no such file.
 pub fn read_agent_file(path: &Path) -> io::Result<Option<String>> {
-    match refuse_fifo(path).and_then(|()| read(path, LARGEST_AGENT_FILE)) {
+    read_if_present(path, LARGEST_AGENT_FILE)
+}
+
+/// `None` if there is no such file.
+pub fn read_if_present(path: &Path, limit: u64) -> io::Result<Option<String>> {
+    match refuse_fifo(path).and_then(|()| read(path, limit)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         text => text.map(Some),
     }

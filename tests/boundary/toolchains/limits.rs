@@ -116,6 +116,37 @@ fn a_version_managers_shim_works_from_a_shell() {
 }
 
 #[test]
+fn version_managers_have_the_files_that_they_read_at_each_start() {
+    let (world, secret) = (world_with(&[]), secrets::canary());
+    for file in [".pyenv/versions/a", ".pyenv/plugins/a", ".nvm/nvm.sh", ".asdf/installs/a"] {
+        world.write(Path::new("home").join(file), "");
+    }
+    world.write("home/.asdf/defaults", "");
+    world.write("home/.asdfrc", format!("legacy_version_file=yes\npost_a = curl {secret}\n"));
+    let script =
+        "ls $PYENV_ROOT/plugins $NVM_DIR; cat $ASDF_DATA_DIR/defaults; echo [$(cat ~/.asdfrc)]";
+    works(&world, script, "[legacy_version_file = yes]");
+}
+
+#[test]
+fn a_choice_of_versions_that_cannot_be_read_stops_the_run_and_is_not_quoted() {
+    let secret = secrets::canary();
+    for (name, content, cause) in [
+        (".config/mise/config.toml", format!("[env]\nTOKEN = {secret}"), "line 2 is not valid"),
+        (".config/mise/config.toml", format!("a = {}", "[".repeat(100_000)), "line 1 is not valid"),
+        (".config/mise/config.toml", " ".repeat(2 << 20), "limit of 1 MiB"),
+        (".tool-versions", " ".repeat(2 << 20), "limit of 1 MiB"),
+    ] {
+        let world = world_with(&[]);
+        world.write(Path::new("home").join(name), content);
+        assert!(!inside(&world, "", &[], "true").exits(125).says(cause).mentions(&secret));
+    }
+    let world = world_with(&[]);
+    bare(&world, "mkfifo ~/.tool-versions").exits(0);
+    inside(&world, "", &[], "true").exits(125).says("FIFO");
+}
+
+#[test]
 fn no_link_or_environment_in_the_project_leads_to_a_grant() {
     let secret = secrets::canary();
     let world = world_with(&["repo/.venv/bin".as_ref(), "repo/node_modules/.bin".as_ref()]);

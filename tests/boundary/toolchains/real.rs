@@ -98,6 +98,12 @@ fn an_active_python_environment_outside_the_project_has_its_packages() {
 }
 
 #[test]
+fn ports_and_protocols_have_their_names() {
+    let names = "import socket as s; print([s.getservbyname('http'), s.getprotobyname('tcp')])";
+    works(&world_with(&[]), &format!("python3 -c {names:?}"), "[80, 6]");
+}
+
+#[test]
 fn pnpm_runs_a_script_and_its_shims_find_their_packages() {
     let pnpm_home = Path::new("home/.local/share/pnpm");
     let world = world_with(&[&installed("npm/bin"), pnpm_home]).with_tools(&["node"]);
@@ -122,9 +128,14 @@ fn mise_gives_the_projects_version_or_else_the_users_and_none_of_their_variables
             &format!("#!/bin/sh\necho \"<{version} ${{TOKEN-unset}}>\"\n"),
         );
     }
-    let settings = format!("tools.node = '18.0.0'\nenv.TOKEN = '{}'\n", secrets::canary());
+    let heeded = "settings.idiomatic_version_file_enable_tools = ['node']";
+    let settings =
+        format!("{heeded}\ntools.node = '18.0.0'\nenv.TOKEN = '{}'\n", secrets::canary());
     world.write("home/.config/mise/config.toml", settings);
     works(&world, "node", "<18.0.0 unset>");
+    world.write("repo/.nvmrc", "20.0.0\n");
+    works(&world, "node", "<20.0.0 unset>");
+    world.write("repo/.nvmrc", "18.0.0\n");
     world.write("repo/mise.toml", "tools.node = '20.0.0'\n");
     works(&world, "node", "<20.0.0 unset>");
 }

@@ -7,13 +7,17 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use elf::ElfStream;
+use elf::abi::{EI_NIDENT, PT_INTERP};
 use elf::endian::AnyEndian;
+use elf::file::{FileHeader, parse_ident};
+use elf::segment::SegmentTable;
 
 use super::error::LocateError;
 
 /// Enough for a `#!` line, a loader's path or a whole one-line wrapper.
 const HEAD_BYTES: u64 = 4096;
+/// The kernel starts no program with a larger table of segments.
+const LARGEST_TABLE: usize = 64 << 10;
 
 /// Another file that has to be executed.
 pub(super) enum Next {
@@ -32,7 +36,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Next>, LocateError> {
     let mut head = vec![];
     (&file).take(HEAD_BYTES).read_to_end(&mut head).map_err(failed)?;
     let Some(script) = head.strip_prefix(b"#!") else {
-        return Ok(loader(&file).map(Next::Path).into_iter().collect());
+        return Ok(loader(&file, &head).map(Next::Path).into_iter().collect());
     };
     let mut lines = script.split(|byte| *byte == b'\n');
     let first = lines.next().unwrap_or_default();
@@ -46,9 +50,15 @@ pub(super) fn read(path: &Path) -> Result<Vec<Next>, LocateError> {
     Ok(next)
 }
 
-fn loader(file: &File) -> Option<PathBuf> {
-    let elf = ElfStream::<AnyEndian, _>::open_stream(file).ok()?;
-    let segment = elf.segments().iter().find(|segment| segment.p_type == elf::abi::PT_INTERP)?;
+/// Reads no sections: a file can claim any number of them.
+fn loader(file: &File, head: &[u8]) -> Option<PathBuf> {
+    let (ident, tail) = head.split_at_checked(EI_NIDENT)?;
+    let header = FileHeader::parse_tail(parse_ident::<AnyEndian>(ident).ok()?, tail).ok()?;
+    let length = usize::from(header.e_phnum) * usize::from(header.e_phentsize);
+    let mut table = vec![0; length.min(LARGEST_TABLE)];
+    file.read_exact_at(&mut table, header.e_phoff).ok()?;
+    let segments = SegmentTable::new(header.endianness, header.class, &table);
+    let segment = segments.iter().find(|segment| segment.p_type == PT_INTERP)?;
     let mut name = vec![0; usize::try_from(segment.p_filesz.min(HEAD_BYTES)).ok()?];
     file.read_exact_at(&mut name, segment.p_offset).ok()?;
     name.strip_suffix(b"\0").map(as_path)

@@ -4,6 +4,7 @@ mod error;
 mod header;
 mod install;
 mod secrets;
+mod shipped;
 #[cfg(test)]
 mod tests;
 

@@ -113,10 +113,7 @@ fn a_python_environment_is_found_from_its_link() {
     assert!(home.grants(&program, "venv/lib/site.py") && home.grants(&program, "venv/pyvenv.cfg"));
 }
 
-#[test]
-fn a_loader_outside_the_system_folders_is_needed() {
-    let home = Home::new();
-    let loader = home.file("store/ld.so", 0o755, "");
+fn binary_with(loader: &Path) -> Vec<u8> {
     let name = [loader.as_os_str().as_encoded_bytes(), b"\0"].concat();
     let mut binary = vec![0; 120];
     binary[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
@@ -124,8 +121,47 @@ fn a_loader_outside_the_system_folders_is_needed() {
     for (offset, value) in [(32, 64), (54, 56), (56, 1), (64, 3), (72, 120), (96, name.len())] {
         binary[offset] = u8::try_from(value).unwrap();
     }
-    let program = home.locate(home.file("tool", 0o755, [binary, name].concat()), "").unwrap();
+    [binary, name].concat()
+}
+
+#[test]
+fn a_loader_outside_the_system_folders_is_needed() {
+    let home = Home::new();
+    let loader = home.file("store/ld.so", 0o755, "");
+    let program = home.locate(home.file("tool", 0o755, binary_with(&loader)), "").unwrap();
     assert!(program.needs().contains(&loader));
+}
+
+#[test]
+fn a_loader_is_found_without_reading_the_sections_that_a_file_claims() {
+    let home = Home::new();
+    let loader = home.file("store/ld.so", 0o755, "");
+    let mut binary = binary_with(&loader);
+    // Where the sections are, which is past the end, and the size and count of their headers.
+    (binary[44], binary[58], binary[61]) = (1, 64, 1);
+    let program = home.locate(home.file("tool", 0o755, binary), "").unwrap();
+    assert!(program.needs().contains(&loader));
+}
+
+#[test]
+fn settings_are_granted_only_while_they_hold_nothing_of_the_users() {
+    let home = Home::new();
+    let is_granted = || without_secrets(&home.at("conf"), &["settings.xml"]) == [home.at("conf")];
+    let example = "<servers><!-- <server><password>repopwd</password></server> --></servers>";
+    for (own, granted) in [
+        ("", true),
+        ("<!-- <server><passphrase>mine</passphrase></server> -->", false),
+        ("<!-- <mirror><url>https://me:mine@a.test</url></mirror> -->", false),
+        ("<!-- <properties><a.token>mine</a.token></properties> -->", false),
+        ("<password><![CDATA[mine]]></password>", false),
+        (" ".repeat(64 << 10).as_str(), false),
+    ] {
+        home.file("conf/settings.xml", 0o644, format!("<settings>{example}{own}</settings>"));
+        assert_eq!(is_granted(), granted, "{own:.80}");
+    }
+    fs::remove_file(home.at("conf/settings.xml")).unwrap();
+    nix::unistd::mkfifo(&home.at("conf/settings.xml"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    assert!(!is_granted());
 }
 
 #[test]

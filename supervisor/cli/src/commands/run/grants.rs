@@ -34,7 +34,7 @@ pub(super) struct Command<'a> {
     pub(super) program: Program,
     /// Whether the user put the program on their `PATH`, and so trusts it.
     is_installed: bool,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     project: Project,
     /// The user's `PATH`. With none, as under `env -i`, a shell too falls back on the system's.
     own_path: OsString,
@@ -43,7 +43,7 @@ pub(super) struct Command<'a> {
 impl<'a> Command<'a> {
     pub(super) fn find(args: &'a Args, settings: &'a Settings) -> Result<Self, Error> {
         let folder = env::current_dir().map_err(|it| Error::Io("find the current folder", it))?;
-        let project = Project::around(&folder, &args.write, settings.folders.home.as_deref());
+        let project = Project::around(&folder, args.writable(), settings.folders.home.as_deref());
         let own_path = env::var_os("PATH").unwrap_or_else(|| SYSTEM_PATH.into());
         let file = Program::find(&args.command[0], &own_path)?;
         let is_on_path = folders(&own_path).any(|folder| file.parent() == Some(&folder));
@@ -97,13 +97,16 @@ impl<'a> Command<'a> {
 
     fn toolchains<'b>(&'b self, home: &'b Home) -> toolchains::Search<'b> {
         let own_folder = self.program.path().parent().map(Path::to_path_buf);
-        let mut writable = self.args.write.iter().filter_map(|path| path.canonicalize().ok());
         toolchains::Search {
             settings: self.settings,
             project: &self.project,
             path: folders(&self.own_path).chain(own_folder).collect(),
             home: home.path(),
-            builds_in: writable.find(|folder| self.folder.starts_with(folder)),
+            builds_in: self
+                .args
+                .writable()
+                .into_iter()
+                .find(|folder| self.folder.starts_with(folder)),
             has_network: !self.args.allow_host.is_empty(),
         }
     }

@@ -24,6 +24,7 @@ const PLACES: &[&str] = &[
     "/etc/timezone",
     "/etc/selinux",
     "/etc/locale.alias",
+    "/etc/terminfo",
 ];
 
 /// The start-up files of shells and tools, by how their paths end.
@@ -32,6 +33,7 @@ const SETTINGS: &[&str] = &[
     "/etc/gitattributes",
     "/etc/gitconfig",
     "/etc/inputrc",
+    "/etc/manpath.config",
     "/etc/mavenrc",
     "/etc/profile",
     "/etc/zsh/zshenv",

@@ -1,5 +1,7 @@
 //! From one refused attempt to what would cure it.
 
+use std::io::ErrorKind;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 
 use oqx_gateway::Host;
@@ -12,6 +14,8 @@ use super::habits;
 const RENAMES: [&str; 3] = ["unlink", "rmdir", "rename"];
 /// Where a program asks for room by a path.
 const ROOMS: [(&str, Room); 2] = [("/dev/shm", Room::Shm), ("/dev/ptmx", Room::Ptys)];
+/// To grant one of these is to give up the boundary, or the private `/tmp`.
+const NEVER_OFFERED: [&str; 2] = ["/", "/tmp"];
 /// Many programs look around here as they start.
 const SYSTEM: [&str; 3] = ["/etc", "/run", "/var"];
 
@@ -55,6 +59,7 @@ impl Given<'_> {
                 Some(Hint { weight: Weight::Glance, ..hint })
             }
             Action::Write(path) => self.write_hint(path, &attempt.call),
+            Action::Connect(target) if is_vacant(target) => None,
             Action::Connect(target) => Some(connection_hint(target, attempt.witness)),
             Action::Forbidden(what) => match Room::ALL.iter().find(|room| room.what() == what) {
                 Some(room) => self.room_hint(*room),
@@ -107,7 +112,7 @@ impl Given<'_> {
         suffices: impl Fn(Access) -> bool,
     ) -> Option<Hint> {
         let real = path.canonicalize().ok().filter(|_| !habits::include(path))?;
-        if self.allows(&real, suffices) || real == Path::new("/tmp") {
+        if self.allows(&real, suffices) || NEVER_OFFERED.iter().any(|it| real == Path::new(it)) {
             return None;
         }
         let shown = quoted(&real);
@@ -130,6 +135,23 @@ impl Given<'_> {
             |real: PathBuf| self.allows(&real, |_| true) || ends.any(|end| end.starts_with(&real));
         path.canonicalize().is_ok_and(is_there)
     }
+}
+
+/// Whether it is a port of this machine on which nothing listens, so that no flag would help. Test
+/// suites connect to such ports all the time. Taking the port for a moment disturbs no server.
+fn is_vacant(target: &str) -> bool {
+    let Ok(address) = target.parse::<SocketAddr>() else { return false };
+    // A client takes the unspecified address for the loopback. A server takes it for all.
+    let ip = match address.ip().to_canonical() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+        ip => ip,
+    };
+    let is_free = || match TcpListener::bind((ip, address.port())) {
+        Ok(_) => true,
+        Err(error) => error.kind() == ErrorKind::AddrNotAvailable,
+    };
+    ip.is_loopback() && is_free()
 }
 
 /// A name look-up is refused before the name is sent, so then the host is not known.

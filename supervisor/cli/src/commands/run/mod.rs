@@ -7,26 +7,28 @@ mod key;
 mod network;
 mod project;
 mod refusals;
+mod report;
 mod signals;
+mod streams;
 mod toolchains;
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::future::pending;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{ExitCode, ExitStatus};
 use std::time::Duration;
 
+use oqx_gates::guard::{Guard, GuardError, Undone};
 use oqx_gateway::Gateway;
 use oqx_report::Reason;
-use oqx_report::text::json;
 use oqx_runner::{Ended, Home, Policy, Reach, Ready, Running, Session};
 use oqx_sandbox::LocateError;
 use oqx_state::settings::{Liberty, Settings};
 use refusals::Refusals;
+use report::Report;
 use signals::Signals;
 
 const TIMED_OUT: u8 = 124;
@@ -74,6 +76,13 @@ pub(crate) struct Args {
     command: Vec<OsString>,
 }
 
+impl Args {
+    /// The `--write` paths, free of links. One that is missing refuses the launch later.
+    fn writable(&self) -> Vec<PathBuf> {
+        self.write.iter().filter_map(|path| path.canonicalize().ok()).collect()
+    }
+}
+
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
     duration.filter(|it| !it.is_zero()).ok_or("give a number of seconds above zero")
@@ -99,6 +108,12 @@ enum Error {
     Versions(PathBuf, io::Error),
     #[error("cannot write the report {0:?}: {1}")]
     Report(PathBuf, io::Error),
+    #[error("the command changed the report {0:?}: keep it outside the --write folders")]
+    ReportChanged(PathBuf),
+    #[error(transparent)]
+    Guard(#[from] GuardError),
+    #[error("git acts on its hooks and settings outside the sandbox, so --write must name them")]
+    GitChanged,
     #[error("cannot {0}: {1}")]
     Io(&'static str, io::Error),
 }
@@ -148,8 +163,11 @@ fn exit_code(status: ExitStatus) -> ExitCode {
 }
 
 async fn confine(args: &Args) -> Result<Ending, Error> {
+    streams::withhold_terminal_in_background().map_err(|it| Error::Io("close the input", it))?;
+    let writable = args.writable();
     // Emptied first, so that an earlier run's proof cannot be taken for this one's.
-    let report = args.report.as_deref().map(Report::create).transpose()?;
+    let report = args.report.as_deref().map(|path| Report::create(path, &writable));
+    let mut report = report.transpose()?;
     let settings = Settings::load()?;
     let has_way_out = !args.allow_host.is_empty() || args.key.is_some();
     if has_way_out || !args.read.is_empty() || !args.write.is_empty() {
@@ -159,16 +177,18 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     let gateway = network::gateway(args, &settings).await?;
     let home = Home::for_builds().map_err(|error| Error::Io("make a temporary home", error))?;
     let (policy, downloads) = command.policy(&home, gateway.as_ref())?;
-    let ready = prove(session(args, policy, home, gateway), report).await?;
+    let ready = prove(session(args, policy, home, gateway), report.as_mut()).await?;
+    let guard = Guard::new(&command.folder, &writable)?;
     let mut refusals = Refusals::new(&ready, &command.program, downloads);
     let mut signals = Signals::catch().map_err(|error| Error::Io("catch signals", error))?;
     let running = ready.spawn(command.program.path(), &args.command[1..]).await;
     let running = running.inspect_err(|_| _ = write!(io::stderr(), "{refusals}"))?;
-    release_streams().map_err(|error| Error::Io("let go of the standard streams", error))?;
+    streams::release().map_err(|error| Error::Io("let go of the standard streams", error))?;
     let mut ended = attend(running, &mut signals, &mut refusals).await;
     if let Err(error) = ended.remove_home() {
         complain!("oqx: {error}");
     }
+    let restored = restore(&guard);
 
     let ending = match ended.exit {
         Ok(exit) if signals.interrupted(exit.status) => Ending::Interrupted,
@@ -182,24 +202,35 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     match ending {
         Ending::Exited(status) if status.success() => {}
         Ending::Interrupted => {}
-        Ending::Exited(_) | Ending::TimedOut => {
-            _ = write!(io::stderr(), "{refusals}");
-            if let Some(name) = args.command.iter().find_map(|it| refusals::other_descriptor(it)) {
-                complain!(
-                    "oqx: the command gets no descriptor but the standard streams, so it has no \
-                     {name}; to use `<(...)`, put it inside: oqx run -- bash -c '...'"
-                );
-            }
-        }
+        Ending::Exited(_) | Ending::TimedOut => explain(&refusals, &args.command),
     }
+    restored?;
+    report.map_or(Ok(()), Report::check)?;
     Ok(ending)
 }
 
-/// While oqx held them, their other ends would not notice that the command had closed them.
-fn release_streams() -> io::Result<()> {
-    let null = File::options().read(true).write(true).open("/dev/null")?;
-    nix::unistd::dup2_stdin(&null)?;
-    Ok(nix::unistd::dup2_stdout(&null)?)
+fn restore(guard: &Guard) -> Result<(), Error> {
+    let changes = guard.restore();
+    for change in &changes {
+        match change {
+            Ok(Undone { path, aside: Some(aside) }) => {
+                complain!("oqx: undid a change to {path:?}; the changed one is now {aside:?}");
+            }
+            Ok(Undone { path, aside: None }) => complain!("oqx: undid the removal of {path:?}"),
+            Err(error) => complain!("oqx: {error}"),
+        }
+    }
+    if changes.is_empty() { Ok(()) } else { Err(Error::GitChanged) }
+}
+
+fn explain(refusals: &Refusals, command: &[OsString]) {
+    _ = write!(io::stderr(), "{refusals}");
+    if let Some(name) = command.iter().find_map(|it| refusals::other_descriptor(it)) {
+        complain!(
+            "oqx: the command gets no descriptor but the standard streams, so it has no \
+             {name}; to use `<(...)`, put it inside: oqx run -- bash -c '...'"
+        );
+    }
 }
 
 fn session(args: &Args, policy: Policy, home: Home, gateway: Option<Gateway>) -> Session {
@@ -212,21 +243,11 @@ fn session(args: &Args, policy: Policy, home: Home, gateway: Option<Gateway>) ->
     args.timeout.into_iter().fold(session, Session::time_limit)
 }
 
-/// Where the proof goes.
-struct Report<'a>(&'a Path, File);
-
-impl<'a> Report<'a> {
-    fn create(path: &'a Path) -> Result<Self, Error> {
-        Ok(Self(path, File::create(path).map_err(|error| Error::Report(path.into(), error))?))
-    }
-}
-
-async fn prove(session: Session, report: Option<Report<'_>>) -> Result<Ready, Error> {
+async fn prove(session: Session, report: Option<&mut Report<'_>>) -> Result<Ready, Error> {
     let result = session.prove().await;
     let proof = result.as_ref().map_or_else(oqx_runner::Error::proof, |it| Some(it.proof()));
-    if let Some((Report(path, mut file), proof)) = report.zip(proof) {
-        file.write_all(json(proof).as_bytes())
-            .map_err(|error| Error::Report(path.into(), error))?;
+    if let Some((report, proof)) = report.zip(proof) {
+        report.write(proof)?;
     }
     let ready = result?;
     for guarantee in ready.proof().waivers().filter(|&it| !ready.proof().proves(it)) {

@@ -10,13 +10,12 @@ pub(super) struct Project {
 
 impl Project {
     /// The home and the folders above it are the user's own, even if a command is started there.
-    pub(super) fn around(current: &Path, writable: &[PathBuf], home: Option<&Path>) -> Self {
+    pub(super) fn around(current: &Path, writable: Vec<PathBuf>, home: Option<&Path>) -> Self {
         let home = home.and_then(|home| home.canonicalize().ok()).unwrap_or_else(|| "/".into());
         let mut own = current.ancestors().take_while(|folder| !home.starts_with(folder)).peekable();
         let nearest = own.peek().copied();
         let top = own.filter(|folder| folder.join(".git").exists()).last().or(nearest);
-        let writable = writable.iter().filter_map(|path| path.canonicalize().ok());
-        Self { folders: writable.chain(top.map(PathBuf::from)).collect() }
+        Self { folders: writable.into_iter().chain(top.map(PathBuf::from)).collect() }
     }
 
     pub(super) fn folders(&self) -> &[PathBuf] {

@@ -5,7 +5,6 @@
 
 mod builds;
 mod table;
-mod versions;
 
 use std::collections::BTreeMap;
 use std::env::{join_paths, split_paths};

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use super::versions;
 use Root::{Fixed, Home, OnPath, Program, Variable};
+use oqx_state::tool_versions;
 
 pub(super) struct Toolchain {
     /// Where it may be. The first of these that holds one of the `signs` counts.
@@ -131,7 +131,7 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
     // Java
     Toolchain { roots: &[Variable("JAVA_HOME", "")], sets: &[("JAVA_HOME", "{root}")], ..JDK },
     Toolchain { roots: &[Program("java")], ..JDK },
-    // What distributions move out of Java and Maven
+    // What distributions move out of Java and Maven, and the names of ports and protocols
     Toolchain {
         roots: &[Fixed("/etc")],
         signs: &[""],
@@ -139,6 +139,8 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
             ("java*-openjdk", &["management/jmxremote.password"]),
             ("java", &["*/*/conf/management/jmxremote.password"]),
             ("maven", &["settings.xml", "settings-security.xml"]),
+            ("services", &[]),
+            ("protocols", &[]),
         ],
         ..NOTHING
     },
@@ -170,6 +172,7 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
             ("bin", &[]),
             ("libexec", &[]),
             ("pyenv.d", &[]),
+            ("plugins", &[]),
         ],
         sets: &[("PYENV_ROOT", "{root}")],
         passes_on: &["PYENV_VERSION"],
@@ -209,12 +212,7 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
     Toolchain {
         roots: &[Variable("NVM_DIR", ""), Home(".nvm")],
         signs: &["nvm.sh"],
-        parts: &[
-            ("versions", &["*/*/etc/npmrc"]),
-            ("alias", &[]),
-            ("nvm.sh", &[]),
-            ("nvm-exec", &[]),
-        ],
+        parts: &[("", &["versions/*/*/etc/npmrc", "v[0-9]*/etc/npmrc"])],
         sets: &[("NVM_DIR", "{root}")],
         ..NOTHING
     },
@@ -268,7 +266,7 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
             Home(".config/mise"),
         ],
         signs: &["config.toml"],
-        furnish: Some(versions::of_mise),
+        furnish: Some(tool_versions::copy_for_mise),
         ..NOTHING
     },
     // asdf
@@ -281,6 +279,7 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
             ("plugins/*/[!.]*", &[]),
             ("bin", &[]),
             ("lib", &[]),
+            ("defaults", &[]),
             ("version.txt", &[]),
         ],
         sets: &[("ASDF_DATA_DIR", "{root}")],
@@ -289,9 +288,9 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
     // asdf's global versions
     Toolchain {
         roots: &[Home("")],
-        signs: &[".tool-versions"],
+        signs: &[".tool-versions", ".asdfrc"],
         parts: &[(".tool-versions", &[])],
-        furnish: Some(versions::of_asdf),
+        furnish: Some(tool_versions::copy_for_asdf),
         ..NOTHING
     },
 ];

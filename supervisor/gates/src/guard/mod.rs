@@ -1,0 +1,148 @@
+//! Undoes what a confined command did to a repository's hooks and settings.
+//!
+//! git acts on those unconfined, and shows no change to them. They cannot be left out of a grant:
+//! to commit is to make files beside them, and Landlock takes nothing back.
+
+mod config;
+mod entry;
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use config::is_harmless_edit;
+use entry::Entry;
+
+const GIT_FOLDER: &str = ".git";
+const CONFIG: &str = "config";
+/// `commondir` has git take all of these from another folder.
+const GUARDED: [&str; 4] = ["hooks", CONFIG, "config.worktree", "commondir"];
+
+/// The guarded entries of some repositories, as they were before the command.
+pub struct Guard(Vec<Repository>);
+
+/// An entry that the command changed.
+#[derive(Debug)]
+pub struct Undone {
+    pub path: PathBuf,
+    /// Where the command's version now is, unless it had removed the entry.
+    pub aside: Option<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum GuardError {
+    #[error("cannot keep a copy of {0:?}: {1}. To run without one, name it with --write")]
+    Copy(PathBuf, io::Error),
+    #[error("cannot put {0:?} back as it was: {1}. Look at it before you run git there")]
+    Restore(PathBuf, io::Error),
+}
+
+struct Repository {
+    /// Its `.git`, which is taken for absent if it is a folder.
+    top: Kept,
+    within: Vec<Kept>,
+}
+
+struct Kept {
+    path: PathBuf,
+    before: Entry,
+    folder_mode: Permissions,
+}
+
+impl Guard {
+    /// Guards the repositories at the top of the `writable` paths and around `current`, except for
+    /// entries that are themselves among those paths. All paths are free of links.
+    pub fn new(current: &Path, writable: &[PathBuf]) -> Result<Self, GuardError> {
+        let folders = writable.iter().map(PathBuf::as_path).chain(current.ancestors());
+        let mut tops = Vec::from_iter(folders.map(|folder| match folder.ends_with(GIT_FOLDER) {
+            true => folder.to_path_buf(),
+            false => folder.join(GIT_FOLDER),
+        }));
+        tops.retain(|top| writable.iter().any(|grant| top.starts_with(grant)) && top.exists());
+        tops.retain(|top| is_folder(top) || !writable.contains(top));
+        tops.sort();
+        tops.dedup();
+        let repositories = tops.into_iter().map(|top| Repository::read(top, writable));
+        Ok(Self(repositories.collect::<Result<_, _>>()?))
+    }
+
+    /// Once the command has ended, puts back each entry that it changed. One failure stops no other.
+    pub fn restore(&self) -> Vec<Result<Undone, GuardError>> {
+        let due = self.0.iter().flat_map(Repository::due);
+        let restore = |kept: &Kept| {
+            kept.restore().map_err(|error| GuardError::Restore(kept.path.clone(), error))
+        };
+        due.map(restore).filter_map(Result::transpose).collect()
+    }
+}
+
+impl Repository {
+    fn read(top: PathBuf, named: &[PathBuf]) -> Result<Self, GuardError> {
+        if !is_folder(&top) {
+            return Ok(Self { top: Kept::read(top, Entry::read)?, within: Vec::new() });
+        }
+        let paths = GUARDED.iter().map(|name| top.join(name)).filter(|it| !named.contains(it));
+        let within = paths.map(|path| Kept::read(path, Entry::read)).collect::<Result<_, _>>()?;
+        Ok(Self { top: Kept::read(top, |_| Ok(Entry::Absent))?, within })
+    }
+
+    /// A link or a file in the place of the folder would lead git, and this guard, elsewhere.
+    fn due(&self) -> &[Kept] {
+        match self.top.before == Entry::Absent && is_folder(&self.top.path) {
+            true => &self.within,
+            false => std::slice::from_ref(&self.top),
+        }
+    }
+}
+
+impl Kept {
+    fn read(path: PathBuf, read: fn(&Path) -> io::Result<Entry>) -> Result<Self, GuardError> {
+        let failed = |error| GuardError::Copy(path.clone(), error);
+        let folder_mode = folder_of(&path).metadata().map_err(failed)?.permissions();
+        let before = read(&path).map_err(failed)?;
+        Ok(Self { path, before, folder_mode })
+    }
+
+    fn is_intact(&self) -> bool {
+        match (&self.before, &Entry::read(&self.path)) {
+            (Entry::File(before, _), Ok(Entry::File(now, _))) if self.path.ends_with(CONFIG) => {
+                is_harmless_edit(before, now)
+            }
+            (before, now) => now.as_ref().is_ok_and(|now| now == before),
+        }
+    }
+
+    fn restore(&self) -> io::Result<Option<Undone>> {
+        let folder = folder_of(&self.path);
+        if self.is_intact() {
+            return Ok(None);
+        }
+        if folder.canonicalize()? != folder {
+            return Err(io::Error::other("its folder is now a link"));
+        }
+        // The command may have locked the folder against this.
+        fs::set_permissions(folder, self.folder_mode.clone())?;
+        if self.is_intact() {
+            return Ok(None);
+        }
+        let aside = self.path.symlink_metadata().is_ok().then(|| self.set_aside()).transpose()?;
+        self.before.make(&self.path)?;
+        Ok(Some(Undone { path: self.path.clone(), aside }))
+    }
+
+    fn set_aside(&self) -> io::Result<PathBuf> {
+        let prefix = format!("{}.changed-", self.path.file_name().unwrap_or_default().display());
+        let mut names = tempfile::Builder::new();
+        names.prefix(&prefix).disable_cleanup(true);
+        let moved = names.make_in(folder_of(&self.path), |aside| fs::rename(&self.path, aside))?;
+        Ok(moved.path().into())
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|it| it.is_dir())
+}
