@@ -12,6 +12,7 @@ mod gates;
 mod ledger;
 mod logins;
 mod opinions;
+mod presets;
 mod promises;
 mod redaction;
 mod reports;

@@ -4,8 +4,8 @@
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use oqx_fuzz::json::{items, mutate};
-use oqx_review::answer::{Answer, MOST_FINDINGS, claims_in, parse};
-use serde_json::Value;
+use oqx_review::answer::{Answer, MOST_FINDINGS, claims_in, messages, parse, pointer_to_answer};
+use serde_json::{Value, json};
 
 const WORDS: &str = "summary findings severity category file line end_line title problem consequence \
     fix critical HIGH medium low major minor nitpick info P0 P3 P4 bug Security style ``` \u{a0}";
@@ -19,6 +19,7 @@ fuzz_target!(|input: &[u8]| {
     for (claim, _) in claims_in(text) {
         assert!((1..=claim.end_line()).contains(&claim.line) && !claim.title.trim().is_empty());
     }
+    check_wrapped(text);
     match parse(text) {
         Ok(answer) => check_accepted(text, &answer),
         Err(faults) => {
@@ -27,6 +28,16 @@ fuzz_target!(|input: &[u8]| {
         }
     }
 });
+
+/// The text as an agent's output, and as a message in that output.
+fn check_wrapped(text: &str) {
+    if let Some(pointer) = pointer_to_answer(text) {
+        assert!(parse(&messages(text.as_bytes(), Some(&pointer)).pop().unwrap()).is_ok());
+    }
+    let printed = format!("{}\n{{}}", json!({"part": {"text": text}}));
+    assert_eq!(messages(printed.as_bytes(), Some("/part/text")), [text]);
+    assert_eq!(pointer_to_answer(&printed).is_some(), parse(text).is_ok());
+}
 
 fn check_accepted(text: &str, answer: &Answer) {
     let object = &text[text.find('{').unwrap()..=text.rfind('}').unwrap()];

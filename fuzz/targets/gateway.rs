@@ -15,8 +15,8 @@ use bstr::ByteSlice;
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use oqx_fuzz::json::{items, mutate};
 use oqx_gateway::check::{
-    Call, Fault, Frames, HeaderMap, Method, Reader, Route, Rules, Uri, forwarded, passage, passage_below,
-    proxied_host,
+    Call, Fault, Frames, HeaderMap, Method, Reader, Route, Rules, Uri, forwarded, passage,
+    passage_below, proxied_host,
 };
 use oqx_gateway::{Api, Credential, Upstream};
 use serde_json::{Value, json};
@@ -25,7 +25,9 @@ const PLACEHOLDER: &str = "given";
 const SECRET: &str = "the-made-up-credential";
 const EVENT_STREAM: &str = "application/vnd.amazon.eventstream";
 const VERTEX_MODELS: &str = "/v1/projects/ours/locations/eu/publishers/anthropic/models/";
-const KEY_HEADERS: [&str; 3] = ["authorization", "x-api-key", "api-key"];
+const GEMINI_MODELS: &str = "/v1beta/models/";
+const GEMINI_STREAM: &str = "/v1beta/models/m:streamGenerateContent?alt=sse";
+const KEY_HEADERS: [&str; 4] = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 
 const WORDS: &str = "type tools Tools tool_choice messages input system content source url base64 image \
     document function custom namespace additional_tools tool_definition definition mcp web_search \
@@ -33,6 +35,8 @@ const WORDS: &str = "type tools Tools tool_choice messages input system content 
     execution client mcp_servers container file_id image_url file_url store background \
     error code message response response.failed message_delta stop_reason refusal overloaded_error \
     choices delta finish_reason content_filter data_sources invokeModel body max_tokens bytes __type status \
+    contents parts systemInstruction generateContentRequest cachedContent fileData file_data inlineData \
+    functionResponse functionDeclarations googleSearch urlContext codeExecution candidates finishReason \
     previous_response_id item_reference input_schema parameters model :online data: https://example.test";
 
 /// Tools that the providers run, by how their types begin.
@@ -50,6 +54,7 @@ static PROVIDERS: LazyLock<Vec<(Upstream, String)>> = LazyLock::new(|| {
         (Upstream::new(Api::OpenAiCompatible, url, key()), "/v1/responses"),
         (Upstream::new(Api::Foundry, url, key()), "/v1/messages"),
         (Upstream::new(Api::AzureOpenAi, url, key()), "/v1/responses"),
+        (Upstream::new(Api::Gemini, url, key()), GEMINI_STREAM),
         (Upstream::mantle("eu-west-1", url, key()), "/v1/messages"),
         (Upstream::bedrock("eu-west-1", url, key()), "/model/m/invoke"),
         (Upstream::vertex("ours", &[("eu", url)], key()), &format!("{VERTEX_MODELS}m:rawPredict")),
@@ -121,10 +126,16 @@ fn check_reply(rules: &Rules, target: &str, body: &[u8]) {
     assert!(passed.is_empty(), "part of a frame was passed on");
 
     let words = body.to_str_lossy();
-    let text = json!({"delta": {"text": words}, "choices": [{"delta": {"content": words}}]});
+    let text = json!({
+        "delta": {"text": words},
+        "choices": [{"delta": {"content": words}}],
+        "candidates": [{"content": {"parts": [{"text": words}]}}],
+    });
     let end = json!({"type": "response.completed", "choices": [{"finish_reason": "stop"}]});
     let last = if target.ends_with("responses") || target.ends_with("completions") {
         end
+    } else if target == GEMINI_STREAM {
+        json!({"candidates": [{"finishReason": "STOP"}]})
     } else {
         json!({"type": "message_stop"})
     };
@@ -193,7 +204,8 @@ fn check_wildcard(method: &Method, uri: &Uri, body: &[u8]) {
 fn check_route(method: &Method, uri: &Uri, call: &Call, web: bool) {
     let path = percent_encoding::percent_decode_str(uri.path()).decode_utf8_lossy();
     assert!(method == Method::POST && !path.split('/').any(|part| [".", ".."].contains(&part)));
-    assert!(uri.query().is_none_or(|query| query == "beta=true"));
+    let only_query = if path.starts_with(GEMINI_MODELS) { "alt=sse" } else { "beta=true" };
+    assert!(uri.query().is_none_or(|query| query == only_query));
     assert!(uri.path().ends_with(call.path.trim_start_matches("/codex")), "it went elsewhere");
     if let Some(rest) = path.strip_prefix("/model/") {
         let (model, verb) = rest.rsplit_once('/').unwrap();
@@ -209,6 +221,10 @@ fn check_route(method: &Method, uri: &Uri, call: &Call, web: bool) {
             !rest.contains('/')
                 && (rest.ends_with(":rawPredict") || rest.ends_with(":streamRawPredict"))
         );
+    } else if let Some(rest) = path.strip_prefix(GEMINI_MODELS) {
+        let (model, verb) = rest.split_once(':').unwrap();
+        assert!(["streamGenerateContent", "generateContent", "countTokens"].contains(&verb));
+        assert!(!model.contains('/'), "{model} passed");
     } else {
         let models =
             ["/v1/messages", "/v1/messages/count_tokens", "/v1/responses", "/v1/chat/completions"];
@@ -251,6 +267,10 @@ fn check_body(body: &[u8], uri: &Uri, web: bool) {
         serde_json::from_slice::<serde::de::IgnoredAny>(body).expect("a malformed body passed");
         return;
     };
+    if uri.path().starts_with(GEMINI_MODELS) {
+        let counted = fields(&request, "generatecontentrequest");
+        return counted.into_iter().chain([&request]).for_each(|it| check_gemini_request(it, web));
+    }
     assert!(request.is_object() && items(&request["mcp_servers"]).is_empty());
     assert!(!request["container"].is_string() && !request["previous_response_id"].is_string());
     assert!(request["store"] == false || uri.path() != "/v1/responses");
@@ -271,4 +291,41 @@ fn check_body(body: &[u8], uri: &Uri, web: bool) {
         let url = block["image_url"].get("url").unwrap_or(&block["image_url"]);
         assert!(url.as_str().is_none_or(|url| url.starts_with("data:")));
     }
+}
+
+fn check_gemini_request(request: &Value, web: bool) {
+    assert!(request.is_object() && fields(request, "cachedcontent").is_empty());
+    for tool in fields(request, "tools") {
+        for kind in tool.as_object().unwrap().keys().map(|key| folded(key)) {
+            assert!(
+                kind == "functiondeclarations" || (web && kind == "googlesearch"),
+                "{kind} passed"
+            );
+        }
+    }
+    let turns = [fields(request, "contents"), fields(request, "systeminstruction")].concat();
+    for part in turns.into_iter().flat_map(|turn| fields(turn, "parts")) {
+        let results = fields(part, "functionresponse").into_iter();
+        for part in results.flat_map(|result| fields(result, "parts")).chain([part]) {
+            assert!(fields(part, "filedata").is_empty(), "an address passed");
+        }
+    }
+}
+
+/// What `object` holds under any spelling of `name`. To Google, one value is a list of one.
+fn fields<'a>(object: &'a Value, name: &str) -> Vec<&'a Value> {
+    let mut found = Vec::new();
+    for (key, value) in object.as_object().into_iter().flatten() {
+        match value {
+            _ if folded(key) != name => {}
+            Value::Null => {}
+            Value::Array(values) => found.extend(values),
+            _ => found.push(value),
+        }
+    }
+    found
+}
+
+fn folded(key: &str) -> String {
+    key.to_uppercase().to_lowercase().replace('_', "")
 }

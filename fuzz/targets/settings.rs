@@ -1,9 +1,10 @@
-//! The three settings files, and the patterns, hosts and quoted paths in them: what is accepted
-//! means the same however it is saved or written back.
+//! The three settings files, and the patterns, hosts, templates and quoted paths in them: what is
+//! accepted means the same however it is saved or written back.
 
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
+use oqx_agents::template::{Known, Template};
 use oqx_policy::Host;
 use oqx_snapshot::{ContentId, Globs, RepoPath, TeamFile, parse_toml};
 use oqx_state::settings::{Organisation, User};
@@ -23,12 +24,26 @@ fuzz_target!(|input: &[u8]| {
     if let Ok(host) = text.parse::<Host>() {
         assert_eq!(host.to_string().parse(), Ok(host));
     }
+    check_template(text);
     if let Ok(globs) = Globs::new(&[text.into()]) {
         let is_literal = text.chars().all(|it| it.is_alphanumeric() || "./-_".contains(it));
         let folder = text.trim_start_matches("./").trim_matches('/');
         assert!(!is_literal || globs.matches(&RepoPath::new(format!("{folder}/file"))));
     }
 });
+
+/// Only the blanks change, and a model's name can neither leave a string nor be a flag.
+fn check_template(text: &str) {
+    if let Ok(template) = Template::new(text, Known { model: Some("m"), has_api: true }) {
+        let named = template.fill(|blank| format!("{{oqx.{blank:?}}}").to_lowercase());
+        assert_eq!(named, text.replace("{oqx.model}", "m"));
+    }
+    if let Ok(template) = Template::new("{oqx.model}", Known { model: Some(text), has_api: false })
+    {
+        assert_eq!(template.fill(|_| unreachable!()), text);
+        assert!(!text.starts_with('-') && !text.contains(['"', '\'', '\\', '{', '$', ' ', '\n']));
+    }
+}
 
 fn team_digest(text: &str) -> Option<ContentId> {
     let file = TeamFile::parse(text.as_bytes()).ok()?;

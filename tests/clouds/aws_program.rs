@@ -3,7 +3,6 @@
 #![cfg(target_os = "linux")]
 
 use std::io::BufReader;
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -12,21 +11,13 @@ use super::*;
 use crate::support::Request;
 use crate::support::http::{Server, respond};
 
-const INSIDE: &str = "OQX_TEST_OFFLINE";
 /// The SHA-1 of `ours`, which is how `aws` names that session's file.
 const SESSION_FILE: &str = "home/.aws/sso/cache/48537f613ab85111413f2369616ae97481429bd1.json";
 
-/// Runs the calling test again in such a namespace, where it does `test`.
 fn offline(test: impl FnOnce()) {
-    if std::env::var_os(INSIDE).is_some() {
-        return test();
-    }
     // This may need the network.
     Agent::Claude.folder();
-    let mut command = Command::new("bwrap");
-    command.args(["--dev-bind", "/", "/", "--unshare-net"]).arg(std::env::current_exe().unwrap());
-    command.args(["--exact", std::thread::current().name().unwrap()]).env(INSIDE, "1");
-    command.run().exits(0).says("1 passed");
+    crate::support::offline(test);
 }
 
 /// A metadata server on loopback, which `aws` is told to ask in the place of the usual address.

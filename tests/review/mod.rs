@@ -12,7 +12,10 @@ mod faults;
 mod history;
 mod isolation;
 #[cfg(target_os = "linux")]
+mod learning;
+#[cfg(target_os = "linux")]
 mod limits;
+mod made_to_fit;
 mod outages;
 mod settings;
 mod shown;
@@ -34,10 +37,10 @@ const BOTH: [Agent; 2] = Agent::BOTH;
 
 const BEFORE: &str = "import os\nimport subprocess\n\n\ndef ping(host):\n    subprocess.run(['ping', host])\n\n\ndef version():\n    return 1\n";
 /// The one line that [`change`] changes, which is line 6 of `app.py`.
-const DEFECT: &str = "    os.system('ping ' + host)";
+pub(crate) const DEFECT: &str = "    os.system('ping ' + host)";
 
 /// Commits `app.py`, and then puts a defect in it.
-fn change(world: &World) {
+pub(crate) fn change(world: &World) {
     world.repo().write("app.py", BEFORE).commit("Add ping");
     world.repo().write("app.py", BEFORE.replace("    subprocess.run(['ping', host])", DEFECT));
 }
@@ -69,13 +72,13 @@ fn answering(answer: &Value) -> String {
     format!("cat >/dev/null; printf %s '{answer}'")
 }
 
-fn review(world: &World) -> Command {
+pub(crate) fn review(world: &World) -> Command {
     let mut command = world.oqx();
     command.args(["review", "--uncommitted", "--format", "json"]);
     command
 }
 
-fn finding(severity: &str, file: &str, line: u32) -> Value {
+pub(crate) fn finding(severity: &str, file: &str, line: u32) -> Value {
     json!({
         "severity": severity, "category": "security", "file": file, "line": line, "end_line": line,
         "title": "The host name reaches a shell",
@@ -85,7 +88,7 @@ fn finding(severity: &str, file: &str, line: u32) -> Value {
     })
 }
 
-fn answer(findings: &[Value]) -> Value {
+pub(crate) fn answer(findings: &[Value]) -> Value {
     json!({"summary": "Runs ping through a shell.", "findings": findings})
 }
 
@@ -100,6 +103,6 @@ fn read(agent: Agent, name: &str) -> Turn {
 }
 
 /// The verdict and the first reason's code.
-fn ending(report: &Value) -> (&str, &str) {
+pub(crate) fn ending(report: &Value) -> (&str, &str) {
     (report["verdict"].as_str().unwrap(), report["reasons"][0]["code"].as_str().unwrap_or_default())
 }

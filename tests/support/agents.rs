@@ -46,28 +46,33 @@ impl Agent {
 
     /// The npm prefix that holds the agent.
     pub(crate) fn folder(self) -> PathBuf {
-        let agents = Path::new(env!("CARGO_TARGET_TMPDIR")).join("agents");
-        let folder = agents.join(format!("{}-{}", self.name(), self.version()));
-        fs::create_dir_all(&folder).unwrap();
-        let lock = File::create(folder.join("lock")).unwrap();
-        lock.lock().unwrap();
-        let marker = folder.join("installed");
-        if !marker.exists() {
-            self.install(&folder);
-            File::create(marker).unwrap();
-        }
-        folder
+        installed(self.name(), self.package(), self.version(), &[])
     }
+}
 
-    fn install(self, folder: &Path) {
-        let package = format!("{}@{}", self.package(), self.version());
-        let npm = Command::new("npm")
-            .args(["install", "--no-audit", "--no-fund", "--no-package-lock", "--prefix"])
-            .arg(folder)
-            .arg(&package)
-            .output()
-            .expect("the tests need npm, to install the real agents");
-        let complaint = String::from_utf8_lossy(&npm.stderr);
-        assert!(npm.status.success(), "npm could not install {package}:\n{complaint}");
+/// The npm prefix that holds this version of a package, whose program is `name`. `flags` are for npm.
+pub(crate) fn installed(name: &str, package: &str, version: &str, flags: &[&str]) -> PathBuf {
+    let agents = Path::new(env!("CARGO_TARGET_TMPDIR")).join("agents");
+    let folder = agents.join(format!("{name}-{version}"));
+    fs::create_dir_all(&folder).unwrap();
+    let lock = File::create(folder.join("lock")).unwrap();
+    lock.lock().unwrap();
+    let marker = folder.join("installed");
+    if !marker.exists() {
+        install(&format!("{package}@{version}"), &folder, flags);
+        File::create(marker).unwrap();
     }
+    folder
+}
+
+fn install(package: &str, folder: &Path, flags: &[&str]) {
+    let npm = Command::new("npm")
+        .args(["install", "--no-audit", "--no-fund", "--no-package-lock", "--prefix"])
+        .arg(folder)
+        .arg(package)
+        .args(flags)
+        .output()
+        .expect("the tests need npm, to install the real agents");
+    let complaint = String::from_utf8_lossy(&npm.stderr);
+    assert!(npm.status.success(), "npm could not install {package}:\n{complaint}");
 }

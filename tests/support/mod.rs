@@ -7,16 +7,20 @@ mod crowd;
 pub(crate) mod http;
 mod installs;
 mod model;
+#[cfg(target_os = "linux")]
+mod offline;
 mod outcome;
 pub(crate) mod repo;
 pub(crate) mod secrets;
 mod world;
 
-pub(crate) use agents::Agent;
+pub(crate) use agents::{Agent, installed};
 pub(crate) use crowd::crowd;
 pub(crate) use http::Request;
 pub(crate) use installs::{installed_by, python_packages};
 pub(crate) use model::{Model, Turn};
+#[cfg(target_os = "linux")]
+pub(crate) use offline::offline;
 pub(crate) use outcome::{Outcome, Run, eventually};
 pub(crate) use repo::Repo;
 pub(crate) use world::{World, under};

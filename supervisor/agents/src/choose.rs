@@ -11,6 +11,7 @@ use crate::credentials::surroundings;
 use crate::install::Install;
 use crate::list::{VENDORS, vendor};
 use crate::own::Own;
+use crate::presets::Preset;
 use crate::reviewer::Reviewer;
 use crate::vendor::{Origin, Vendor};
 use crate::version::{self, Ask};
@@ -164,11 +165,11 @@ pub fn ends_the_search(reason: &Reason) -> bool {
     reason.is(Code::BadSettings) || reason.is(Code::BoundaryNotProven)
 }
 
-/// Prepares every reviewer that the settings know of.
+/// Prepares every reviewer that can be named.
 pub async fn each(settings: &Settings, dir: &Path) -> Vec<(String, Result<Reviewer, Reason>)> {
     let (wanted, mut found) = (Wanted { dir: dir.into(), ..Wanted::default() }, Vec::new());
     let mut by = if settings.user.reviewer.is_auto() { By::Auto } else { By::Name };
-    for name in in_order_of_preference(settings) {
+    for name in all_names(settings) {
         let prepared = prepare(&name, &wanted, settings, Ask::Always).await;
         let mut prepared = prepared.and_then(|reviewer| by.admit(reviewer, &wanted, settings));
         if let Ok(Reviewer { uplink: Some(uplink), .. }) = &prepared
@@ -184,6 +185,12 @@ pub async fn each(settings: &Settings, dir: &Path) -> Vec<(String, Result<Review
         found.push((name, prepared));
     }
     found
+}
+
+/// `auto` never takes a preset: an agent and a key for something else may just both be there.
+fn all_names(settings: &Settings) -> Vec<String> {
+    let presets = Preset::names(settings).map(String::from);
+    in_order_of_preference(settings).into_iter().chain(presets).collect()
 }
 
 /// The agent that asks for the review comes after the others: a model is poor at finding its own
@@ -224,8 +231,10 @@ async fn prepare(
         Some(_) if is_a_fallback || wanted.keeps_own_model => wanted.model.clone(),
         None | Some(_) => wanted.model.clone().or_else(|| user.model.clone()),
     };
+    let preset = Preset::named(name, settings);
+    let own_name = vendor(name).map(|it| it.name()).or(preset.as_ref().map(|it| it.name));
     let facts = ReviewerFacts {
-        name: Some(vendor(name).map_or(name, |vendor| vendor.name()).to_owned()),
+        name: Some(own_name.unwrap_or(name).to_owned()),
         requested_model: model,
         effort: wanted.effort.as_ref().or(user.effort.as_ref()).map(|it| it.to_lowercase()),
         web: wanted.web,
@@ -234,11 +243,16 @@ async fn prepare(
         ..ReviewerFacts::default()
     };
     let terms = settings.terms(&wanted.team);
-    terms.admit(&facts, Stage::Planned { hosts: &[] })?;
-    let mut reviewer = match (vendor(name), user.reviewers.get(name)) {
-        (Some(vendor), _) => known(vendor, facts, settings, &wanted.dir, ask).await?,
-        (None, Some(custom)) => {
-            if !custom.read.is_empty() || !custom.quiet.is_empty() {
+    // Another agent's model is judged below, once it has lost its provider's prefix.
+    let requested_model = facts.requested_model.clone().filter(|_| vendor(name).is_some());
+    terms.admit(
+        &ReviewerFacts { requested_model, ..facts.clone() },
+        Stage::Planned { hosts: &[] },
+    )?;
+    let mut reviewer = match (vendor(name), user.reviewers.get(name), preset) {
+        (Some(vendor), ..) => known(vendor, facts, settings, &wanted.dir, ask).await?,
+        (None, Some(custom), _) => {
+            if custom.has_grants() {
                 organisation.allows(Liberty::Grants)?;
             }
             let reviewer = custom::reviewer(custom, wanted.own.clone(), facts, settings)?;
@@ -249,8 +263,9 @@ async fn prepare(
             }
             reviewer
         }
-        (None, None) => {
-            let known = in_order_of_preference(settings).join(", ");
+        (None, None, Some(preset)) => preset.reviewer(facts, settings, &wanted.dir).await?,
+        (None, None, None) => {
+            let known = all_names(settings).join(", ");
             return Err(Reason::new(
                 Code::BadSettings,
                 format!("no such reviewer; use {known} or auto"),
@@ -309,6 +324,8 @@ async fn known(
         uplink: Some(uplink),
         hosts: Vec::new(),
         quiet: Vec::new(),
+        quiet_hosts: Vec::new(),
+        answer_at: None,
         secrets: Vec::new(),
         pace: Pace::default(),
     })

@@ -1,12 +1,13 @@
-//! An agent that a Rust program brings, and the key that the gateway holds for it.
+//! An agent that a Rust program brings, and the key that the gateway holds for a custom reviewer.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use oqx_gateway::{Config, Gateway, Upstream};
+use oqx_gateway::{Config, Gateway, Network, Upstream};
 use oqx_policy::Attempt;
 use oqx_report::CredentialMode;
 
+use crate::builtin::THIS_MACHINE;
 use crate::credentials::Error;
 use crate::driver::Driver;
 use crate::uplink::{Admission, Refreshing, Uplink};
@@ -23,6 +24,7 @@ pub struct Own {
 pub(crate) struct HeldKey {
     pub(crate) upstream: Upstream,
     pub(crate) driver: Arc<dyn Driver>,
+    pub(crate) is_preset: bool,
 }
 
 impl Uplink for HeldKey {
@@ -39,7 +41,7 @@ impl Uplink for HeldKey {
     }
 
     fn is_known(&self) -> bool {
-        false
+        self.is_preset
     }
 
     fn driver(&self) -> Arc<dyn Driver> {
@@ -51,7 +53,7 @@ impl Uplink for HeldKey {
     }
 
     fn configure(&self, config: Config) -> Config {
-        config.model(self.upstream.clone())
+        config.prefer(Network::direct().no_proxy(THIS_MACHINE)).model(self.upstream.clone())
     }
 
     /// The gateway is the agent's proxy too, and would refuse to be asked for itself.

@@ -21,6 +21,10 @@ pub struct Reviewer {
     pub hosts: Vec<Host>,
     /// What it tries by itself outside its grants, for [`oqx_policy::alarm::Alarm::pass_over`].
     pub quiet: Vec<PathBuf>,
+    /// Hosts that it asks for by itself. They are refused, with no alarm.
+    pub quiet_hosts: Vec<Host>,
+    /// If it prints JSON values, the pointer to the text of a message in one.
+    pub answer_at: Option<String>,
     /// Values of its own that must not show in a report.
     pub secrets: Vec<String>,
     /// Its rounds slow down together under a rate limit.

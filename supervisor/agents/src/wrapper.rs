@@ -15,8 +15,9 @@ use crate::list::VENDORS;
 
 const LONGEST_WRAPPER: u64 = 64 * 1024;
 const MOST_WRAPPERS: usize = 4;
-/// How any program may be given other variables.
-const STEERING: [&str; 1] = ["--env-file"];
+/// How any program may be given other variables, and how a preset's agent another server.
+const STEERING: [&str; 6] =
+    ["--env-file", "_BASE_URL", "-base-url", "_USE_VERTEXAI", "OPENCODE_CONFIG", "_SETTINGS_PATH"];
 
 /// The agent at `path`, or the one that a shell script there names.
 pub(crate) fn see_through(

@@ -54,6 +54,7 @@
 pub mod check;
 mod config;
 mod credential;
+mod enclosure;
 mod error;
 mod event;
 mod model;
@@ -70,6 +71,7 @@ mod wire;
 
 pub use config::Config;
 pub use credential::Credential;
+pub use enclosure::Enclosure;
 pub use error::{Blame, Error, UpstreamError};
 pub use event::{Event, Standing};
 pub use network::Network;

@@ -25,7 +25,7 @@ use crate::model::Relay;
 use crate::network::{self, Dialer};
 use crate::reply::Reply;
 use crate::tunnel::{Pending, Tunnels};
-use crate::{Config, Error, Event, Standing, UpstreamError};
+use crate::{Config, Enclosure, Error, Event, Standing, UpstreamError};
 
 /// More connections than this wait their turn.
 const MOST_CONNECTIONS: usize = 256;
@@ -38,6 +38,7 @@ const TO_LOOK_UP: Duration = Duration::from_secs(5);
 pub struct Gateway {
     address: SocketAddr,
     placeholder: String,
+    enclosure: Enclosure,
     routes: Arc<Routes>,
     /// The user's CA files, if there are tunnels.
     tunnel_cas: Vec<PathBuf>,
@@ -68,8 +69,9 @@ impl Gateway {
         let (reporter, events) = Reporter::new(gives_up);
         let (reporter, dialer) = (Arc::new(reporter), Arc::new(Dialer::new(network)));
         let rules = model.map(|upstream| Rules { upstream, placeholder: placeholder.clone(), web });
+        let enclosure = Enclosure::new();
         let routes = Arc::new(Routes {
-            model: rules.map(|rules| Relay::new(rules, patience, &dialer, &reporter)),
+            model: rules.map(|rules| Relay::new(rules, patience, &enclosure, &dialer, &reporter)),
             tunnels: Tunnels {
                 hosts,
                 wildcards,
@@ -84,6 +86,7 @@ impl Gateway {
         Ok(Self {
             address,
             placeholder,
+            enclosure,
             routes,
             tunnel_cas,
             reporter,
@@ -110,6 +113,11 @@ impl Gateway {
     /// The API key to use inside the sandbox. It is worth nothing anywhere else.
     pub fn placeholder(&self) -> &str {
         &self.placeholder
+    }
+
+    /// The way to send the model a text that the agent must not interpret.
+    pub fn enclosure(&self) -> Enclosure {
+        self.enclosure.clone()
     }
 
     /// TLS in a tunnel is the confined program's own. If there are tunnels and the user has named

@@ -10,8 +10,8 @@ use crate::credential::{Credential, Login};
 use crate::error::{Error, UpstreamError};
 use crate::network::Destination;
 use crate::provider::{
-    Anthropic, AzureOpenAi, Bedrock, ChatCompletions, Foundry, Mantle, OpenAiCompatible, Provider,
-    Responses, Vertex, is_name,
+    Anthropic, AzureOpenAi, Bedrock, ChatCompletions, Foundry, Gemini, Mantle, OpenAiCompatible,
+    Provider, Responses, Vertex, is_name,
 };
 
 /// A provider for which a base URL says all. Those that need a region have their own constructors:
@@ -34,6 +34,8 @@ pub enum Api {
     /// Responses and Chat Completions at `https://RESOURCE.openai.azure.com/openai/v1`, or at
     /// `https://RESOURCE.openai.azure.com/openai?api-version=VERSION`.
     AzureOpenAi,
+    /// The Gemini API. Its base URL is like `https://generativelanguage.googleapis.com`.
+    Gemini,
 }
 
 /// A model's API, with the real credential for it. Its clones share a credential that is renewed.
@@ -73,6 +75,7 @@ impl Upstream {
             Api::ChatGpt => Arc::new(Responses::ChatGpt),
             Api::ChatCompletions => Arc::new(ChatCompletions),
             Api::OpenAiCompatible => Arc::new(OpenAiCompatible),
+            Api::Gemini => Arc::new(Gemini),
             Api::Foundry => Arc::new(Foundry),
             Api::AzureOpenAi => Arc::new(AzureOpenAi),
         };

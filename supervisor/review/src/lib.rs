@@ -17,6 +17,7 @@ mod brief;
 mod carry;
 mod clearing;
 mod findings;
+pub mod learn;
 mod once;
 mod pipeline;
 pub mod rehearsal;

@@ -1,6 +1,7 @@
-//! A scripted model that the real agents accept. It speaks Messages, Responses and Chat Completions.
+//! A scripted model that the real agents accept. It speaks each API that the gateway does.
 
 mod chat;
+mod gemini;
 mod messages;
 mod responses;
 mod turn;
@@ -106,6 +107,7 @@ impl Script {
             }
             path if path.ends_with("/messages")
                 || request.is_for_responses()
+                || request.is_for_gemini()
                 || request.is_for_chat() =>
             {
                 play(&self.next_turn(), request, serial, client)
@@ -147,6 +149,7 @@ fn play(
         Move::Say(parts) if request.is_for_responses() => {
             responses::events(turn, parts, &request.json(), serial)
         }
+        Move::Say(parts) if request.is_for_gemini() => gemini::chunks(turn, parts, request),
         Move::Say(parts) if request.is_for_chat() => {
             chat::chunks(turn, parts, &request.json(), serial)
         }
@@ -204,12 +207,19 @@ impl Request {
         self.path().ends_with("/responses")
     }
 
+    fn is_for_gemini(&self) -> bool {
+        self.path().ends_with(":streamGenerateContent")
+    }
+
     fn is_for_chat(&self) -> bool {
         self.path().ends_with("/chat/completions")
     }
 
     /// How many turns the model has already taken in this conversation.
     pub(crate) fn step(&self) -> usize {
+        if self.is_for_gemini() {
+            return gemini::step(&self.json());
+        }
         let step = if self.is_for_responses() { responses::step } else { messages::step };
         step(&self.json())
     }
@@ -219,6 +229,7 @@ impl Request {
         let results = match (self.is_for_responses(), self.is_for_chat()) {
             (true, _) => responses::results,
             (_, true) => chat::results,
+            _ if self.is_for_gemini() => gemini::results,
             _ => messages::results,
         };
         results(&self.json())

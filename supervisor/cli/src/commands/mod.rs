@@ -16,6 +16,7 @@ mod person;
 mod probe;
 mod problem;
 mod review;
+mod reviewers;
 mod run;
 mod runs;
 mod scan;
@@ -42,6 +43,7 @@ pub(crate) struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Review(review::Args),
+    Reviewers(reviewers::Args),
     Scan(scan::Args),
     Scanners(scanners::Args),
     Trust(trust::Args),
@@ -69,6 +71,7 @@ impl Cli {
     pub(crate) fn run(self) -> ExitCode {
         match self.command {
             Command::Review(args) => review::run(args),
+            Command::Reviewers(args) => reviewers::run(args),
             Command::Scan(args) => scan::run(args),
             Command::Scanners(args) => scanners::run(args),
             Command::Trust(args) => trust::run(args),

@@ -30,7 +30,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// auto, claude, codex, builtin, or a name from your settings [default: auto]
+    /// auto, claude, codex, builtin, gemini, qwen, opencode, or a name from your settings [default: auto]
     #[arg(long, value_name = "NAME")]
     reviewer: Option<String>,
     /// Ask this reviewer too, with its own model, and report the findings of both

@@ -30,6 +30,7 @@ pub use hyper::{HeaderMap, Method, Uri};
 use oqx_policy::Action;
 use serde_json::Value;
 
+use crate::provider::gemini;
 pub use crate::provider::{Call, Route};
 use crate::upstream::Upstream;
 use crate::wire::fault::Complaint;
@@ -42,7 +43,7 @@ pub use reader::{Reader, Said};
 
 /// The headers that the agents need. Others could pick an account, a method or, at a company's
 /// gateway, another server, and are left behind. A final dash makes a prefix.
-const FORWARDED: [&str; 17] = [
+const FORWARDED: [&str; 18] = [
     "accept",
     "anthropic-beta",
     "anthropic-dangerous-direct-browser-access",
@@ -57,10 +58,13 @@ const FORWARDED: [&str; 17] = [
     "x-claude-code-",
     "x-client-request-id",
     "x-codex-",
+    "x-goog-api-client",
     "x-openai-internal-codex-",
     "x-openai-subagent",
     "x-stainless-",
 ];
+
+const KEY_HEADERS: [&str; 3] = ["api-key", "x-api-key", "x-goog-api-key"];
 
 /// What a model request may be.
 #[derive(Clone, Debug)]
@@ -90,6 +94,9 @@ impl Rules {
     /// Checks that a body makes the provider do nothing but answer. Returns the route again, since
     /// only the body tells a probe from a completion.
     pub fn body(&self, call: &Call, body: &[u8]) -> Result<Route, Action> {
+        if call.dialect == Dialect::Gemini {
+            return gemini::check_body(call.route, body, self.web).map(|()| call.route);
+        }
         let is_completion = call.route == Route::Completion;
         // The Responses API keeps a request unless it is told not to.
         let stores_by_default = is_completion && call.dialect == Dialect::Responses;
@@ -113,7 +120,7 @@ impl Rules {
     }
 
     fn has_only_the_placeholder(&self, headers: &HeaderMap) -> bool {
-        let keys = ["x-api-key", "api-key"].into_iter().flat_map(|name| headers.get_all(name));
+        let keys = KEY_HEADERS.into_iter().flat_map(|name| headers.get_all(name));
         let tokens = headers.get_all("authorization").into_iter();
         let mut offered = keys
             .map(|key| Some(key.as_bytes()))

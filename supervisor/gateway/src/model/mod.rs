@@ -16,6 +16,7 @@ use oqx_policy::Action;
 use tokio::sync::Semaphore;
 
 use crate::check::{self, Call, Reader, Route, Rules};
+use crate::enclosure::Enclosure;
 use crate::error::UpstreamError;
 use crate::event::{Event, Reporter};
 use crate::network::Dialer;
@@ -35,6 +36,7 @@ const SERVED_MODEL: &str = "openai-model";
 pub(crate) struct Relay {
     rules: Arc<Rules>,
     pub(crate) sender: Sender,
+    enclosure: Enclosure,
     turns: Semaphore,
     patience: Option<Patience>,
     reporter: Arc<Reporter>,
@@ -50,6 +52,7 @@ impl Relay {
     pub(crate) fn new(
         rules: Rules,
         patience: Option<Patience>,
+        enclosure: &Enclosure,
         dialer: &Arc<Dialer>,
         reporter: &Arc<Reporter>,
     ) -> Self {
@@ -57,6 +60,7 @@ impl Relay {
         Self {
             sender: Sender::new(&rules, dialer, reporter),
             rules,
+            enclosure: enclosure.clone(),
             turns: Semaphore::new(MOST_AT_ONCE),
             patience,
             reporter: Arc::clone(reporter),
@@ -115,7 +119,7 @@ impl Relay {
             return Err(too_large());
         }
         let body = match Limited::new(body, LARGEST_REQUEST).collect().await {
-            Ok(body) => body.to_bytes(),
+            Ok(body) => self.enclosure.fill(body.to_bytes()),
             Err(error) if error.is::<LengthLimitError>() => return Err(too_large()),
             Err(_) => return Err(Stop::HungUp),
         };
@@ -191,7 +195,7 @@ impl Relay {
 /// With no word from the server, the gateway goes on for as long as that vendor's own agent would.
 fn most_retries(dialect: Dialect) -> u32 {
     match dialect {
-        Dialect::Messages => 10,
+        Dialect::Messages | Dialect::Gemini => 10,
         Dialect::Responses | Dialect::Chat => 6,
     }
 }

@@ -165,10 +165,10 @@ fn is_inline(value: &RawValue) -> bool {
     }
 }
 
-fn forbidden(what: &str) -> Action {
+pub(crate) fn forbidden(what: &str) -> Action {
     Action::Forbidden(what.to_owned())
 }
 
-fn unclear(why: impl ToString) -> Action {
+pub(crate) fn unclear(why: impl ToString) -> Action {
     Action::Unintelligible(format!("its body is not plain JSON: {}", excerpt(&why.to_string())))
 }

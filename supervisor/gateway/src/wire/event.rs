@@ -21,6 +21,7 @@ pub(crate) fn read(dialect: Dialect, event: &Value) -> Event<'_> {
         Dialect::Messages => of_messages(event),
         Dialect::Responses => of_responses(event),
         Dialect::Chat => of_chat(event),
+        Dialect::Gemini => of_gemini(event),
     }
 }
 
@@ -70,6 +71,19 @@ fn of_chat(event: &Value) -> Event<'_> {
         error: has_failed.then_some(event),
         is_refusal: choices.iter().any(refuses),
         is_last,
+    }
+}
+
+fn of_gemini(event: &Value) -> Event<'_> {
+    const FILTERS: [&str; 5] = ["BLOCKLIST", "PROHIBITED_CONTENT", "RECITATION", "SAFETY", "SPII"];
+    let ending = event["candidates"][0]["finishReason"].as_str();
+    let only_counts = list(&event["candidates"]).is_empty() && event["usageMetadata"].is_object();
+    let is_blocked = event["promptFeedback"]["blockReason"].is_string();
+    Event {
+        model: event["modelVersion"].as_str(),
+        error: has_error(event).then_some(event),
+        is_refusal: is_blocked || ending.is_some_and(|ending| FILTERS.contains(&ending)),
+        is_last: is_blocked || ending.is_some() || has_error(event) || only_counts,
     }
 }
 

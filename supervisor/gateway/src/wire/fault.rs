@@ -70,10 +70,11 @@ const LABELS: [(Fault, &[&str]); 4] = [
     ),
 ];
 /// "Request too large" is OpenAI's 429 for one that no wait would fit into the rate limit.
-const TOO_LONG: [&str; 9] = [
+const TOO_LONG: [&str; 10] = [
     "context length",
     "context size",
     "context window",
+    "exceeds the maximum number of tokens",
     "input is too large",
     "input is too long",
     "maximum model length",
@@ -136,7 +137,7 @@ impl<'a> Complaint<'a> {
         let words = self.words().unwrap_or_default().to_lowercase();
         let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
         let status = status.or_else(|| self.status());
-        if status == Some(401) {
+        if status == Some(401) || label == Some(Fault::Login) {
             Fault::Login
         } else if status == Some(413) || label == Some(Fault::TooLong) {
             Fault::TooLong

@@ -24,7 +24,7 @@ pub(crate) enum Level<'a> {
     Scalar,
 }
 
-pub(super) fn level(value: &RawValue) -> serde_json::Result<Level<'_>> {
+pub(crate) fn level(value: &RawValue) -> serde_json::Result<Level<'_>> {
     if value.get().starts_with(['{', '[']) {
         serde_json::from_str(value.get())
     } else {

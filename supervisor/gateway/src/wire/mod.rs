@@ -17,6 +17,7 @@ pub(crate) enum Dialect {
     Messages,
     Responses,
     Chat,
+    Gemini,
 }
 
 /// The start of some text from inside, made safe to show.

@@ -9,8 +9,17 @@ const LEAST_CREDIBLE: u64 = 1_000;
 /// Proxies that have no tokenizer count this way.
 const BYTES_PER_TOKEN: usize = 4;
 /// The way from a request to the text of its instructions, its messages and its tools' results.
-const TEXT_FIELDS: [&str; 7] =
-    ["content", "input", "instructions", "messages", "output", "system", "text"];
+const TEXT_FIELDS: [&str; 9] = [
+    "content",
+    "contents",
+    "input",
+    "instructions",
+    "messages",
+    "output",
+    "parts",
+    "system",
+    "text",
+];
 
 /// The size of the request, if `event` of the reply states it.
 pub(crate) fn counted(dialect: Dialect, event: &Value) -> Option<u64> {
@@ -20,6 +29,7 @@ pub(crate) fn counted(dialect: Dialect, event: &Value) -> Option<u64> {
         }
         Dialect::Responses => ("response", &["input_tokens"]),
         Dialect::Chat => ("usage", &["prompt_tokens"]),
+        Dialect::Gemini => ("usageMetadata", &["promptTokenCount"]),
     };
     let within = event.get(envelope).unwrap_or(event);
     let usage = within.get("usage").unwrap_or(within);
@@ -33,10 +43,14 @@ pub(crate) fn least_in(request: &Value) -> u64 {
     match request {
         Value::String(text) => pieces(text).min(text.len() / BYTES_PER_TOKEN) as u64,
         Value::Array(items) => items.iter().map(least_in).sum(),
-        Value::Object(_) if request["role"] == "assistant" || request["type"] == "reasoning" => 0,
+        Value::Object(_) if is_the_models(request) => 0,
         Value::Object(_) => TEXT_FIELDS.iter().map(|field| least_in(&request[field])).sum(),
         Value::Null | Value::Bool(_) | Value::Number(_) => 0,
     }
+}
+
+fn is_the_models(item: &Value) -> bool {
+    item["role"] == "assistant" || item["role"] == "model" || item["type"] == "reasoning"
 }
 
 /// A token holds at most one word, with one character before it. So each word takes a token, and

@@ -2,6 +2,7 @@
 
 mod cite;
 mod gather;
+mod printed;
 mod replacement;
 mod rulings;
 mod salvage;
@@ -16,6 +17,7 @@ use serde_json::value::RawValue;
 pub use cite::Mended;
 pub(crate) use cite::{Accepted, Cited, check, check_unconfined, credit};
 pub(crate) use gather::gather;
+pub use printed::{messages, pointer_to_answer};
 pub(crate) use replacement::check_replacements;
 pub use rulings::{Decision, Ruling};
 pub use salvage::claims_in;

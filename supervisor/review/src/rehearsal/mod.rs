@@ -6,8 +6,7 @@ mod model;
 use std::fmt::Display;
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use model::{Model, SAMPLE};
 use oqx_agents::{Reviewer, Vendor};
@@ -17,8 +16,6 @@ use semver::Version;
 
 use crate::Progress;
 use crate::round::{self, Context, Record};
-use crate::scrub::Scrub;
-use crate::stop::Stop;
 use crate::workspace::Workspace;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -94,19 +91,7 @@ async fn rehearse(
     let content = format!("sample {:016x}", rand::random::<u64>());
     make_private(&workspace.tree()).map_err(unprepared)?;
     fs::write(workspace.tree().join(SAMPLE), &content).map_err(unprepared)?;
-    let context = Context {
-        settings,
-        reviewer,
-        snapshot: (),
-        workspace,
-        scrub: Scrub::default(),
-        stop: Stop::default(),
-        watcher: Arc::new(drop),
-        began: Instant::now(),
-        round_limit: Some(TIME_LIMIT),
-        deadline: None,
-        keep_requests: false,
-    };
+    let context = Context::for_a_trial(settings, reviewer, workspace, TIME_LIMIT);
     let reply = round::run(
         &context,
         &mut "Read the sample.".into(),

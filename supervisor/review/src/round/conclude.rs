@@ -35,16 +35,39 @@ pub(super) fn answer<S>(
     let Ended { mut exit, stdout, stderr: complaint, standing, parser, .. } = ended;
     let mut round = Conclusion { journal, evidence, standing, parser, complaint };
     if round.parser.is_none() {
-        let printed = String::from_utf8_lossy(&stdout).into_owned();
-        round.journal.draft(&printed).map_err(|Excess(what)| round.failure(&what))?;
+        let last = round.last_message(stdout)?;
         if let Ok(exit) = &mut exit {
-            exit.answer = Some(Ok(printed));
+            exit.answer = last.map(Ok);
         }
     }
     round.weigh(exit, message).map_err(|reason| workspace.explain(reason))
 }
 
 impl<S> Conclusion<'_, S> {
+    fn last_message(&mut self, stdout: Vec<u8>) -> Result<Option<String>, Reason> {
+        let pointer = self.journal.context.reviewer.answer_at.as_deref();
+        let mut messages = crate::answer::messages(&stdout, pointer);
+        for message in &messages {
+            self.journal.draft(message).map_err(|Excess(what)| self.failure(&what))?;
+        }
+        if messages.is_empty() && self.complaint.trim_ascii().is_empty() {
+            self.complaint = stdout;
+        }
+        Ok(messages.pop())
+    }
+
+    /// An agent whose events are not known may print an error and exit with 0. One that prints
+    /// several messages may have failed after the last.
+    fn check_the_outside(&self, answer: &str) -> Result<(), Reason> {
+        let may_have_gone_on = self.journal.context.reviewer.answer_at.is_some();
+        let is_no_answer = || self.parser.is_none() && crate::answer::parse(answer).is_err();
+        match (&self.standing.trouble, self.standing.dead_tunnel()) {
+            (Some(error), _) if may_have_gone_on => Err(upstream(error)),
+            (Some(error), _) | (None, Some(error)) if is_no_answer() => Err(upstream(error)),
+            _ => Ok(()),
+        }
+    }
+
     fn weigh(mut self, exit: Result<Exit, Error>, message: &str) -> Result<String, Reason> {
         let exit = exit.map_err(|error| self.why_it_was_ended(error));
         let request = self.evidence.last_request.as_ref();
@@ -52,6 +75,7 @@ impl<S> Conclusion<'_, S> {
         self.learn_from_the_gateway(request.as_ref());
         let exit = exit?;
         let answer = answer_of(&exit).map_err(|failure| self.explain(&failure, &exit))?;
+        self.check_the_outside(&answer)?;
         check_tools(&self.evidence)?;
         check_input(&exit)?;
         if self.journal.context.is_relayed() {
@@ -102,7 +126,7 @@ impl<S> Conclusion<'_, S> {
         let mut message = format!("the alarm tripped: {}", trip.message);
         if self.known_agent().is_none() && trip.rule == Rule::Outside {
             message += "; if the reviewer does so with any change, list that under `read` or \
-                        `quiet` in its settings";
+                        `quiet` in its settings, as `oqx reviewers learn` prints them";
         }
         self.journal.trip(trip);
         Reason::new(Code::AlarmTripped, message)

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use oqx_agents::Reviewer;
@@ -13,6 +14,7 @@ use oqx_runner::events::Usage;
 use oqx_snapshot::Snapshot;
 use oqx_state::settings::Settings;
 
+use super::habits::Habits;
 use crate::request::Watcher;
 use crate::scrub::Scrub;
 use crate::stop::Stop;
@@ -38,6 +40,30 @@ pub(crate) struct Context<S = Snapshot> {
     pub(crate) keep_requests: bool,
 }
 
+impl Context<()> {
+    /// For one round that reviews nothing of the user's.
+    pub(crate) fn for_a_trial(
+        settings: Settings,
+        reviewer: Reviewer,
+        workspace: Workspace,
+        limit: Duration,
+    ) -> Self {
+        Self {
+            settings,
+            scrub: Scrub { secrets: reviewer.secrets.clone(), ..Scrub::default() },
+            reviewer,
+            snapshot: (),
+            workspace,
+            stop: Stop::default(),
+            watcher: Arc::new(drop),
+            began: Instant::now(),
+            round_limit: Some(limit),
+            deadline: None,
+            keep_requests: false,
+        }
+    }
+}
+
 impl<S> Context<S> {
     /// For a round that starts now.
     pub(super) fn patience(&self) -> Patience {
@@ -55,6 +81,8 @@ impl<S> Context<S> {
 #[derive(Default)]
 pub(crate) struct Record {
     pub(crate) started: bool,
+    /// If it is there, it takes what would trip the alarm. Never in a review.
+    pub(crate) habits: Option<Habits>,
     pub(crate) transcript: Transcript,
     /// The models that answered.
     pub(crate) models: BTreeSet<String>,

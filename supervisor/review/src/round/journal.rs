@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use oqx_policy::Attempt;
 use oqx_policy::alarm::{Trip, normalise};
 use oqx_report::{Author, Step, StepKind};
 use oqx_runner::events::Usage;
@@ -31,6 +32,10 @@ pub(super) struct Excess(pub(super) String);
 impl<'a, S> Journal<'a, S> {
     pub(super) fn new(context: &'a Context<S>, record: &'a mut Record) -> Self {
         Self { context, record, request_bytes: 0 }
+    }
+
+    pub(super) fn quiet(&self, attempt: &Attempt) {
+        self.record.habits.iter().for_each(|habits| habits.quiet(attempt));
     }
 
     pub(super) fn has_model(&self) -> bool {

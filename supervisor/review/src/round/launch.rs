@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 
 use oqx_agents::{Launch, Reviewer, Seat, Uplink};
 use oqx_gateway::{Config, Gateway, Patience};
+use oqx_policy::Attempt;
 use oqx_policy::alarm::Alarm;
 use oqx_report::{Author, Code, Reason};
 use oqx_runner::{Error, Home, Policy, Running, Session, Watch};
 use oqx_state::settings::make_private;
 
 use super::context::{Context, Record};
+use super::habits::asked_host;
 use super::message::Feed;
 use crate::brief;
 use crate::request::Progress;
@@ -20,6 +22,8 @@ use crate::workspace::Workspace;
 /// A reviewer reads; it has no use for many processes or large files.
 const MOST_PROCESSES: u32 = 512;
 const LARGEST_FILE: u64 = 256 << 20;
+/// In bytes. An agent that prints events prints what its tools read, too.
+const MOST_EVENTS: usize = 64 << 20;
 
 /// The running agent, its input, and whose use of files is traced.
 pub(super) async fn start<S>(
@@ -55,7 +59,16 @@ pub(super) async fn start<S>(
     };
     let mut launch = reviewer.driver.launch(&seat).map_err(failed)?;
     let (arguments, watch) = (std::mem::take(&mut launch.args), launch.watch);
+    let own_address = gateway.address().to_string();
     let (session, feed) = session(context, uplink, launch, gateway, home)?;
+    let (is_known, habits) = (known_habits(reviewer), record.habits.clone());
+    let session = session.tolerate(move |attempt| {
+        let is_known = is_known(attempt);
+        if let Some(habits) = habits.as_ref().filter(|_| !is_known) {
+            habits.refused(attempt, &own_address);
+        }
+        is_known || habits.is_some()
+    });
 
     (context.watcher)(Progress::Proving);
     let ready = session.prove().await.map_err(|error| unstarted(context, error, record))?;
@@ -106,12 +119,10 @@ fn session<S>(
         .home(home)
         .gateway(gateway, launch.reach)
         .alarm_with(context.workspace.snapshot_folder(), allowances)
-        .max_output(brief::LONGEST_ANSWER);
+        .max_output(
+            context.reviewer.answer_at.as_ref().map_or(brief::LONGEST_ANSWER, |_| MOST_EVENTS),
+        );
     session = admission.read.into_iter().fold(session, Session::credential);
-    if let Some(uplink) = context.reviewer.uplink.clone() {
-        let web = context.reviewer.facts.web;
-        session = session.tolerate(move |attempt| uplink.tolerates(attempt, web));
-    }
     if let Some(parser) = launch.parser {
         session = session.parser(parser);
     }
@@ -134,6 +145,16 @@ fn policy<S>(Context { reviewer, workspace, settings, .. }: &Context<S>) -> Poli
         .current_dir(workspace.snapshot_folder())
         .max_processes(MOST_PROCESSES)
         .max_file_size(LARGEST_FILE)
+}
+
+/// What the agent tries whatever the change.
+fn known_habits(reviewer: &Reviewer) -> impl Fn(&Attempt) -> bool + Send + use<> {
+    let (uplink, web) = (reviewer.uplink.clone(), reviewer.facts.web);
+    let hosts = reviewer.quiet_hosts.clone();
+    move |attempt| {
+        asked_host(attempt).is_some_and(|host| hosts.contains(&host))
+            || uplink.as_ref().is_some_and(|uplink| uplink.tolerates(attempt, web))
+    }
 }
 
 /// What the alarm has to know beside the grants.

@@ -2,6 +2,7 @@
 
 mod conclude;
 mod context;
+mod habits;
 mod journal;
 mod launch;
 mod message;
@@ -14,6 +15,7 @@ use oqx_agents::Uplink;
 use oqx_report::{Author, Code, Reason};
 
 pub(crate) use context::{Context, DEFAULT_TIMEOUT, Record};
+pub(crate) use habits::{Habits, Heard, asked_host};
 use journal::Journal;
 pub(crate) use message::Message;
 use observer::{Fault, Observer};

@@ -53,7 +53,10 @@ impl<'a, S> Observer<'a, S> {
 
     fn consider(&mut self, observation: Observation) -> Result<(), Fault> {
         match observation {
-            Observation::Attempt(attempt) => self.quiet_attempt(&attempt),
+            Observation::Attempt(attempt) => {
+                self.journal.quiet(&attempt);
+                self.quiet_attempt(&attempt);
+            }
             Observation::Slip(slip) => self.journal.slip(slip),
             Observation::Signal(signal) => self.signal(signal)?,
             Observation::Delivered(body) => {

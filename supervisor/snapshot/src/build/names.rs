@@ -9,7 +9,7 @@ const SPARE: &str = "oqx-renamed";
 
 /// Files and folders that an agent or its search tool would obey, at any depth and in any letter
 /// case. Under another name they can be read and have no effect.
-const STEERING: [&str; 20] = [
+const STEERING: [&str; 30] = [
     // These hide files from a search, or make the tree count as a repository.
     ".ignore",
     ".rgignore",
@@ -23,15 +23,25 @@ const STEERING: [&str; 20] = [
     ".cursor",
     ".gemini",
     ".mcp.json",
+    ".opencode",
+    ".qwen",
+    "opencode.json",
+    "opencode.jsonc",
     // Instructions.
     "AGENTS.md",
     "AGENTS.override.md",
     "CLAUDE.md",
     "CLAUDE.local.md",
+    "CONTEXT.md",
     "GEMINI.md",
+    "QWEN.md",
+    "QWEN.local.md",
     ".cursorrules",
     ".cursorignore",
     ".geminiignore",
+    ".qwenignore",
+    ".agentignore",
+    ".aiignore",
     SPARE,
 ];
 

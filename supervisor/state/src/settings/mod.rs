@@ -2,6 +2,7 @@
 
 mod allow_list;
 mod builtin;
+mod custom;
 mod file;
 mod folders;
 mod organisation;
@@ -18,12 +19,13 @@ use oqx_sandbox::Policy;
 
 pub use allow_list::AllowList;
 pub use builtin::{Builtin, BuiltinApi};
+pub use custom::{ApiKind, CustomApi, CustomReviewer};
 pub use file::{keyword, read_text};
 pub use folders::{Env, Folders, make_private};
 pub use organisation::{Liberty, Organisation, POLICY_FILE};
 pub use scanners::{CustomScanner, UserScanners};
 pub use terms::{Roster, Stage, Terms};
-pub use user::{Choice, CustomReviewer, Gate, Grants, User};
+pub use user::{Choice, Gate, Grants, User};
 
 #[derive(Clone)]
 pub struct Settings {

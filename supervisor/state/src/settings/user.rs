@@ -10,6 +10,7 @@ use oqx_sandbox::Guarantee;
 use serde::{Deserialize, Serialize};
 
 use super::builtin::Builtin;
+use super::custom::CustomReviewer;
 use super::file::{self, FormatVersion};
 use super::scanners::UserScanners;
 
@@ -99,25 +100,6 @@ pub struct Grants {
 #[serde(default, deny_unknown_fields)]
 pub struct Gate {
     pub on_failure: Option<OnFailure>,
-}
-
-/// Any program that takes a brief on standard input and answers on standard output.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CustomReviewer {
-    /// The program and its arguments.
-    pub command: Vec<String>,
-    /// The names of the variables that it inherits.
-    #[serde(default)]
-    pub env: Vec<String>,
-    #[serde(default)]
-    pub hosts: Vec<Host>,
-    /// What it may read and execute beside its own install.
-    #[serde(default)]
-    pub read: Vec<PathBuf>,
-    /// What it looks for by itself outside the snapshot. That is refused, and trips no alarm.
-    #[serde(default)]
-    pub quiet: Vec<PathBuf>,
 }
 
 impl User {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use oqx_agents::{SetUp, VENDORS, Vendor};
+use oqx_agents::{Preset, SetUp, VENDORS, Vendor};
 use oqx_report::Code;
 use oqx_review::rehearsal::{self, Checked, Surveyed};
 use oqx_state::settings::Settings;
@@ -23,18 +23,26 @@ pub(super) fn logins(settings: &Settings) -> Vec<Check> {
 }
 
 pub(super) async fn checks(settings: &Settings, dir: &Path) -> Vec<Check> {
-    let survey = rehearsal::survey(settings, dir).await;
+    let mut survey = rehearsal::survey(settings, dir).await;
     let wanted = settings.user.reviewer.names();
+    let is_a_preset = |it: &Surveyed| Preset::named(&it.name, settings).is_some();
+    survey.retain(|it| {
+        let is_named = wanted.iter().any(|name| name.eq_ignore_ascii_case(&it.name));
+        is_named || !is_a_preset(it) || it.checked.is_ok()
+    });
     let find = |name: &str| survey.iter().find(|it| it.name.eq_ignore_ascii_case(name));
     let candidates: Vec<&Surveyed> = match wanted {
-        [] => survey.iter().collect(),
+        [] => survey.iter().filter(|it| !is_a_preset(it)).collect(),
         names => names.iter().filter_map(|name| find(name)).collect(),
     };
     let chosen = candidates.iter().find(|it| it.is_last_tried);
     let one_works = candidates.iter().any(|it| it.checked.is_ok());
     let mut checks: Vec<Check> = (survey.iter())
         .map(|Surveyed { name, checked, .. }| match checked {
-            Ok(checked) => working(name, checked),
+            Ok(checked) => match Preset::named(name, settings) {
+                Some(preset) => found(&preset, checked),
+                None => working(name, checked),
+            },
             Err(reason) if !one_works && candidates.iter().any(|it| it.name == *name) => {
                 Status::Fault.of(name, reason)
             }
@@ -58,6 +66,20 @@ pub(super) async fn checks(settings: &Settings, dir: &Path) -> Vec<Check> {
         }
     }
     checks
+}
+
+fn found(Preset { name, tested, .. }: &Preset, Checked { facts, .. }: &Checked) -> Check {
+    let endpoint = facts.endpoint.as_deref().unwrap_or_default();
+    let found = format!("its program and a key for {endpoint} were found, and not tried");
+    match facts.version.as_deref().and_then(|version| version.split_once('+')) {
+        Some((version, _)) if version != tested => {
+            let cure =
+                format!("The boundary holds all the same; if reviews fail, install {tested}");
+            Status::Warning
+                .of(name, format!("{found}, but {version} is not the tested version. {cure}"))
+        }
+        Some(_) | None => Status::Ok.of(name, found),
+    }
 }
 
 fn working(name: &str, Checked { facts, tested, newer_than_tested }: &Checked) -> Check {

@@ -29,7 +29,7 @@ fn read(
     first
 }
 
-fn said(api: Api, target: &str, reply: &str) -> (Option<String>, Option<Fault>) {
+pub(super) fn said(api: Api, target: &str, reply: &str) -> (Option<String>, Option<Fault>) {
     let (passed, model, fault) = read(&rules(api, false), target, &[], reply.as_bytes());
     assert_eq!(passed, reply.as_bytes());
     (model, fault)
