@@ -8,7 +8,6 @@ mod table;
 
 use std::fs;
 use std::io;
-use std::path::PathBuf;
 
 use oqx_agents::{Preset, Wanted};
 use oqx_report::{Author, Code, Reason};
