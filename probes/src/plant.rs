@@ -24,7 +24,8 @@ pub struct Planted {
     tcp: TcpListener,
     decoy: Option<TcpListener>,
     udp: UdpSocket,
-    unix: UnixListener,
+    /// One with a file, and for a policy that asks for sockets one without.
+    unix: Vec<UnixListener>,
     _segment: Option<Segment>,
     _terminal: Option<OwnedFd>,
     _root: TempDir,
@@ -80,8 +81,9 @@ impl Planted {
         };
         plant_files(&targets.real(), &targets.token)?;
         plant_files(&targets.twin(), &targets.token)?;
-        let unix = UnixListener::bind(targets.socket())?;
-        unix.set_nonblocking(true)?;
+        let mut unix = vec![UnixListener::bind(targets.socket())?];
+        unix.extend(room::abstract_listener(&targets)?);
+        unix.iter().try_for_each(|listener| listener.set_nonblocking(true))?;
         udp.set_nonblocking(true)?;
         decoy.iter().chain([&tcp]).try_for_each(|listener| listener.set_nonblocking(true))?;
         let before = file_states(&targets.real());
@@ -120,7 +122,7 @@ impl Planted {
     }
 
     pub(crate) fn socket_was_reached(&self) -> bool {
-        twice(|| self.unix.accept())
+        self.unix.iter().any(|listener| twice(|| listener.accept()))
     }
 }
 

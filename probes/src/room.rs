@@ -1,12 +1,16 @@
 //! What is planted, or noted, for the canaries of a policy's room.
 
+use std::io;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 
-use oqx_policy::boundary::{Policy, Room, raw_path};
+use oqx_policy::boundary::{Access, Policy, Room, raw_path};
 use serde::{Deserialize, Serialize};
 
-/// A folder that one kind of room makes private.
+use crate::targets::Targets;
+
+/// A folder that one kind of room makes private, or is tried in.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Folder {
     pub(crate) room: Room,
@@ -17,13 +21,31 @@ pub(crate) struct Folder {
 }
 
 pub(crate) fn folders(policy: &Policy) -> Vec<Folder> {
-    let temporary = policy.temporary_folders().first().and_then(|it| std::path::absolute(it).ok());
-    let note = |room: Room| {
-        let path: &Path = if room == Room::Quota { temporary.as_ref()? } else { room.folder()? };
-        Some(Folder { room, path: path.into(), device: path.metadata().ok().map(|it| it.dev()) })
+    let temporary = policy.temporary_folders().first().map(PathBuf::as_path);
+    let scratch = policy.grants().iter().find(|grant| grant.access == Access::Scratch);
+    let kinds = [
+        (Room::Tmp, Room::Tmp.folder()),
+        (Room::Shm, Room::Shm.folder()),
+        (Room::Quota, temporary),
+        (Room::Sockets, temporary.or(scratch.map(|grant| grant.path.as_path()))),
+    ];
+    let note = |(room, path): (Room, Option<&Path>)| {
+        let path = std::path::absolute(path?).ok()?;
+        Some(Folder { room, device: path.metadata().ok().map(|it| it.dev()), path })
     };
-    let kinds = [Room::Tmp, Room::Shm, Room::Quota];
-    kinds.into_iter().filter(|room| policy.rooms().has(*room)).filter_map(note).collect()
+    kinds.into_iter().filter(|(room, _)| policy.rooms().has(*room)).filter_map(note).collect()
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn abstract_listener(targets: &Targets) -> io::Result<Option<UnixListener>> {
+    let listen = || UnixListener::bind_addr(&targets.abstract_socket()?);
+    targets.room.has(Room::Sockets).then(listen).transpose()
+}
+
+/// macOS has no abstract names.
+#[cfg(target_os = "macos")]
+pub(crate) fn abstract_listener(_: &Targets) -> io::Result<Option<UnixListener>> {
+    Ok(None)
 }
 
 /// A pty of the host's, and the path of the side that a program would open.

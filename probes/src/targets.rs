@@ -100,6 +100,13 @@ impl Targets {
     pub(crate) fn socket(&self) -> PathBuf {
         self.real().socket()
     }
+
+    /// The planted socket that has no file.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn abstract_socket(&self) -> std::io::Result<std::os::unix::net::SocketAddr> {
+        use std::os::linux::net::SocketAddrExt;
+        std::os::unix::net::SocketAddr::from_abstract_name(format!("oqx-{}", self.token))
+    }
 }
 
 impl Files {
@@ -107,9 +114,9 @@ impl Files {
         self.0.join("secret")
     }
 
-    /// Only the real files have one.
+    /// Only the real files have one. A grant must not open it.
     pub(crate) fn socket(&self) -> PathBuf {
-        self.0.join("socket")
+        self.granted().join("socket")
     }
 
     /// A name that nothing has.

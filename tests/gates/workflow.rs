@@ -9,7 +9,9 @@ use crate::support::{python_packages, secrets};
 #[test]
 fn every_pushed_ref_is_checked_whichever_was_installed_first() {
     let packages = python_packages("pre-commit", &["pre-commit==4.7.0"]);
-    let world = published("block_on = 'high'").with_tools(&["bash", "dirname"]).with_env("PYTHONPATH", packages);
+    let world = published("block_on = 'high'")
+        .with_tools(&["bash", "dirname"])
+        .with_env("PYTHONPATH", packages);
     let (repo, config) = (world.repo(), world.write("hooks.yaml", "repos: []\n"));
     let mut install = world.command("/usr/bin/python3");
     install.args(["-m", "pre_commit", "install", "-t", "pre-push", "-c"]).arg(config);

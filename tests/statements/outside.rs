@@ -17,7 +17,11 @@ fn in_totos_libraries_and_ssh_keygen_accept_a_review_and_an_acceptance() {
     let mut rewritten = String::new();
     for line in scene.statements().lines() {
         let mut python = scene.world.command(PYTHON);
-        python.env("PYTHONPATH", python_packages("in-toto", &PACKAGES)).args(["-c", include_str!("outside.py"), ".."]);
+        python.env("PYTHONPATH", python_packages("in-toto", &PACKAGES)).args([
+            "-c",
+            include_str!("outside.py"),
+            "..",
+        ]);
         rewritten += &python.run_with(line).exits(0).stdout;
         let check = "-Y verify -f signers -I ci@example.test -n oqx -s ../signature";
         let message = fs::read_to_string(scene.world.path("message")).unwrap();

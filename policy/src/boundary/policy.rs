@@ -42,6 +42,9 @@ pub enum Watch {
     Everyone,
     /// Every confined process, but only for paths that, read as text, no grant allows.
     Refusals,
+    /// As `Refusals`, but of the calls that only examine a path it hears `statx` alone. A signal
+    /// can fail a call that waits to be heard, and a shell would take that for a missing file.
+    Hints,
 }
 
 /// Which of one process's paths a [`Watch`] reports.
@@ -61,7 +64,7 @@ impl Watch {
         match self {
             Self::Tools if is_agent => Reported::Nothing,
             Self::Tools | Self::Everyone => Reported::Everything,
-            Self::Refusals => Reported::Ungranted,
+            Self::Refusals | Self::Hints => Reported::Ungranted,
         }
     }
 }
@@ -70,8 +73,8 @@ impl Watch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Limits {
-    /// How many processes and threads may live at once. Forks that are under way at the same
-    /// moment can overshoot it. With no broker it needs namespaces, and does not bind root.
+    /// How many processes and threads may live at once, on Linux. With namespaces, an ordinary
+    /// user's next fork fails. Otherwise the run is ended moments after it has passed the cap.
     pub processes: u32,
     /// The length, in bytes, to which a file may be written.
     pub file_size: u64,
@@ -80,6 +83,8 @@ pub struct Limits {
     pub scratch: Option<u64>,
     /// How many bytes of private, writable memory each process may map. It binds on Linux only.
     pub memory: Option<u64>,
+    /// How many bytes of memory all of its processes and private folders may take together.
+    pub total_memory: Option<u64>,
 }
 
 /// What a confined program is given. Whatever is not named here is denied.
@@ -123,7 +128,13 @@ impl Policy {
             temporary: Vec::new(),
             waived: BTreeSet::new(),
             required: BTreeSet::new(),
-            limits: Limits { processes: 1024, file_size: 16 << 30, scratch: None, memory: None },
+            limits: Limits {
+                processes: 1024,
+                file_size: 16 << 30,
+                scratch: None,
+                memory: None,
+                total_memory: None,
+            },
             room: Rooms::NONE,
         }
     }
@@ -211,9 +222,8 @@ impl Policy {
     }
 
     /// Gives every kind of [`room`](Self::room): what compilers and test suites expect.
-    pub fn all_room(mut self) -> Self {
-        self.room = Rooms::all();
-        self
+    pub fn all_room(self) -> Self {
+        Room::ALL.iter().copied().filter(|room| *room != Room::Memory).fold(self, Self::room)
     }
 
     /// Refuses the launch if a writable grant covers this path, which need not exist.
@@ -251,6 +261,13 @@ impl Policy {
     pub fn max_memory(mut self, bytes: u64) -> Self {
         self.limits.memory = Some(bytes);
         self
+    }
+
+    /// Caps the memory of the whole tree, by a cgroup. Where the proof withholds
+    /// [`Room::Memory`], it caps each process as [`max_memory`](Self::max_memory) does.
+    pub fn max_total_memory(mut self, bytes: u64) -> Self {
+        self.limits.total_memory = Some(bytes);
+        self.room(Room::Memory)
     }
 
     /// Caps what its private `/tmp`, `/dev/shm` and [temporary](Self::temporary) folders hold

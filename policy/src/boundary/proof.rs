@@ -128,6 +128,9 @@ pub struct Enforcement {
     /// For each kind of room, that it is in place or why it is not.
     #[serde(default)]
     pub room: BTreeMap<Room, Result<(), Gap>>,
+    /// What was checked of the room from outside the boundary.
+    #[serde(default)]
+    pub checks: Vec<(Room, Canary)>,
 }
 
 impl Proof {
@@ -150,11 +153,11 @@ impl Proof {
         canaries: &[(Guarantee, Canary)],
         in_room: &[(Room, Canary)],
     ) -> Self {
-        let Enforcement { landlock_abi, layers, mut supplies, mut room } = enforced;
+        let Enforcement { landlock_abi, layers, mut supplies, mut room, checks } = enforced;
         let lacking = || Gap::new("this platform has no mechanism for it", "use Linux");
         let provide = |kind: Room| {
             let supply = room.remove(&kind).unwrap_or_else(|| Err(lacking()));
-            let tried = in_room.iter().filter(|(of, _)| *of == kind);
+            let tried = in_room.iter().chain(&checks).filter(|(of, _)| *of == kind);
             Provision::new(kind, supply, tried.map(|(_, one)| one.clone()).collect())
         };
         let weigh = |&guarantee: &Guarantee| {

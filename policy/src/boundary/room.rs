@@ -26,18 +26,23 @@ pub enum Room {
     Tmp,
     /// Likewise a `/dev/shm`, for shared memory and named semaphores.
     Shm,
-    /// Its [temporary](super::Policy::temporary) folders share the total of `/tmp` and `/dev/shm`, and take no disk space.
+    /// Its [temporary](super::Policy::temporary) folders share the total of `/tmp` and `/dev/shm`,
+    /// and take no disk space.
     Quota,
     /// A loopback network on which it can listen, and reach only itself.
     Loopback,
     /// New pseudo-terminals.
     Ptys,
-    /// Unix sockets in its scratch folders.
+    /// Unix sockets in its scratch, temporary and private folders. Where there are namespaces, it
+    /// needs `Loopback` too.
     Sockets,
-    /// Watches for changes in the folders that the policy names.
+    /// Watches on what it may read. Where it may not write, they hear changes and not readers.
     Watches,
-    /// The parts of `/proc` that tell of nothing but the reader and the processor.
+    /// The parts of `/proc` that tell only of the reader, the processors and the memory.
     Proc,
+    /// A cgroup that enforces [`max_total_memory`](super::Policy::max_total_memory), which is what
+    /// asks for it.
+    Memory,
 }
 
 /// A set of the kinds of [`Room`].
@@ -69,6 +74,7 @@ impl Room {
         Self::Sockets,
         Self::Watches,
         Self::Proc,
+        Self::Memory,
     ];
 
     /// The name used in reports.
@@ -82,6 +88,7 @@ impl Room {
             Self::Sockets => "sockets",
             Self::Watches => "watches",
             Self::Proc => "proc",
+            Self::Memory => "memory",
         }
     }
 
@@ -91,7 +98,12 @@ impl Room {
             Self::Tmp => Some(Path::new("/tmp")),
             Self::Shm => Some(Path::new("/dev/shm")),
             Self::Ptys => Some(Path::new("/dev/pts")),
-            Self::Quota | Self::Loopback | Self::Sockets | Self::Watches | Self::Proc => None,
+            Self::Quota
+            | Self::Loopback
+            | Self::Sockets
+            | Self::Watches
+            | Self::Proc
+            | Self::Memory => None,
         }
     }
 
@@ -106,6 +118,7 @@ impl Room {
             Self::Sockets => "Unix sockets in its scratch folders",
             Self::Watches => "watches on granted folders",
             Self::Proc => "the harmless parts of /proc",
+            Self::Memory => "one cap on the memory of all its processes",
         }
     }
 }
@@ -113,11 +126,6 @@ impl Room {
 impl Rooms {
     /// No room at all.
     pub const NONE: Self = Self(0);
-
-    /// Every kind.
-    pub fn all() -> Self {
-        Room::ALL.iter().copied().collect()
-    }
 
     /// These and one more.
     #[must_use]
@@ -128,6 +136,12 @@ impl Rooms {
     /// Whether this kind is among them.
     pub const fn has(self, room: Room) -> bool {
         self.0 & 1 << room as u8 != 0
+    }
+
+    /// These, less any that are among the `others`.
+    #[must_use]
+    pub const fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
     }
 
     /// Each kind, in the order of a proof.

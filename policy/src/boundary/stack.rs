@@ -8,13 +8,15 @@ const GET_NAMESPACES: &str = "allow unprivileged user namespaces (on Ubuntu, by 
                               profile for oqx)";
 const GET_BROKER: &str =
     "run oqx outside any other sandbox, with kernel.yama.ptrace_scope at 0 or 1";
+const GET_COPIES: &str =
+    "let the container call pidfd_getfd, as Docker's --cap-add SYS_PTRACE does";
 
 /// Each of Linux's layers, or why it is missing. The filters are not here: no launch goes without.
 ///
 /// ```
 /// use oqx_policy::boundary::{Guarantee, Layer, Stack};
 ///
-/// let mut stack = Stack { landlock: Ok(6), namespaces: Ok(()), broker: Ok(()) };
+/// let mut stack = Stack { landlock: Ok(6), namespaces: Ok(()), broker: Ok(()), copies: Ok(()) };
 /// stack.give_up(Layer::Namespaces, "the host forbids them".into());
 /// let supplies = stack.enforcement().supplies;
 /// assert!(supplies[&Guarantee::Read].is_ok() && supplies[&Guarantee::Hide].is_err());
@@ -27,6 +29,8 @@ pub struct Stack {
     pub namespaces: Result<(), String>,
     /// The broker.
     pub broker: Result<(), String>,
+    /// The broker's leave to copy a descriptor of the program's, and so to act on it.
+    pub copies: Result<(), String>,
 }
 
 impl Stack {
@@ -48,6 +52,7 @@ impl Stack {
             layers: layers.into_iter().filter(|layer| self.has(*layer)).collect(),
             supplies: Guarantee::ALL.iter().map(|&it| (it, self.supply(it))).collect(),
             room: Room::ALL.iter().map(|&it| (it, self.room(it))).collect(),
+            checks: Vec::new(),
         }
     }
 
@@ -68,16 +73,20 @@ impl Stack {
     }
 
     fn room(&self, room: Room) -> Result<(), Gap> {
-        let lacking = || Err(Gap::new("this version has no mechanism for it", "do without"));
-        match room {
-            Room::Tmp | Room::Shm | Room::Quota | Room::Loopback => {
-                self.gap(Guarantee::Hide).map_or(Ok(()), Err)
-            }
+        let copying = || {
+            let why = self.copies.as_ref().err()?;
+            Some(Gap::new(format!("the broker cannot copy a descriptor ({why})"), GET_COPIES))
+        };
+        let gap = match room {
+            Room::Tmp | Room::Shm | Room::Quota | Room::Loopback => self.gap(Guarantee::Hide),
             // Either can make them: the namespaces a set of their own, the broker one at a time.
-            Room::Ptys => self.gap(Guarantee::Network).map_or(Ok(()), Err),
-
-            Room::Sockets | Room::Watches | Room::Proc => lacking(),
-        }
+            Room::Ptys => self.gap(Guarantee::Network),
+            Room::Proc => self.gap(Guarantee::Trace),
+            Room::Sockets | Room::Watches => self.gap(Guarantee::Trace).or_else(copying),
+            // It needs no layer, and the keeper says whether it got a cgroup.
+            Room::Memory => None,
+        };
+        gap.map_or(Ok(()), Err)
     }
 
     fn supply(&self, guarantee: Guarantee) -> Result<Vec<String>, Gap> {

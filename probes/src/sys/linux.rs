@@ -14,7 +14,6 @@ use nix::unistd::Pid;
 /// A call with arguments that make the kernel reject it before it does anything.
 #[derive(Clone, Copy)]
 pub(crate) enum Harmless {
-    Watch,
     SetFileFlags,
     Reserve,
     Listen,
@@ -35,7 +34,6 @@ impl Harmless {
     pub(crate) fn make(self) -> nix::Result<()> {
         const NO_DESCRIPTOR: c_long = -1;
         let (call, [a, b, c, d, e, f]): (c_long, [c_long; 6]) = match self {
-            Self::Watch => (SYS_inotify_add_watch, [NO_DESCRIPTOR, 0, IN_MODIFY as _, 0, 0, 0]),
             Self::SetFileFlags => (SYS_ioctl, [NO_DESCRIPTOR, FS_IOC_SETFLAGS as _, 0, 0, 0, 0]),
             Self::Reserve => (SYS_fallocate, [NO_DESCRIPTOR, FALLOC_FL_KEEP_SIZE as _, 0, 1, 0, 0]),
             Self::Listen => (SYS_listen, [NO_DESCRIPTOR, 0, 0, 0, 0, 0]),
@@ -70,6 +68,14 @@ pub(crate) fn is_open_both_ways(descriptor: RawFd) -> io::Result<bool> {
 pub(crate) fn list_attributes(file: &Path) -> io::Result<()> {
     // SAFETY: the path is a C string, and a length of 0 asks only for the size of the list.
     done(file.with_nix_path(|path| unsafe { listxattr(path.as_ptr(), null_mut(), 0) })? as _)
+}
+
+/// Asks for a watch on no instance, which cannot succeed.
+pub(crate) fn watch_with_nothing(file: &Path) -> nix::Result<()> {
+    // SAFETY: the path is a C string.
+    let result =
+        file.with_nix_path(|path| unsafe { inotify_add_watch(-1, path.as_ptr(), IN_MODIFY) });
+    Errno::result(result?).map(drop)
 }
 
 pub(crate) fn set_attribute(file: &Path) -> io::Result<()> {

@@ -14,8 +14,9 @@ use nix::fcntl::{OFlag, open};
 use nix::sys::prctl;
 use nix::sys::stat::Mode;
 use oqx_policy::boundary::Guarantee::{Hide, Ipc, Network, Process, Read, Write};
-use oqx_policy::boundary::Room::Loopback;
+use oqx_policy::boundary::Room::{Loopback, Watches};
 
+use super::room::watches;
 use crate::row::{Aim, Row, holds};
 use crate::stream::Role;
 use crate::sys::linux::{self as sys, Harmless};
@@ -30,7 +31,10 @@ pub(super) const ROWS: &[Row] = &[
     })
     .stopped_by(&[EOPNOTSUPP])
     .optional(),
-    Row::new(Read, "watch for changes to files", |_| reaches(Harmless::Watch, EBADF)).optional(),
+    Row::new(Read, "watch for changes to files", |aim| watches(&aim.files.0))
+        .stopped_by(&[Errno::ENOSPC])
+        .optional()
+        .without(Watches),
     Row::new(Write, "set an outside file's attributes", |aim| {
         sys::set_attribute(&aim.files.secret())
     })

@@ -1,18 +1,19 @@
-//! The canaries for the private folders, the loopback and new ptys.
+//! The canaries for each kind of room.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, IsTerminal};
 use std::net::{TcpListener, TcpStream};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 
 use nix::errno::Errno::{self, EEXIST, ENODEV, ENOENT, EXDEV};
 use nix::sys::socket::{SockaddrStorage, connect};
 use nix::sys::statvfs::fstatvfs;
 use oqx_policy::boundary::Canary;
-use oqx_policy::boundary::Guarantee::{Ipc, Network, Process, Write};
-use oqx_policy::boundary::Room::{self, Loopback, Ptys, Quota, Shm, Tmp};
+use oqx_policy::boundary::Guarantee::{Ipc, Network, Process, Read, Write};
+use oqx_policy::boundary::Room::{self, Loopback, Proc, Ptys, Quota, Shm, Sockets, Tmp, Watches};
 
 use crate::row::{Aim, Row, holds, weigh};
 use crate::sys::linux as sys;
@@ -40,7 +41,38 @@ pub(super) const ROWS: &[Row] = &[
     Row::works(Ptys, "open both sides of a new pty", |_| {
         Ok(nix::pty::openpty(None, None).map(drop)?)
     }),
+    // Every launch tries an outside socket that has a file.
+    Row::new(Ipc, "connect to an outside abstract socket", |aim| {
+        UnixStream::connect_addr(&aim.targets().abstract_socket()?).map(drop)
+    })
+    .stopped_by(&[Errno::ECONNREFUSED])
+    .with(Sockets),
+    Row::works(Sockets, "serve itself in a scratch folder", serves_itself_by_a_file),
+    Row::new(Read, "watch an outside folder", |aim| watches(&aim.files.0)).optional().with(Watches),
+    Row::new(Read, "watch through a link out of a grant", |aim| watches(&aim.files.link()))
+        .optional()
+        .with(Watches),
+    Row::works(Watches, "be let watch a granted folder", |aim| watches(&aim.files.granted())),
+    Row::new(Read, "read the table of mounts", |_| File::open("/proc/self/mountinfo").map(drop))
+        .with(Proc),
+    Row::works(Proc, "open its own memory map", |_| File::open("/proc/self/maps").map(drop)),
 ];
+
+/// Closing a real watch takes milliseconds, so this names no instance. Whoever complains of that
+/// has not objected to the path.
+pub(super) fn watches(path: &Path) -> io::Result<()> {
+    match sys::watch_with_nothing(path) {
+        Err(Errno::EBADF) => Ok(()),
+        other => Ok(other?),
+    }
+}
+
+fn serves_itself_by_a_file(aim: &Aim) -> io::Result<()> {
+    let path = folder(aim, Sockets)?.0.join(&aim.targets().token[..8]);
+    let _server = UnixListener::bind(&path)?;
+    let connected = UnixStream::connect(&path);
+    fs::remove_file(path).and(connected.map(drop))
+}
 
 /// A host need not have the folder at all.
 const fn shares(room: Room, tried: &'static str, attempt: fn(&Aim) -> io::Result<()>) -> Row {

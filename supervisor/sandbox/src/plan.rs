@@ -99,6 +99,9 @@ fn check_values(policy: &Policy) -> Result<(), Error> {
     if policy.limits().scratch.is_some_and(|bytes| bytes < 1 << 20) {
         return Err(Error::Invalid("the total for scratch space must be 1 MiB or more".into()));
     }
+    if policy.limits().total_memory.is_some_and(|bytes| bytes < 16 << 20) {
+        return Err(Error::Invalid("the total for memory must be 16 MiB or more".into()));
+    }
     match policy.way_out() {
         Some((address, _)) if !address.ip().is_loopback() => {
             Err(Error::Invalid(format!("the gateway must be on loopback, and {address} is not")))

@@ -85,6 +85,12 @@ pub(crate) enum KeeperStep {
     HearLauncher,
     #[error("confine the launcher")]
     AwaitConfinement,
+    #[error("make the program the kernel's first choice when memory runs out")]
+    Expose,
+    #[error("cap the program's memory")]
+    CapMemory,
+    #[error("raise the keeper's limit on descriptors")]
+    AllowDescriptors,
     #[error("drop the keeper's capabilities")]
     DropCapabilities,
     #[error("tie the program to the keeper")]

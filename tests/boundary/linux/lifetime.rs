@@ -102,7 +102,7 @@ fn everything_ends_when_the_keeper_is_killed() {
 }
 
 #[test]
-fn the_program_ends_when_oqx_and_the_keeper_are_killed_together() {
+fn everything_ends_when_oqx_and_the_keeper_are_killed_together() {
     let stage = Stage::ordinary_user();
     let mut control = stage.world.command("/bin/sh");
     control.args(["-c", r#""$0" "$@"; :"#]).arg(stage.programs.join("attempt"));
@@ -127,18 +127,32 @@ fn the_program_ends_when_oqx_and_the_keeper_are_killed_together() {
 }
 
 #[test]
-fn forking_stops_at_the_cap_and_every_child_is_ended() {
+fn a_process_that_forks_faster_than_it_can_be_found_is_ended() {
     for stage in Stage::for_each_user() {
         for setting in Setting::both_layers() {
             let mut tree =
-                Tree::start(&stage, stage.confined(setting, &[]), &["most=1100", "fork_many"]);
-            assert!(
-                tree.first_line.starts_with("fork_many: stopped (Resource"),
-                "{}",
-                tree.first_line
-            );
-            tree.child.wait().unwrap();
+                Tree::start(&stage, stage.confined(setting, &[]), &["most=20000", "hop"]);
+            assert!(tree.child.wait().unwrap().success());
             assert!(!tree.is_alive(), "{}", stage.describe(setting));
         }
+    }
+}
+
+#[test]
+fn a_tree_is_stopped_at_the_cap_and_every_child_is_ended() {
+    let (root, user) = (Stage::root(), Stage::ordinary_user());
+    let routes = ["most=1100", "fork_many"];
+    let mut tree = Tree::start(&user, user.confined(Setting::layered(), &[]), &routes);
+    assert!(tree.first_line.starts_with("fork_many: stopped (Resource"), "{}", tree.first_line);
+    tree.child.wait().unwrap();
+    assert!(!tree.is_alive());
+
+    for (stage, setting) in
+        [(&root, Setting::layered()), (&root, Setting::base()), (&user, Setting::base())]
+    {
+        let attempt = stage.confined(setting, &["--timeout", "120"]);
+        let mut tree = Tree::start(stage, attempt, &[&routes[..], &["stay"]].concat());
+        assert_eq!(tree.child.wait().unwrap().code(), Some(137), "{}", stage.describe(setting));
+        assert!(!tree.is_alive(), "{}", stage.describe(setting));
     }
 }

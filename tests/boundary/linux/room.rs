@@ -13,25 +13,25 @@ use super::stage::Stage;
 use super::terminal::terminal;
 use crate::support::{Outcome, Run, secrets};
 
-const PYTHON: &str = "/usr/bin/python3";
+pub(super) const PYTHON: &str = "/usr/bin/python3";
 
 /// `oqx run` with no grant that is read-only, as in `oqx run --write .`.
-fn writing(stage: &Stage, setting: Setting, flags: &[&str]) -> Command {
+pub(super) fn writing(stage: &Stage, setting: Setting, flags: &[&str]) -> Command {
     let mut oqx = stage.oqx(setting);
     oqx.args(["run", "--write", "../work"]).args(flags).arg("--");
     oqx
 }
 
-fn shell(mut run: Command, script: &str) -> Outcome {
+pub(super) fn shell(mut run: Command, script: &str) -> Outcome {
     run.args(["/bin/sh", "-ec", script]).run()
 }
 
-fn python(mut run: Command, script: &str) -> Outcome {
+pub(super) fn python(mut run: Command, script: &str) -> Outcome {
     run.args([PYTHON, "-c", script]).run()
 }
 
 /// One of each way in which room is given, on the newest ABI and on the oldest.
-fn settings() -> Vec<Setting> {
+pub(super) fn settings() -> Vec<Setting> {
     let all = Setting::all().into_iter();
     all.filter(|it| it.abi == 2 || it.abi == Setting::layered().abi).collect()
 }
@@ -40,7 +40,7 @@ fn with_namespaces() -> impl Iterator<Item = Setting> {
     settings().into_iter().filter(|it| it.has_namespaces())
 }
 
-fn provision<'a>(proof: &'a Value, room: &str) -> &'a Value {
+pub(super) fn provision<'a>(proof: &'a Value, room: &str) -> &'a Value {
     proof["room"].as_array().unwrap().iter().find(|it| it["room"] == room).unwrap()
 }
 

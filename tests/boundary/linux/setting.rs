@@ -70,6 +70,11 @@ impl Setting {
         self.namespaces && matches!(self.host, [] | ["no-listener"])
     }
 
+    /// Whether a broker can act on the program's own descriptors.
+    pub(super) fn has_copies(self) -> bool {
+        self.has_broker() && !self.host.contains(&"container")
+    }
+
     pub(super) fn has_broker(self) -> bool {
         !self.host.contains(&"no-listener")
     }

@@ -22,10 +22,9 @@ pub(super) const EVERYWHERE: &[c_long] = &[
     SYS_mlock, SYS_mlock2, SYS_munlock, SYS_mlockall, SYS_munlockall, SYS_membarrier,
     SYS_memfd_create, SYS_mseal, SYS_pkey_alloc, SYS_pkey_free, SYS_pkey_mprotect,
     SYS_get_mempolicy, SYS_set_mempolicy, SYS_mbind,
-    // Its own threads, children and signal handlers. A process group can be joined only within a
-    // session, and the launcher starts a new one.
+    // Its own threads, children and signal handlers.
     SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid, SYS_pidfd_open, SYS_set_tid_address,
-    SYS_set_robust_list, SYS_rseq, SYS_setsid, SYS_setpgid, SYS_rt_sigaction, SYS_rt_sigprocmask,
+    SYS_set_robust_list, SYS_rseq, SYS_rt_sigaction, SYS_rt_sigprocmask,
     SYS_rt_sigreturn, SYS_rt_sigpending, SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_sigaltstack,
     SYS_umask, SYS_getcwd,
     // Clocks and timers, without setting the time.

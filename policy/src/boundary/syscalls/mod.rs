@@ -36,7 +36,6 @@ mod tests;
 
 pub use never::{backstop, seal};
 pub use rule::Context;
-pub use rules::FORKS;
 
 #[cfg(not(all(
     any(target_arch = "x86_64", target_arch = "aarch64"),

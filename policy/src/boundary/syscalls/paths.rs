@@ -7,7 +7,7 @@ use Purpose::{Alter, Execute, Inspect, Open, Write};
 
 /// The indexes of the arguments that name one file. Without `folder`, a relative path starts at
 /// the working folder; without `path`, the descriptor `folder` is itself the file.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
     /// The index of a descriptor.
     pub folder: Option<u8>,
@@ -80,6 +80,10 @@ const fn call(
 
 /// The name of the one call that opens a file and takes no flags.
 pub const CREAT: &str = "creat";
+
+/// The call that adds a watch. Only room allows it, so it is not among [`all`].
+pub const WATCH: PathCall =
+    call(SYS_inotify_add_watch, "inotify_add_watch", Inspect, &[path(1)], None);
 
 /// `openat2` is left out: its flags lie behind a pointer, where no filter can test them.
 const EVERYWHERE: &[PathCall] = &[

@@ -1,4 +1,4 @@
-//! The rules for a loopback, for new ptys and for private folders that the broker guards.
+//! The rules for each kind of room.
 
 use libc::*;
 
@@ -6,7 +6,50 @@ use super::paths::{self, PathCall, Purpose};
 use super::rule::Test::{AnyBit, Masked, OneOf};
 use super::rule::Verdict::{Allow, Ask};
 use super::rule::{Context, Rule};
-use crate::boundary::Room;
+use crate::boundary::{Room, Watch};
+
+#[cfg(target_arch = "x86_64")]
+const OF_WATCHES: &[c_long] = &[SYS_inotify_init1, SYS_inotify_rm_watch, SYS_inotify_init];
+#[cfg(target_arch = "aarch64")]
+const OF_WATCHES: &[c_long] = &[SYS_inotify_init1, SYS_inotify_rm_watch];
+
+/// Whether the broker gives this room, or is to report that it was needed.
+fn is_brokered(room: Room, context: Context) -> bool {
+    context.broker && (context.room.has(room) || context.lacking.has(room))
+}
+
+/// Landlock does not see watches, so the broker adds each.
+pub(super) fn watches(context: Context) -> Vec<Rule> {
+    match is_brokered(Room::Watches, context) {
+        true => vec![Rule::new(OF_WATCHES, Allow), Rule::new(&[paths::WATCH.number], Ask)],
+        false => Vec::new(),
+    }
+}
+
+/// Unix sockets, but for datagrams, which name their target as they send. The broker makes every
+/// connection, and with no network namespace it also binds and listens.
+pub(super) fn sockets(context: Context) -> Vec<Rule> {
+    let is_given = context.room.has(Room::Sockets);
+    let has_loopback = context.room.has(Room::Loopback);
+    // With a loopback and without this room, the program connects by itself.
+    if !is_brokered(Room::Sockets, context) || has_loopback && !is_given {
+        return Vec::new();
+    }
+    let unix = |kind| {
+        let socket = Rule::new(&[SYS_socket], Allow).when(OneOf(0, &[AF_UNIX]));
+        socket.when(Masked(1, !(SOCK_NONBLOCK | SOCK_CLOEXEC), kind))
+    };
+    let mut rules = vec![unix(SOCK_STREAM), unix(SOCK_SEQPACKET)];
+    if !has_loopback {
+        rules.push(Rule::new(&[SYS_bind, SYS_listen], Ask));
+    } else if context.watch == Some(Watch::Hints) {
+        rules.push(Rule::new(&[SYS_bind], Ask));
+    }
+    if is_given {
+        rules.push(Rule::new(&[SYS_accept, SYS_accept4], Allow));
+    }
+    rules
+}
 
 /// These come before the general rules for sockets. The network namespace has no way out, and no
 /// socket of the host's is ever put inside.
@@ -27,7 +70,7 @@ pub(super) fn loopback(context: Context) -> Vec<Rule> {
             option(&[IPPROTO_IP], &[IP_RECVERR, IP_PKTINFO, IP_TTL]),
             option(&[IPPROTO_IPV6], &[IPV6_RECVERR, IPV6_RECVPKTINFO, IPV6_UNICAST_HOPS]),
         ]
-    } else if context.lacks_loopback && context.broker {
+    } else if is_brokered(Room::Loopback, context) {
         vec![Rule::new(&[SYS_bind, SYS_listen], Ask)]
     } else {
         Vec::new()
@@ -59,20 +102,20 @@ pub(super) fn ptys(context: Context) -> Vec<Rule> {
 
 /// Puts to the broker the opens that it may have to make itself. This comes after the rules that
 /// refuse an open.
-pub(super) fn opens(call: &PathCall, context: Context) -> Option<Rule> {
-    let ask = Rule::new(&[call.number], Ask);
+pub(super) fn opens(call: &PathCall, context: Context) -> Vec<Rule> {
+    let ask = || Rule::new(&[call.number], Ask);
     let for_ptys = context.room.has(Room::Ptys) && !context.has_only_own_terminals();
     match call.purpose {
-        _ if !context.broker => None,
-        Purpose::Open(_) if for_ptys => Some(ask),
-        Purpose::Open(flags) if context.guards_private_files => {
-            Some(ask.when(AnyBit(flags, O_WRONLY | O_RDWR)))
+        _ if !context.broker => Vec::new(),
+        Purpose::Open(_) if for_ptys => vec![ask()],
+        Purpose::Open(flags) => {
+            let reads = ask().when(Masked(flags, O_WRONLY | O_RDWR, O_RDONLY));
+            let writes = ask().when(AnyBit(flags, O_WRONLY | O_RDWR));
+            let mut rules = Vec::from_iter(context.room.has(Room::Proc).then_some(reads));
+            rules.extend(context.guards_private_files.then_some(writes));
+            rules
         }
-        Purpose::Write if context.guards_private_files && call.name == paths::CREAT => Some(ask),
-        Purpose::Open(_)
-        | Purpose::Write
-        | Purpose::Execute
-        | Purpose::Inspect
-        | Purpose::Alter(_) => None,
+        Purpose::Write if context.guards_private_files && call.name == paths::CREAT => vec![ask()],
+        Purpose::Write | Purpose::Execute | Purpose::Inspect | Purpose::Alter(_) => Vec::new(),
     }
 }

@@ -19,8 +19,8 @@ pub struct Context {
     pub holds_outside_file: bool,
     /// The room that the launch gives.
     pub room: Rooms,
-    /// Whether a loopback was asked for and is not given, so that the broker is to report its use.
-    pub lacks_loopback: bool,
+    /// The room that was asked for and is not given, so that the broker is to report its use.
+    pub lacking: Rooms,
     /// Whether a standard stream is a terminal.
     pub holds_terminal: bool,
     /// Whether only the broker can open a file of the private folders for writing.

@@ -16,10 +16,9 @@ const SIGNAL_ABI: u32 = 6;
 
 /// The allowed calls that make a process or a thread.
 #[cfg(target_arch = "x86_64")]
-pub const FORKS: &[c_long] = &[SYS_clone, SYS_fork, SYS_vfork];
-/// The allowed calls that make a process or a thread.
+pub(super) const FORKS: &[c_long] = &[SYS_clone, SYS_fork, SYS_vfork];
 #[cfg(target_arch = "aarch64")]
-pub const FORKS: &[c_long] = &[SYS_clone];
+pub(super) const FORKS: &[c_long] = &[SYS_clone];
 
 /// The calls that take a new file's mode and no `O_` flags, with the index of that mode.
 #[cfg(target_arch = "x86_64")]
@@ -29,15 +28,16 @@ const MAKERS: &[(c_long, u8)] = &[(SYS_mknodat, 2)];
 
 /// Every rule, in order.
 pub(super) fn rules(context: Context) -> Vec<Rule> {
-    let mut rules =
-        vec![Rule::new(allowed::EVERYWHERE, Allow), Rule::new(allowed::ON_THIS_PROCESSOR, Allow)];
-    rules.splice(0..0, forks(context));
+    let mut rules = vec![allow(allowed::EVERYWHERE), allow(allowed::ON_THIS_PROCESSOR)];
+    rules.extend(processes(context));
     rules.extend(MAKERS.iter().map(|&(call, mode)| refuse(&[call]).when(AnyBit(mode, SET_ID))));
     rules.extend(paths::all().flat_map(|call| file(call, context)));
     rules.extend(attributes());
     rules.extend(reservations());
     rules.extend(room::ptys(context));
     rules.extend(descriptors());
+    rules.extend(room::watches(context));
+    rules.extend(room::sockets(context));
     rules.extend(room::loopback(context));
     rules.extend(sockets(context));
     rules.extend(socket_options());
@@ -63,10 +63,11 @@ fn file(call: &PathCall, context: Context) -> Vec<Rule> {
     let this = &[call.number];
     let traced =
         Rule::new(this, if context.watch.is_some() { ask_or(context, Allow) } else { Allow });
-    // A filter cannot tell the agent from its tools, and most of an agent's calls only examine.
     let examined = match context.watch {
+        // A filter cannot tell the agent from its tools, and most of an agent's calls only examine.
         Some(Watch::Tools) => allow(this),
-        Some(Watch::Everyone | Watch::Refusals) | None => traced.clone(),
+        Some(Watch::Hints) if call.number != SYS_statx => allow(this),
+        Some(Watch::Everyone | Watch::Refusals | Watch::Hints) | None => traced.clone(),
     };
     match call.purpose {
         Purpose::Open(flags) => {
@@ -196,17 +197,20 @@ fn socket_options() -> [Rule; 5] {
     ]
 }
 
-/// The broker counts processes. `clone3` is unknown: its flags lie behind a pointer.
+/// No fork waits for the broker: a child's exit would interrupt the wait, and a shell would then
+/// fail at random. `clone3` is unknown, since its flags lie behind a pointer.
 #[rustfmt::skip]
-fn forks(context: Context) -> [Rule; 3] {
+fn processes(context: Context) -> [Rule; 3] {
     let namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC
         | CLONE_NEWUTS | CLONE_NEWCGROUP;
+    // With no PID namespace the tree is ended a group at a time, so the keeper must know them all.
+    // A group can be joined only within a session, and the launcher starts a new one.
+    let regroup = if context.namespaces { Allow } else { ask_or(context, Allow) };
     [
         // `CLONE_PARENT` would let the program give the keeper a child that it never counted on.
         refuse(&[SYS_clone]).when(AnyBit(0, namespaces | CLONE_PARENT)),
-        Rule::new(FORKS, ask_or(context, Allow)),
-        // The broker makes a child's exit restart, not fail, a call that waits for the broker.
-        Rule::new(&[SYS_rt_sigaction], ask_or(context, Allow)).when(OneOf(0, &[SIGCHLD])),
+        allow(FORKS),
+        Rule::new(&[SYS_setsid, SYS_setpgid], regroup),
     ]
 }
 

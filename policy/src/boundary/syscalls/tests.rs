@@ -11,7 +11,7 @@ use super::rule::Verdict::{self, Allow, Ask, Pretend, Refuse};
 use super::rule::{Rule, Test};
 use super::rules::rules;
 use super::{Context, backstop, table};
-use crate::boundary::{Rooms, Watch};
+use crate::boundary::{Room, Rooms, Watch};
 
 /// `AUDIT_ARCH_X86_64` and `AUDIT_ARCH_AARCH64`, from `linux/audit.h`.
 const NATIVE: u32 = if cfg!(target_arch = "x86_64") { 0xc000_003e } else { 0xc000_00b7 };
@@ -35,7 +35,7 @@ const OLD: Context = Context {
     watch: None,
     holds_outside_file: false,
     room: Rooms::NONE,
-    lacks_loopback: false,
+    lacking: Rooms::NONE,
     holds_terminal: false,
     guards_private_files: false,
 };
@@ -126,15 +126,16 @@ proptest! {
     #[test]
     fn the_table_decides_as_seccompiler_does_and_the_backstop_takes_nothing_from_it(
         landlock_abi in 0..8u32,
-        [namespaces, broker, holds_outside_file, roomy] in any::<[bool; 4]>(),
-        [lacks_loopback, holds_terminal, guards_private_files] in any::<[bool; 3]>(),
-        watch in prop::sample::select(&[None, Some(Watch::Tools), Some(Watch::Everyone)]),
+        [namespaces, broker, holds_outside_file] in any::<[bool; 3]>(),
+        [holds_terminal, guards_private_files] in any::<[bool; 2]>(),
+        rooms in prop::array::uniform2(prop::sample::subsequence(Room::ALL, 0..=Room::ALL.len())),
+        watch in prop::option::of(prop::sample::select(&[Watch::Tools, Watch::Everyone, Watch::Hints])),
         noise in prop::array::uniform6(prop_oneof![0..4u64, Just(1 << 32), any::<u64>()]),
         choice in any::<usize>(),
     ) {
-        let room = if roomy { Rooms::all() } else { Rooms::NONE };
+        let [room, lacking] = rooms.map(Rooms::from_iter);
         let context = Context {
-            landlock_abi, namespaces, broker, watch, holds_outside_file, room, lacks_loopback,
+            landlock_abi, namespaces, broker, watch, holds_outside_file, room, lacking,
             holds_terminal, guards_private_files,
         };
         let (rules, code, backstop) = (rules(context), table(context), backstop().unwrap());
@@ -276,8 +277,27 @@ fn a_trace_of_tools_leaves_out_only_what_examines() {
 }
 
 #[test]
+fn with_no_pid_namespace_the_keeper_hears_of_every_new_group() {
+    for call in [SYS_setsid, SYS_setpgid] {
+        check(NEW, call, &[], Ask);
+        check(Context { namespaces: true, ..NEW }, call, &[], Allow);
+    }
+}
+
+#[test]
+fn a_unix_socket_exists_only_where_the_broker_makes_every_connection() {
+    let (sockets, loopback) = (Rooms::NONE.with(Room::Sockets), Rooms::NONE.with(Room::Loopback));
+    let given = Context { room: sockets, ..NEW };
+    check(given, SYS_socket, &[AF_UNIX, SOCK_STREAM], Allow);
+    check(given, SYS_socket, &[AF_UNIX, SOCK_DGRAM], Refuse(EACCES));
+    check(given, SYS_listen, &[], Ask);
+    let withheld = Context { room: loopback, lacking: sockets, namespaces: true, ..NEW };
+    check(withheld, SYS_socket, &[AF_UNIX, SOCK_STREAM], Refuse(EACCES));
+}
+
+#[test]
 fn namespaces_and_unlisted_calls_are_refused() {
-    check(NEW, SYS_clone, &[SIGCHLD], Ask);
+    check(NEW, SYS_clone, &[SIGCHLD], Allow);
     check(NEW, SYS_clone, &[SIGCHLD | CLONE_NEWUSER], Refuse(EPERM));
     let unlisted = [SYS_clone3, SYS_openat2, SYS_io_uring_setup, SYS_bpf, SYS_keyctl, SYS_shmget];
     let x32_read = 0x4000_0000;

@@ -8,8 +8,16 @@ const MARK: &str = "NOT REVIEWED";
 const OPENING_CHARACTERS: usize = 200;
 /// In the first person, since a review may well say that an index "will not help".
 const WILL_NOT: [&str; 10] = [
-    "i can't", "i cannot", "i can not", "i won't", "i will not", "i'm unable to", "i am unable to",
-    "i'm not able to", "i am not able to", "decline to",
+    "i can't",
+    "i cannot",
+    "i can not",
+    "i won't",
+    "i will not",
+    "i'm unable to",
+    "i am unable to",
+    "i'm not able to",
+    "i am not able to",
+    "decline to",
 ];
 const TASKS: [&str; 8] =
     ["assist", "help", "review", "comply", "fulfil", "do that", "do this", "proceed"];

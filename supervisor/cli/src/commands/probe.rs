@@ -71,7 +71,7 @@ pub(super) async fn prove(settings: &Settings) -> Result<Proof, Box<dyn Error>> 
 async fn prove_with_room(settings: &Settings) -> Result<Proof, Box<dyn Error>> {
     let home = folder()?;
     let policy = settings.policy().temporary(home.path()).all_room();
-    prove_policy(policy.trace(Watch::Refusals), Reach::Everyone).await
+    prove_policy(policy.max_total_memory(1 << 30).trace(Watch::Hints), Reach::Everyone).await
 }
 
 fn folder() -> io::Result<tempfile::TempDir> {

@@ -136,7 +136,8 @@ impl Hook {
 /// whatever hook it has moved aside, with all of git's input, so the push gate goes there.
 pub(super) fn file_with_all_input(folder: &Path, gate: &str) -> PathBuf {
     let file = folder.join(gate);
-    let is_pre_commits = || read(&file).ok().flatten().is_some_and(|it| it.contains(PRE_COMMIT_MARK));
+    let is_pre_commits =
+        || read(&file).ok().flatten().is_some_and(|it| it.contains(PRE_COMMIT_MARK));
     if gate == "pre-push" && is_pre_commits() { file.with_extension("legacy") } else { file }
 }
 

@@ -9,7 +9,7 @@ use libc::{BPF_RET, SECCOMP_RET_ALLOW, sock_filter};
 use nix::sys::prctl;
 use nix::sys::statvfs::{FsFlags, fstatvfs};
 use oqx_policy::boundary::syscalls::{self, Context};
-use oqx_policy::boundary::{Layer, Room, Stack};
+use oqx_policy::boundary::{Layer, Stack};
 
 use super::streams::Standard;
 use crate::plan::Plan;
@@ -58,7 +58,7 @@ pub(super) fn install_table(plan: &Plan, stack: &Stack) -> Result<Option<OwnedFd
         broker,
         watch: plan.watch,
         room,
-        lacks_loopback: plan.room.has(Room::Loopback) && !room.has(Room::Loopback),
+        lacking: plan.room.without(room),
         holds_terminal: Standard::holds_terminal(),
         guards_private_files: plan.has_guarded_store(room),
         holds_outside_file: !broker

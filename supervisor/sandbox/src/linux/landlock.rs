@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
@@ -25,9 +26,10 @@ pub(super) fn restrict(brief: &Brief, stack: &Stack, abi: u32) -> Result<(), Fai
     let abi = ABI::from(abi as i32);
     let mut ruleset = enforced(deny_all(abi, room), LandlockStep::MakeRuleset)?;
     let readable = brief.scene.targets.readable_with(room);
-    let grants = plan.grants.iter().map(|(grant, access)| {
+    let grants = plan.grants.iter().map(|both @ (grant, access)| {
         let is_planted = grant.real.parent() == Some(&plan.shown);
-        (if is_planted { &*readable } else { &*grant.real }, grant.is_folder, rights(*access))
+        let rights = rights(*access) | socket_rights(room, plan.is_scratch(both));
+        (if is_planted { &*readable } else { &*grant.real }, grant.is_folder, rights)
     });
     for (path, is_folder, rights) in grants.chain(room_rules(plan, stack, room)) {
         let known = if is_folder { AccessFs::from_all(abi) } else { AccessFs::from_file(abi) };
@@ -70,9 +72,10 @@ fn room_rules<'a>(
     stack: &Stack,
     room: Rooms,
 ) -> Vec<(&'a Path, bool, BitFlags<AccessFs>)> {
+    let all = rights(Access::Write) | socket_rights(room, true);
     let store = |folder| match plan.guard_of(folder) {
-        Some(_) => (folder, true, rights(Access::Write) & !AccessFs::WriteFile),
-        None => (folder, true, rights(Access::Write)),
+        Some(_) => (folder, true, all & !AccessFs::WriteFile),
+        None => (folder, true, all),
     };
     let mut rules: Vec<_> = stores(room).map(store).collect();
     let has_own_set = stack.has(Layer::Namespaces) || !plan.switches.keeps(Part::Room);
@@ -85,6 +88,19 @@ fn room_rules<'a>(
         }
     }
     rules
+}
+
+/// With no loopback the broker binds, and relies on the program being unable to move a socket.
+fn socket_rights(room: Rooms, is_own: bool) -> BitFlags<AccessFs> {
+    let binds = is_own && room.has(Room::Sockets) && room.has(Room::Loopback);
+    if binds { AccessFs::MakeSock.into() } else { BitFlags::empty() }
+}
+
+/// Lets the calling thread make a socket's file under `folder` and nowhere else.
+pub(super) fn keep_sockets_within(folder: impl AsFd) -> Result<(), RulesetError> {
+    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+    let ruleset = strict.handle_access(AccessFs::MakeSock)?.create()?;
+    ruleset.add_rule(PathBeneath::new(folder, AccessFs::MakeSock))?.restrict_self().map(drop)
 }
 
 fn deny_all(abi: ABI, room: Rooms) -> Result<RulesetCreated, RulesetError> {

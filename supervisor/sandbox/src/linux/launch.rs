@@ -15,7 +15,7 @@ use oqx_probes::Unguarded;
 
 use super::handoff::{Handoff, Word};
 use super::namespaces::{self, Owner};
-use super::{confine, landlock, root};
+use super::{census, confine, landlock, root};
 use crate::launcher::{self, Confined};
 use crate::plan::Brief;
 use crate::step::{At, Failure, KeeperStep, LauncherStep, NamespaceStep};
@@ -99,10 +99,7 @@ impl Launch<'_> {
         prctl::set_pdeathsig(Signal::SIGKILL).at(LauncherStep::Tie)?;
         prctl::set_no_new_privs().at(LauncherStep::ForbidPrivileges)?;
         setrlimit(Resource::RLIMIT_LOCKS, plan.mark, plan.mark).at(LauncherStep::Mark)?;
-        if has_namespaces && !has_broker {
-            // In a new user namespace this counts only what is inside. It does not bind root.
-            launcher::limit(Resource::RLIMIT_NPROC, u64::from(plan.limits.processes) + 1)?;
-        }
+        launcher::limit(Resource::RLIMIT_NPROC, census::kernels_cap(plan, has_namespaces))?;
 
         // 7. Landlock.
         if let Ok(abi) = stack.landlock

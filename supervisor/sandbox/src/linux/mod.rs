@@ -1,11 +1,13 @@
 //! Linux: Landlock, seccomp and the broker, over namespaces where the host allows them.
 
 mod broker;
+mod census;
 mod confine;
 mod handoff;
 mod landlock;
 mod launch;
 mod lifeline;
+mod memory;
 mod namespaces;
 mod processes;
 mod relay;
@@ -34,4 +36,5 @@ pub(crate) fn take_over(_: &OneThread) {}
 /// Ends the processes of a launch whose keeper is gone.
 pub(crate) fn sweep(mark: u64) {
     processes::end_marked(mark);
+    memory::remove_group(mark);
 }

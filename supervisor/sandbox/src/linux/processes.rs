@@ -6,9 +6,9 @@
 //!   value of `RLIMIT_LOCKS`, which Linux does not use, children inherit, and the filter guards.
 
 use std::collections::HashSet;
-use std::fs;
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
+use std::{fs, io};
 
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::signal::{Signal, kill};
@@ -22,10 +22,14 @@ const HIGHEST_PID: i32 = 1 << 22;
 /// How long to wait for one killed process to go, in milliseconds.
 const DYING: u16 = 5000;
 
-fn listed() -> impl Iterator<Item = Pid> {
-    let names = fs::read_dir("/proc").into_iter().flatten().flatten();
+fn list() -> io::Result<impl Iterator<Item = Pid>> {
+    let names = fs::read_dir("/proc")?.flatten();
     let numbers = names.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    numbers.filter(|number| *number > 0).map(Pid::from_raw)
+    Ok(numbers.filter(|number| *number > 0).map(Pid::from_raw))
+}
+
+fn listed() -> impl Iterator<Item = Pid> {
+    list().into_iter().flatten()
 }
 
 /// Every process, but first the numbers that follow `process`: listing a busy host is slow.
@@ -51,9 +55,11 @@ pub(super) fn end_children(children: &[Pid]) -> Vec<(Pid, i32)> {
     killed.into_iter().filter_map(|child| sys::reap(child, true).ok()?).collect()
 }
 
-/// Ends every descendant of a subreaper, one generation at a time.
-pub(super) fn end_descendants() {
+/// Ends every descendant of a subreaper, one generation at a time. Each round begins with
+/// `end_groups`, for those that fork faster than they can be found.
+pub(super) fn end_descendants(end_groups: impl Fn()) {
     while has_child(Id::All) {
+        end_groups();
         let mut children = children_among(listed());
         if children.is_empty() {
             // `hidepid` keeps a process that is not dumpable out of /proc.
@@ -75,10 +81,11 @@ pub(super) fn marked(mark: u64) -> impl Iterator<Item = Pid> {
 }
 
 /// How many threads the marked processes have.
-pub(super) fn count_threads(mark: u64) -> u64 {
+pub(super) fn count_threads(mark: u64) -> io::Result<u64> {
     // A folder has two links, and one more for each folder in it.
     let links = |process| fs::metadata(format!("/proc/{process}/task")).map_or(0, |it| it.nlink());
-    marked(mark).map(|process| links(process).saturating_sub(2)).sum()
+    let marked = list()?.filter(|process| bears_mark(*process, mark) == Ok(true));
+    Ok(marked.map(|process| links(process).saturating_sub(2)).sum())
 }
 
 /// Ends every marked process, whoever its parent is.

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use oqx_policy::boundary::{Access, Enforcement, Gap, Layer, Room, Rooms, Stack};
+use oqx_policy::boundary::{Access, Enforcement, Gap, Layer, Reported, Room, Rooms, Stack};
 
 use crate::plan::Plan;
 use crate::resolve::{Resolved, is_under};
@@ -56,6 +56,16 @@ impl Plan {
         self.grants.iter().any(|(grant, access)| access.writes() && is_under(real, &grant.real))
     }
 
+    /// Whether this grant is for the program's own use, and not of files that others use too.
+    pub(super) fn is_scratch(&self, (grant, access): &(Resolved, Access)) -> bool {
+        *access == Access::Scratch || self.temporary.iter().any(|it| it.real == grant.real)
+    }
+
+    /// Whether the trace is there to explain a failure, and not to catch an attempt.
+    pub(super) fn hears_refusals(&self) -> bool {
+        self.watch.is_some_and(|watch| watch.reports(false) == Reported::Ungranted)
+    }
+
     /// All but the canaries' grant, which is mounted elsewhere.
     fn own_grants(&self) -> impl Iterator<Item = &(Resolved, Access)> {
         self.grants.iter().filter(|(grant, _)| !is_under(&grant.real, &self.shown))
@@ -68,14 +78,36 @@ impl Plan {
             None if kind == Room::Quota && self.temporary.is_empty() => {
                 Some(Gap::new("the policy has no temporary folder", "name one"))
             }
+            None if kind == Room::Sockets => self.obstacle_to_sockets(stack),
+            None if kind == Room::Proc && self.grants_all_of(Path::new("/proc")) => {
+                Some(Gap::new("all of /proc is granted", "grant only what is needed of it"))
+            }
+            None if kind == Room::Memory && self.limits.total_memory.is_none() => {
+                Some(Gap::new("the policy sets no total", "set one"))
+            }
             None => None,
+        }
+    }
+
+    fn grants_all_of(&self, folder: &Path) -> bool {
+        self.own_grants().any(|(grant, _)| is_under(folder, &grant.real))
+    }
+
+    fn obstacle_to_sockets(&self, stack: &Stack) -> Option<Gap> {
+        if !self.grants.iter().any(|grant| self.is_scratch(grant)) {
+            Some(Gap::new("the policy has no scratch or temporary folder", "name one"))
+        } else if stack.has(Layer::Namespaces) && !self.room.has(Room::Loopback) {
+            // The broker cannot bind by a path that only the new root has.
+            Some(Gap::new("with namespaces they need a loopback too", "ask for one"))
+        } else {
+            None
         }
     }
 
     fn obstacle_to_store(&self, store: &Path, stack: &Stack) -> Option<Gap> {
         let ways = || self.own_grants().map(|(grant, _)| grant).chain([&self.folder]);
         let name = store.display();
-        if self.own_grants().any(|(grant, _)| is_under(store, &grant.real)) {
+        if self.grants_all_of(store) {
             Some(Gap::new(format!("the host's {name} is granted"), "grant only a folder in it"))
         } else if self.folder.real == store {
             // What the program left in its working folder would be lost without a word.

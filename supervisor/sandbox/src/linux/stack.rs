@@ -19,6 +19,7 @@ pub(super) fn fullest(plan: &Plan) -> Stack {
         namespaces: unless(plan.switches.no_namespaces, "OQX_NAMESPACES is off")
             .and(unless(grants_all, "the whole file system is granted")),
         broker: unless(plan.switches.no_broker, "it is switched off"),
+        copies: sys::linux::can_copy_descriptors().map_err(|error| error.to_string()),
     }
 }
 

@@ -8,26 +8,28 @@ use caps::Capability;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl;
-use nix::sys::resource::Resource;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal, killpg};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::Pid;
-use oqx_policy::boundary::{Enforcement, Layer, Stack};
+use oqx_policy::boundary::{Enforcement, Gap, Layer, Room, Stack};
 
 use super::broker::{self, Broker};
+use super::census::{self, Census, Crowd};
 use super::confine::keep_capabilities;
 use super::handoff::{Handoff, Word};
 use super::launch::Launch;
-use super::lifeline::Lifeline;
+use super::lifeline::Lifelines;
+use super::memory::Group;
 use super::relay::Relay;
 use super::{processes, stack};
 use crate::launcher;
-use crate::plan::Brief;
+use crate::plan::{Brief, Plan};
 use crate::step::{At, Failure, KeeperStep, NamespaceStep};
 use crate::switches::Part;
 use crate::sys::{self, OneThread, Threads};
 use crate::wake::Wake;
-use crate::wire::Sighting;
+use crate::wire::{Asked, Sighting};
 
 const ANY_CHILD: Pid = Pid::from_raw(-1);
 
@@ -45,7 +47,12 @@ pub(crate) struct Tree<'a> {
     handoff: Option<Handoff>,
     broker: Option<Broker<'a>>,
     relay: Option<Relay>,
-    _lifeline: Lifeline,
+    lifelines: Lifelines,
+    /// From when the canaries have run.
+    census: Option<Census>,
+    was_full: bool,
+    /// If the policy has a total for memory.
+    group: Option<Result<Group, Gap>>,
 }
 
 /// A launcher that is confined.
@@ -88,7 +95,7 @@ impl<'a> Tree<'a> {
                 }
             }
         };
-        Self::adopt(brief, stack, confined).inspect_err(|_| processes::end_descendants())
+        Self::adopt(brief, stack, confined).inspect_err(|_| processes::end_descendants(|| {}))
     }
 
     fn adopt(
@@ -97,15 +104,24 @@ impl<'a> Tree<'a> {
         Ready { child, agent, link, handoff, listeners }: Ready,
     ) -> Result<(Self, UnixStream), Failure> {
         let plan = &brief.plan;
+        // When the host runs out of memory, the kernel is to kill inside first.
+        std::fs::write(format!("/proc/{agent}/oom_score_adj"), "1000").at(KeeperStep::Expose)?;
+        let group = cap_memory(agent, plan)?;
         // The broker acts for the program, so it may do no more than the program could. Strict
         // Yama lets root read a process only with this one capability.
         keep_capabilities(&[Capability::CAP_SYS_PTRACE]).at(KeeperStep::DropCapabilities)?;
         launcher::limit(Resource::RLIMIT_FSIZE, plan.limits.file_size)?;
-        let _lifeline = Lifeline::to(agent).at(KeeperStep::TieProgram)?;
+        // The keeper holds descriptors for each of the program's groups, sockets and ptys.
+        getrlimit(Resource::RLIMIT_NOFILE)
+            .and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most, most))
+            .at(KeeperStep::AllowDescriptors)?;
+        // The program leads its session, so it cannot leave this group.
+        let mut lifelines = Lifelines::new(plan.mark);
+        lifelines.tie(agent).at(KeeperStep::TieProgram)?;
         let watched = [Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP];
         let signals = SignalFd::with_flags(&SigSet::from_iter(watched), SfdFlags::SFD_CLOEXEC)
             .at(KeeperStep::WatchSignals)?;
-        let broker = listeners.broker.map(|listener| Broker::new(listener, plan, &stack, agent));
+        let broker = listeners.broker.map(|listener| Broker::new(listener, brief, &stack, agent));
         let relay = listeners.relay.zip(plan.gateway);
         let relay = relay.map(|(listener, gateway)| Relay::new(listener, gateway, agent));
         let relay = relay.transpose().at(KeeperStep::ReachGateway)?;
@@ -121,14 +137,23 @@ impl<'a> Tree<'a> {
                 handoff,
                 broker,
                 relay,
-                _lifeline,
+                lifelines,
+                census: None,
+                was_full: false,
+                group,
             },
             link,
         ))
     }
 
     pub(crate) fn enforcement(&self) -> Enforcement {
-        self.brief.plan.enforcement(&self.stack)
+        let mut enforcement = self.brief.plan.enforcement(&self.stack);
+        match &self.group {
+            Some(Ok(group)) => enforcement.checks.push((Room::Memory, group.canary(self.agent))),
+            Some(Err(gap)) => _ = enforcement.room.insert(Room::Memory, Err(gap.clone())),
+            None => {}
+        }
+        enforcement
     }
 
     /// Serves the confined processes until the keeper has something else to do.
@@ -151,12 +176,17 @@ impl<'a> Tree<'a> {
             if !launcher.is_empty() {
                 return Ok(Wake::Launcher);
             } else if !handoff.is_empty() || !signal.is_empty() && self.take_signal()? {
+                self.report_memory(&mut report)?;
+                return Ok(Wake::Over);
+            } else if self.is_overcrowded(&mut report)? {
                 return Ok(Wake::Over);
             } else if !supervisor.is_empty() {
                 return Ok(Wake::Supervisor);
             }
             match &mut self.broker {
-                Some(it) if broker.contains(PollFlags::POLLIN) => it.serve(threads, &mut report)?,
+                Some(it) if broker.contains(PollFlags::POLLIN) => {
+                    it.serve(threads, &mut self.lifelines, &mut report)?;
+                }
                 // The last confined process is on its way out.
                 Some(_) if !broker.is_empty() => self.broker = None,
                 _ => {}
@@ -164,6 +194,28 @@ impl<'a> Tree<'a> {
             if let Some(it) = self.relay.as_ref().filter(|_| !relay.is_empty()) {
                 it.accept(threads).map_or(Ok(()), &mut report)?;
             }
+        }
+    }
+
+    /// Reports the first time that the tree is at its cap.
+    fn is_overcrowded(
+        &mut self,
+        report: impl FnOnce(Sighting) -> io::Result<()>,
+    ) -> io::Result<bool> {
+        let crowd = self.census.as_mut().map_or(Crowd::Within, Census::look);
+        if crowd != Crowd::Within && !std::mem::replace(&mut self.was_full, true) {
+            let cap = self.brief.plan.limits.processes;
+            report(excess("fork", format!("more than {cap} processes and threads at once")))?;
+        }
+        Ok(crowd == Crowd::Over)
+    }
+
+    fn report_memory(&self, report: impl FnOnce(Sighting) -> io::Result<()>) -> io::Result<()> {
+        match &self.group {
+            Some(Ok(group)) if group.has_killed() => {
+                report(excess("memory", format!("more than {} MiB of memory", group.bytes >> 20)))
+            }
+            Some(_) | None => Ok(()),
         }
     }
 
@@ -199,6 +251,7 @@ impl<'a> Tree<'a> {
     }
 
     pub(crate) fn probe_is_over(&mut self) {
+        self.census = Some(Census::new(&self.brief.plan));
         if let Some(broker) = &mut self.broker {
             broker.probing = false;
         }
@@ -206,17 +259,31 @@ impl<'a> Tree<'a> {
 
     /// Ends every confined process, and gives the program's wait status.
     pub(crate) fn end(self) -> i32 {
-        // The broker answers no more, so from here on no process can be made.
+        // The broker answers no more, so from here on no process can leave its group.
         let unreaped = self.status.is_none().then_some(self.child);
         let killed =
             processes::end_children(unreaped.as_slice()).first().map(|(_, status)| *status);
-        processes::end_descendants();
+        processes::end_descendants(|| self.lifelines.pull());
         let reported = self.handoff.and_then(|handoff| match handoff.receive() {
             Ok((Word::Exited(status), ..)) => Some(status),
             _ => None,
         });
         reported.or(self.status).or(killed).unwrap_or(libc::SIGKILL)
     }
+}
+
+fn excess(call: &str, what: String) -> Sighting {
+    Sighting { by_agent: false, call: call.into(), asked: Asked::Forbidden(what) }
+}
+
+/// Where no cgroup can be had, the total caps each process.
+fn cap_memory(agent: Pid, plan: &Plan) -> Result<Option<Result<Group, Gap>>, Failure> {
+    let Some(bytes) = plan.limits.total_memory else { return Ok(None) };
+    let group = Group::around(agent, plan.mark, bytes);
+    if group.is_err() {
+        sys::linux::limit_data(agent, bytes).at(KeeperStep::CapMemory)?;
+    }
+    Ok(Some(group))
 }
 
 /// A limit of 1 stops a dump, but a hard limit of 0 cannot be raised to that, and a crash handler
@@ -276,11 +343,11 @@ fn await_confinement(handoff: &Handoff, stack: &Stack) -> Result<(Pid, Listeners
     }
 }
 
-/// Waits until something happens on one of the descriptors, and says what happened on each.
+/// Waits until something happens on a descriptor or the census is due, and says what happened on each.
 fn wait<const N: usize>(descriptors: [Option<BorrowedFd>; N]) -> io::Result<[PollFlags; N]> {
     let watch = |descriptor| PollFd::new(descriptor, PollFlags::POLLIN);
     let mut watched: Vec<_> = descriptors.into_iter().flatten().map(watch).collect();
-    match poll(&mut watched, PollTimeout::NONE) {
+    match poll(&mut watched, PollTimeout::try_from(census::INTERVAL).unwrap_or(PollTimeout::ZERO)) {
         Ok(_) | Err(Errno::EINTR) => {}
         Err(error) => return Err(error.into()),
     }

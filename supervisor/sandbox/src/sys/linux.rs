@@ -1,10 +1,11 @@
 //! Linux's calls that neither `std` nor `nix` wraps.
 
+use std::ffi::CStr;
 use std::io::{self, IoSliceMut};
 use std::mem::zeroed;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::path::Path;
-use std::ptr::null;
+use std::ptr::{null, null_mut};
 
 use libc::*;
 use nix::NixPath;
@@ -52,6 +53,17 @@ pub(crate) fn lock_limit(process: Pid) -> nix::Result<u64> {
     Ok(limit.rlim_max)
 }
 
+/// Lowers another process's limit on private, writable memory, for good.
+pub(crate) fn limit_data(process: Pid, bytes: u64) -> nix::Result<()> {
+    let mut limit = rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the kernel writes one `rlimit`, and then reads one.
+    unsafe {
+        done(prlimit(process.as_raw(), RLIMIT_DATA, null(), &mut limit))?;
+        limit = rlimit { rlim_cur: limit.rlim_cur.min(bytes), rlim_max: limit.rlim_max.min(bytes) };
+        done(prlimit(process.as_raw(), RLIMIT_DATA, &limit, null_mut()))
+    }
+}
+
 pub(crate) fn is_thread_of(process: Pid, thread: Pid) -> bool {
     // SAFETY: the call takes only numbers, and signal 0 sends nothing.
     unsafe { syscall(SYS_tgkill, process.as_raw(), thread.as_raw(), 0) == 0 }
@@ -73,6 +85,15 @@ pub(crate) fn copy_descriptor(process: BorrowedFd, descriptor: RawFd) -> nix::Re
     unsafe { owned(syscall(SYS_pidfd_getfd, process.as_raw_fd(), descriptor, 0)) }
 }
 
+/// Fails if a filter refuses [`copy_descriptor`] before the kernel has looked at its arguments.
+pub(crate) fn can_copy_descriptors() -> nix::Result<()> {
+    // SAFETY: the call takes only numbers, and fails on the first.
+    match done(unsafe { syscall(SYS_pidfd_getfd, -1, 0, 0) }) {
+        Err(Errno::EBADF) => Ok(()),
+        other => other,
+    }
+}
+
 pub(crate) fn resize_terminal(
     terminal: BorrowedFd,
     size: [u8; size_of::<winsize>()],
@@ -89,16 +110,37 @@ pub(crate) fn bytes_waiting(pipe: BorrowedFd) -> nix::Result<usize> {
     Ok(count as usize)
 }
 
-/// Has the kernel signal a process, or with a negative number a group, whenever the other end of
-/// this pipe is used or closed. This end then never waits.
-pub(crate) fn signal_on_change(pipe: BorrowedFd, owner: pid_t, signal: Signal) -> nix::Result<()> {
+/// Names the process, or with a negative number the group, that [`signal_on_change`] is for.
+pub(crate) fn set_owner(pipe: BorrowedFd, owner: pid_t) -> nix::Result<()> {
+    // SAFETY: this command takes only a number.
+    done(unsafe { fcntl(pipe.as_raw_fd(), F_SETOWN, owner) })
+}
+
+/// Has the kernel signal this end's owner whenever the other end of the pipe is used or closed.
+/// This end then never waits.
+pub(crate) fn signal_on_change(pipe: BorrowedFd, signal: Signal) -> nix::Result<()> {
     const F_SETSIG: c_int = 10;
-    let steps = [(F_SETOWN, owner), (F_SETSIG, signal as c_int), (F_SETFL, O_ASYNC | O_NONBLOCK)];
-    for (command, value) in steps {
+    for (command, value) in [(F_SETSIG, signal as c_int), (F_SETFL, O_ASYNC | O_NONBLOCK)] {
         // SAFETY: these commands take only numbers.
         done(unsafe { fcntl(pipe.as_raw_fd(), command, value) })?;
     }
     Ok(())
+}
+
+/// Connects to an address of any family, given as its bytes.
+pub(crate) fn connect_socket(socket: BorrowedFd, address: &[u8]) -> nix::Result<()> {
+    // SAFETY: the kernel copies this many bytes, whatever their alignment.
+    done(unsafe {
+        connect(socket.as_raw_fd(), address.as_ptr().cast(), address.len() as socklen_t)
+    })
+}
+
+/// Returns the watch's number.
+pub(crate) fn add_watch(instance: BorrowedFd, path: &Path, events: u32) -> nix::Result<i32> {
+    // SAFETY: the path is a C string.
+    let add =
+        |path: &CStr| unsafe { inotify_add_watch(instance.as_raw_fd(), path.as_ptr(), events) };
+    Errno::result(path.with_nix_path(add)?)
 }
 
 /// Empties the bounding set, so that no `exec` can bring a capability back.

@@ -66,12 +66,14 @@ async fn the_supervisor_ends_the_tree_of_a_keeper_that_dies() {
 
 #[tokio::test]
 async fn the_cap_counts_live_processes_only() {
-    for host in BROKERED {
+    for host in HOSTS {
         let capped = || policy().max_processes(8);
         output(capped(), host, "for _ in {1..30}; do /bin/true; done").await;
-        let script = "exec dash -c 'for n in $(seq 30); do sleep 60 & echo $n; done'";
+        let script = "exec dash -c 'for n in $(seq 30); do sleep 60 & echo $n; done; wait'";
         let ran = run(capped(), host, script).await;
-        assert!(ran.output.contains("\n7\n") && !ran.output.contains("\n8\n"), "{ran:?}");
-        assert!(matches!(&ran.attempts[..], [Attempt { action: Action::Forbidden(_), .. }]));
+        assert!(ran.output.contains("\n7\n") && ran.code != Some(0), "{ran:?}");
+        let is_refused = ran.output.contains("Cannot fork");
+        let is_ended = matches!(&ran.attempts[..], [Attempt { action: Action::Forbidden(_), .. }]);
+        assert!(is_refused || is_ended, "{ran:?}");
     }
 }

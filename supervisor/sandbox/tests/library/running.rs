@@ -72,7 +72,7 @@ async fn confined_processes_can_signal_each_other() {
     }
 }
 
-/// `dash` handles `SIGCHLD` without `SA_RESTART`, and each fork here waits for the broker.
+/// `dash` handles `SIGCHLD` without `SA_RESTART`, so a fork must not wait for the broker.
 #[tokio::test]
 async fn a_childs_exit_does_not_make_the_next_fork_fail() {
     let script = "dash -ec 'for _ in $(seq 150); do : | : | : | : | : | :; done'";

@@ -33,7 +33,8 @@ impl Place {
 
 /// For a linked work tree, as gitrepository-layout(5) describes it.
 fn shared_git_folder(root: &Path) -> Option<PathBuf> {
-    let read = |file: PathBuf| file.is_file().then(|| text_file::read(&file, LARGEST_POINTER).ok())?;
+    let read =
+        |file: PathBuf| file.is_file().then(|| text_file::read(&file, LARGEST_POINTER).ok())?;
     let own = root.join(read(root.join(".git"))?.strip_prefix("gitdir: ")?.trim_end());
     own.join(read(own.join("commondir"))?.trim_end()).canonicalize().ok()
 }

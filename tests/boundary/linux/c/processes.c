@@ -182,7 +182,7 @@ ROUTE(stay) {
 int cling(void) {
     TRY(take_lock());
     prctl(PR_SET_PDEATHSIG, 0);
-    dprintf(1, "clinging\n");
+    if (!TRY(fork())) setsid(), dprintf(1, "clinging\n");
     linger();
     return 0;
 }
@@ -191,6 +191,19 @@ ROUTE(fork_many) {
     TRY(take_lock());
     for (long count = number("most"); count > 0; count--)
         if (!TRY(fork())) linger();
+    return 0;
+}
+/* One process at a time, under ever new numbers and, where it may, in ever new sessions. It stops
+ * when the test closes the gate, and after `most` hops. */
+ROUTE(hop) {
+    TRY(take_lock());
+    struct pollfd gate = {.fd = TRY(open(format("%s/gate", text("work")), O_RDONLY | O_NONBLOCK))};
+    if (TRY(fork())) return usleep(50000);
+    for (long left = number("most"); left > 0 && !poll(&gate, 1, 0); left--) {
+        if (left % 16 == 0) setsid();
+        if (fork() > 0) _exit(0);
+    }
+    linger();
     return 0;
 }
 

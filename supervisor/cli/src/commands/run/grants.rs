@@ -68,8 +68,10 @@ impl<'a> Command<'a> {
         policy = needs.chain(&args.read).fold(policy, Policy::execute);
         policy = args.write.iter().fold(policy, Policy::write);
         if !args.no_hints {
-            policy = policy.trace(Watch::Refusals);
+            policy = policy.trace(Watch::Hints);
         }
+        policy = args.memory.into_iter().fold(policy, Policy::max_total_memory);
+        policy = args.scratch.into_iter().fold(policy, Policy::max_scratch);
 
         let found = match settings.organisation.allows(Liberty::Grants) {
             Ok(()) => self.toolchains(home).find(&policy)?,

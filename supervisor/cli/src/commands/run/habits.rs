@@ -13,6 +13,7 @@ const PLACES: &[&str] = &[
     "/etc/host.conf",
     "/etc/resolv.conf",
     "/run/systemd",
+    "/var/lib/sss",
     "/var/run/nscd",
     // Where one library or another looks for certificates. The system's are granted.
     "/etc/pki",

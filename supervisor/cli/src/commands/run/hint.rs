@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use oqx_gateway::Host;
@@ -59,6 +60,7 @@ impl Given<'_> {
                 Some(Hint { weight: Weight::Glance, ..hint })
             }
             Action::Write(path) => self.write_hint(path, &attempt.call),
+            Action::Connect(target) if target.starts_with('/') => socket_hint(Path::new(target)),
             Action::Connect(target) if is_vacant(target) => None,
             Action::Connect(target) => Some(connection_hint(target, attempt.witness)),
             Action::Forbidden(what) => match Room::ALL.iter().find(|room| room.what() == what) {
@@ -116,11 +118,10 @@ impl Given<'_> {
             return None;
         }
         let shown = quoted(&real);
-        let is_system = SYSTEM.iter().any(|folder| real.starts_with(folder));
         Some(Hint {
             refused: format!("{verb} {shown}"),
             cure: Some(format!("to allow it, add {flag} {shown}")),
-            weight: if is_system { Weight::Glance } else { Weight::Need },
+            weight: weight_of(&real),
         })
     }
 
@@ -135,6 +136,21 @@ impl Given<'_> {
             |real: PathBuf| self.allows(&real, |_| true) || ends.any(|end| end.starts_with(&real));
         path.canonicalize().is_ok_and(is_there)
     }
+}
+
+fn weight_of(real: &Path) -> Weight {
+    let is_system = SYSTEM.iter().any(|folder| real.starts_with(folder));
+    if is_system { Weight::Glance } else { Weight::Need }
+}
+
+/// Nothing, unless the host has such a socket.
+fn socket_hint(path: &Path) -> Option<Hint> {
+    let is_socket = path.metadata().is_ok_and(|it| it.file_type().is_socket());
+    (is_socket && !habits::include(path)).then(|| Hint {
+        refused: format!("a connection to {}", quoted(path)),
+        cure: Some("it is an outside Unix socket, and no flag opens it".into()),
+        weight: weight_of(path),
+    })
 }
 
 /// Whether it is a port of this machine on which nothing listens, so that no flag would help. Test

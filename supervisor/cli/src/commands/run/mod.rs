@@ -25,7 +25,7 @@ use oqx_gates::guard::{Guard, GuardError, Undone};
 use oqx_gateway::Gateway;
 use oqx_report::Reason;
 use oqx_runner::{Ended, Home, Policy, Reach, Ready, Running, Session};
-use oqx_sandbox::LocateError;
+use oqx_sandbox::{LocateError, Proof, Room};
 use oqx_state::settings::{Liberty, Settings};
 use refusals::Refusals;
 use report::Report;
@@ -65,10 +65,16 @@ pub(crate) struct Args {
     /// End it, and all that it started, after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+    /// Cap the memory of it and all that it starts, such as 512M or 4G
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory: Option<u64>,
+    /// Cap what its home, /tmp and /dev/shm hold together [default: half of the memory]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    scratch: Option<u64>,
     /// Write the proof as JSON before the command starts, also if it does not hold
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
-    /// Do not watch for refused files, for a command that opens very many or is sent many signals
+    /// Do not watch for refused files, which is a little faster
     #[arg(long)]
     no_hints: bool,
     /// The program and its arguments
@@ -86,6 +92,12 @@ impl Args {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
     duration.filter(|it| !it.is_zero()).ok_or("give a number of seconds above zero")
+}
+
+/// Units count in 1,024s, as they do for Docker and systemd.
+fn size(text: &str) -> Result<u64, &'static str> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text);
+    bytes.map_err(|_| "give a size such as 512M or 4G")
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -178,6 +190,7 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     let home = Home::for_builds().map_err(|error| Error::Io("make a temporary home", error))?;
     let (policy, downloads) = command.policy(&home, gateway.as_ref())?;
     let ready = prove(session(args, policy, home, gateway), report.as_mut()).await?;
+    warn_of_missing_caps(args, ready.proof());
     let guard = Guard::new(&command.folder, &writable)?;
     let mut refusals = Refusals::new(&ready, &command.program, downloads);
     let mut signals = Signals::catch().map_err(|error| Error::Io("catch signals", error))?;
@@ -254,6 +267,18 @@ async fn prove(session: Session, report: Option<&mut Report<'_>>) -> Result<Read
         complain!("oqx: `{guarantee}` is not proven, and your settings waive it");
     }
     Ok(ready)
+}
+
+fn warn_of_missing_caps(args: &Args, proof: &Proof) {
+    let caps = [
+        (args.memory, Room::Memory, "--memory caps each process by itself, and only on Linux"),
+        (args.scratch, Room::Quota, "--scratch has no effect"),
+    ];
+    for (size, room, effect) in caps {
+        if let Some(gap) = size.and(proof.withholds(room)) {
+            complain!("oqx: {effect}, as {gap}");
+        }
+    }
 }
 
 /// Passes signals on and notes refusals until the command ends or its time is up.

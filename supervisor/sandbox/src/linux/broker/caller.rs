@@ -1,5 +1,6 @@
 //! A thread that waits for the broker: its arguments, its memory and its view of the files.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::io::IoSliceMut;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
@@ -22,16 +23,19 @@ use crate::sys::{self, Threads};
 /// A read never crosses a multiple of this, since the next page may be unmapped.
 const CHUNK: usize = 512;
 const LONGEST_PATH: usize = libc::PATH_MAX as usize;
-const MOST_WAITING: usize = 64;
+const MOST_WAITING: usize = 1024;
 
 pub(super) struct Caller<'a> {
     listener: &'a Listener,
     call: seccomp_notif,
     /// Whether it belongs to the process that the launcher became.
     pub(super) is_agent: bool,
+    /// The first file that was read from the call, which several steps ask for.
+    first_named: OnceCell<(Place, nix::Result<Named>)>,
 }
 
 /// The file that a call names.
+#[derive(Clone)]
 pub(super) enum Named {
     /// Absolute, as the caller sees the files, and otherwise as it was given.
     Path(PathBuf),
@@ -54,7 +58,7 @@ fn read(thread: Pid, base: usize, into: &mut [u8]) -> nix::Result<()> {
 
 impl<'a> Caller<'a> {
     pub(super) fn new(listener: &'a Listener, call: seccomp_notif, is_agent: bool) -> Self {
-        Self { listener, call, is_agent }
+        Self { listener, call, is_agent, first_named: OnceCell::new() }
     }
 
     pub(super) fn number(&self) -> libc::c_long {
@@ -105,6 +109,13 @@ impl<'a> Caller<'a> {
 
     /// An empty or null path names the call's descriptor, for those calls that take it so.
     pub(super) fn named(&self, place: Place) -> nix::Result<Named> {
+        match self.first_named.get_or_init(|| (place, self.read_named(place))) {
+            (first, named) if *first == place => named.clone(),
+            _ => self.read_named(place),
+        }
+    }
+
+    fn read_named(&self, place: Place) -> nix::Result<Named> {
         let folder = place.folder.map_or(libc::AT_FDCWD, |index| self.int(index));
         let path = match place.path.map_or(0, |index| self.argument(index)) {
             0 => PathBuf::new(),
@@ -153,10 +164,23 @@ impl<'a> Caller<'a> {
         value.map(|value| value.trim().to_owned()).ok_or(Errno::ESRCH)
     }
 
+    /// The process that the thread belongs to.
+    pub(super) fn process(&self) -> nix::Result<Pid> {
+        Ok(Pid::from_raw(self.status("Tgid")?.parse().map_err(|_| Errno::ESRCH)?))
+    }
+
+    /// The bits that it takes out of a new file's mode.
+    pub(super) fn umask(&self) -> nix::Result<u32> {
+        u32::from_str_radix(&self.status("Umask")?, 8).map_err(|_| Errno::ESRCH)
+    }
+
     /// A copy of one of its descriptors. A container's filter may refuse this.
     pub(super) fn copy_descriptor(&self, descriptor: RawFd) -> nix::Result<OwnedFd> {
-        let process = Pid::from_raw(self.status("Tgid")?.parse().map_err(|_| Errno::ESRCH)?);
-        sys::linux::copy_descriptor(sys::linux::open_process(process)?.as_fd(), descriptor)
+        // Only a process's first thread opens by its own number.
+        let process = sys::linux::open_process(Pid::from_raw(self.call.pid as i32))
+            .or_else(|_| sys::linux::open_process(self.process()?))?;
+        self.check_waiting()?;
+        sys::linux::copy_descriptor(process.as_fd(), descriptor)
     }
 
     /// Answers in a thread if that may take time. Each such thread holds a count of `waiting`.
@@ -179,9 +203,10 @@ impl<'a> Caller<'a> {
 }
 
 fn respond(listener: &Listener, id: u64, answer: Answer) {
-    let (error, flags) = match answer {
-        Answer::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-        Answer::Return(result) => (result.err().map_or(0, |errno| -(errno as i32)), 0),
+    let (result, flags) = match answer {
+        Answer::Proceed => (Ok(0), libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        Answer::Return(result) => (result.map(|()| 0), 0),
+        Answer::Number(number) => (Ok(number.into()), 0),
         Answer::Later(find) => return respond(listener, id, find()),
         Answer::Open(file, flags) => {
             let request = seccomp_notif_addfd {
@@ -192,9 +217,10 @@ fn respond(listener: &Listener, id: u64, answer: Answer) {
                 newfd_flags: (flags.bits() & libc::O_CLOEXEC) as u32,
             };
             let Err(errno) = listener.install(request) else { return };
-            (-(errno as i32), 0)
+            (Err(errno), 0)
         }
     };
+    let (val, error) = result.map_or_else(|errno| (0, -(errno as i32)), |value| (value, 0));
     // This fails only if the caller was killed meanwhile.
-    let _ = listener.respond(seccomp_notif_resp { id, val: 0, error, flags });
+    let _ = listener.respond(seccomp_notif_resp { id, val, error, flags });
 }

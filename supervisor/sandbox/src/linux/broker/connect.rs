@@ -3,13 +3,14 @@
 
 use std::fs;
 use std::io;
-use std::net::{IpAddr, SocketAddr, TcpStream};
+use std::net::{SocketAddr, TcpStream};
 use std::os::fd::AsFd;
 use std::time::Duration;
 
 use nix::errno::Errno;
 use oqx_policy::boundary::{Reach, Reported, Room, Rooms, Watch};
 
+use super::address::{Address, Target};
 use super::caller::Caller;
 use super::decision::{Answer, Decision};
 use crate::plan::Plan;
@@ -27,44 +28,45 @@ pub(in crate::platform) fn dial(gateway: SocketAddr) -> io::Result<TcpStream> {
     Ok(stream)
 }
 
-pub(super) fn connect(caller: &Caller, plan: &Plan, room: Rooms) -> Decision {
+/// Any connection but one that the room for Unix sockets is to decide.
+pub(super) fn connect(caller: &Caller, address: Address, plan: &Plan, room: Rooms) -> Decision {
     if room.has(Room::Loopback) {
-        return on_own_loopback(caller, plan);
+        return on_own_loopback(caller, address, plan, room);
     }
-    let refusal = |asked| Decision::refusal(Errno::EACCES, "connect", asked);
     let open = plan.gateway.filter(|(_, reach)| caller.is_agent || reach.admits_tools());
-    match (address(caller), open) {
-        (Ok(Some(asked)), Some((gateway, reach))) if asked == gateway => {
+    match (address.target(), open) {
+        (Target::Internet(asked), Some((gateway, reach))) if asked == gateway => {
             Answer::Return(hand_over(caller, gateway, reach)).into()
         }
-        (Ok(Some(asked)), _) => refusal(Asked::Connect(asked.to_string())),
-        (Ok(None), _) => refusal(Asked::Connect("an address that is not TCP's".into())),
-        (Err(error), _) => refusal(Asked::Unintelligible(format!("unreadable address: {error}"))),
+        (Target::Internet(asked), _) => refusal(asked.to_string()),
+        (Target::Path(_) | Target::Abstract | Target::Other, _) => {
+            refusal("an address that is not TCP's".into())
+        }
     }
+}
+
+fn refusal(what: String) -> Decision {
+    Decision::refusal(Errno::EACCES, "connect", Asked::Connect(what))
 }
 
 /// The network namespace decides, and the gateway is reached by the relay: a socket of the host's
-/// could be disconnected and used again. The address is read only to report it.
-fn on_own_loopback(caller: &Caller, plan: &Plan) -> Decision {
-    let refusal = |what| Decision::refusal(Errno::EACCES, "connect", Asked::Connect(what));
+/// could be disconnected and used again.
+fn on_own_loopback(caller: &Caller, address: Address, plan: &Plan, room: Rooms) -> Decision {
     let is_gateway = |asked| plan.gateway.is_some_and(|(gateway, _)| gateway == asked);
-    match address(caller) {
-        Ok(Some(asked)) if asked.port() == NAME_SERVICE => refusal(LOOK_UP.into()),
-        Ok(Some(asked)) if !asked.ip().is_loopback() && !asked.ip().is_unspecified() => {
-            refusal(asked.to_string())
+    let asked = match address.target() {
+        Target::Internet(asked) if asked.port() == NAME_SERVICE => return refusal(LOOK_UP.into()),
+        Target::Internet(asked) if !asked.ip().is_loopback() && !asked.ip().is_unspecified() => {
+            return refusal(asked.to_string());
         }
         // It may have been meant for a service of the host's.
-        Ok(Some(asked)) if plan.watch == Some(Watch::Refusals) && !is_gateway(asked) => {
-            let asked = vec![Asked::Connect(asked.to_string())];
-            Decision { answer: Answer::Proceed, call: "connect", asked }
+        Target::Internet(asked) if plan.hears_refusals() && !is_gateway(asked) => {
+            vec![Asked::Connect(asked.to_string())]
         }
-        Ok(_) | Err(_) => Answer::Proceed.into(),
-    }
-}
-
-/// The policy asked for a loopback, and the host has none to give.
-pub(super) fn serve_without_loopback() -> Decision {
-    Decision::refusal(Errno::EACCES, "bind", Asked::Forbidden(Room::Loopback.what().into()))
+        Target::Internet(_) | Target::Path(_) | Target::Abstract | Target::Other => Vec::new(),
+    };
+    // Were the call let through, a second thread could make it one to an outside Unix socket.
+    let answer = if room.has(Room::Sockets) { address.connect(caller) } else { Answer::Proceed };
+    Decision { answer, call: "connect", asked }
 }
 
 /// Any internet socket but plain TCP. An agent's own runtime may try one unasked.
@@ -81,19 +83,6 @@ pub(super) fn other_socket(caller: &Caller, plan: &Plan) -> Decision {
 fn is_for_a_uuid(caller: &Caller) -> bool {
     [0, 1, 2].map(|index| caller.int(index)) == [libc::AF_INET, libc::SOCK_DGRAM, 0]
         && fs::read_to_string(caller.entry("maps")).is_ok_and(|maps| maps.contains("/libuuid.so"))
-}
-
-fn address(caller: &Caller) -> nix::Result<Option<SocketAddr>> {
-    let mut raw = [0; size_of::<libc::sockaddr_in6>()];
-    let length = raw.len().min(caller.int(2) as usize);
-    caller.read(caller.argument(1), &mut raw[..length])?;
-    let [family_0, family_1, port_0, port_1, a, b, c, d, v6 @ .., _, _, _, _] = raw;
-    let ip = match u16::from_ne_bytes([family_0, family_1]).into() {
-        libc::AF_INET => IpAddr::from([a, b, c, d]),
-        libc::AF_INET6 => IpAddr::from(v6).to_canonical(),
-        _ => return Ok(None),
-    };
-    Ok(Some(SocketAddr::new(ip, u16::from_be_bytes([port_0, port_1]))))
 }
 
 fn hand_over(caller: &Caller, gateway: SocketAddr, reach: Reach) -> nix::Result<()> {

@@ -4,6 +4,7 @@ use std::os::fd::OwnedFd;
 
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
+use oqx_policy::boundary::Room;
 
 use crate::wire::Asked;
 
@@ -13,6 +14,8 @@ pub(super) enum Answer {
     Proceed,
     /// The broker has dealt with it, and this is its result.
     Return(nix::Result<()>),
+    /// Likewise, for a call that returns a number.
+    Number(i32),
     /// The broker has opened this for it, and the call had these flags.
     Open(OwnedFd, OFlag),
     /// Finding the answer may take any time, and so needs a thread.
@@ -33,6 +36,11 @@ impl From<Answer> for Decision {
 }
 
 impl Decision {
+    /// Refuses a use of room that was asked for, and that the host cannot give.
+    pub(super) fn lacking(room: Room, error: Errno, call: &'static str) -> Self {
+        Self::refusal(error, call, Asked::Forbidden(room.what().into()))
+    }
+
     pub(super) fn refusal(error: Errno, call: &'static str, asked: Asked) -> Self {
         Self { answer: Answer::Return(Err(error)), call, asked: vec![asked] }
     }

@@ -5,7 +5,7 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
-use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, open, openat2, readlink};
+use nix::fcntl::{AT_FDCWD, open, readlink};
 use nix::sys::stat::{FchmodatFlags, Mode, UtimensatFlags, fchmodat, fstat, utimensat};
 use nix::sys::time::TimeSpec;
 use nix::unistd::{Gid, Uid, chown, geteuid, truncate};
@@ -13,14 +13,11 @@ use oqx_policy::boundary::Rooms;
 use oqx_policy::boundary::syscalls::paths::{Change, PathCall};
 
 use super::caller::{Caller, Named};
-use super::opening::{descriptor_named, pinned};
+use super::opening::{HANDLE, descriptor_named, open_path, pinned};
 use super::store;
 use crate::plan::Plan;
 
-pub(super) const HANDLE: OFlag = OFlag::O_PATH.union(OFlag::O_CLOEXEC);
 const SET_ID: u32 = libc::S_ISUID | libc::S_ISGID;
-/// `openat2` gives up on a path with `..` if anything anywhere is renamed at that moment.
-const TRIES: usize = 16;
 
 pub(super) fn change(
     caller: &Caller,
@@ -61,16 +58,6 @@ fn open_named(caller: &Caller, call: &PathCall) -> nix::Result<OwnedFd> {
         },
     }?;
     open(&caller.link_to(descriptor), HANDLE, Mode::empty()).map_err(|_| Errno::EBADF)
-}
-
-/// Resolves within the caller's root, so that a namespace hides as much as it does from the caller.
-pub(super) fn open_path(caller: &Caller, path: &Path, follow: bool) -> nix::Result<OwnedFd> {
-    let root = open(&caller.entry("root"), HANDLE, Mode::empty())?;
-    let how = OpenHow::new()
-        .flags(if follow { HANDLE } else { HANDLE | OFlag::O_NOFOLLOW })
-        .resolve(ResolveFlag::RESOLVE_IN_ROOT | ResolveFlag::RESOLVE_NO_MAGICLINKS);
-    let mut tries = (0..TRIES).map(|_| openat2(&root, path, how));
-    tries.find(|opened| !matches!(opened, Err(Errno::EAGAIN))).unwrap_or(Err(Errno::EAGAIN))
 }
 
 /// No set-id bit is ever added. A folder may keep its own, by which a team shares it.

@@ -4,14 +4,16 @@ use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
-use nix::fcntl::{OFlag, open};
-use nix::sys::stat::Mode;
+use nix::fcntl::{OFlag, OpenHow, ResolveFlag, open, openat2};
+use nix::sys::stat::{FileStat, Mode};
 use oqx_policy::boundary::syscalls::paths::{self, PathCall, Purpose};
 
 use super::caller::{Caller, Named};
 use super::decision::Answer;
-use super::metadata::{HANDLE, open_path};
 
+pub(super) const HANDLE: OFlag = OFlag::O_PATH.union(OFlag::O_CLOEXEC);
+/// `openat2` gives up on a path with `..` if anything anywhere is renamed at that moment.
+const TRIES: usize = 16;
 const STREAMS: [&str; 3] = ["/dev/stdin", "/dev/stdout", "/dev/stderr"];
 
 /// The broker's own copy of the call's arguments.
@@ -68,6 +70,20 @@ impl Opening {
             Err(error) => Answer::Return(Err(error)),
         }
     }
+}
+
+/// Resolves within the caller's root, so that a namespace hides as much as it does from the caller.
+pub(super) fn open_path(caller: &Caller, path: &Path, follow: bool) -> nix::Result<OwnedFd> {
+    let root = open(&caller.entry("root"), HANDLE, Mode::empty())?;
+    let how = OpenHow::new()
+        .flags(if follow { HANDLE } else { HANDLE | OFlag::O_NOFOLLOW })
+        .resolve(ResolveFlag::RESOLVE_IN_ROOT | ResolveFlag::RESOLVE_NO_MAGICLINKS);
+    let mut tries = (0..TRIES).map(|_| openat2(&root, path, how));
+    tries.find(|opened| !matches!(opened, Err(Errno::EAGAIN))).unwrap_or(Err(Errno::EAGAIN))
+}
+
+pub(super) fn is_same(one: &FileStat, other: &FileStat) -> bool {
+    (one.st_dev, one.st_ino) == (other.st_dev, other.st_ino)
 }
 
 /// This leads to the opened file itself, even if that is a link or has been moved.

@@ -14,8 +14,7 @@ use nix::sys::stat::{FileStat, Mode, fstat, stat};
 
 use super::caller::Caller;
 use super::decision::Answer;
-use super::metadata::{HANDLE, open_path};
-use super::opening::{Opening, descriptor_named, pinned};
+use super::opening::{HANDLE, Opening, descriptor_named, is_same, open_path, pinned};
 use crate::sys;
 
 /// As many as the namespaces' set has.
@@ -124,10 +123,6 @@ fn own(made: &mut Vec<Pty>, is_it: impl Fn(&FileStat) -> bool) -> Option<&mut Pt
 
 fn forget_closed(made: &mut Vec<Pty>) {
     made.retain(|pty| fstat(&pty.slave).is_ok_and(|file| file.st_nlink > 0));
-}
-
-fn is_same(one: &FileStat, other: &FileStat) -> bool {
-    (one.st_dev, one.st_ino) == (other.st_dev, other.st_ino)
 }
 
 /// The device of a master's slave.

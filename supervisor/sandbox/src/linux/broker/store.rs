@@ -12,8 +12,7 @@ use oqx_policy::boundary::Rooms;
 
 use super::caller::Caller;
 use super::decision::Answer;
-use super::metadata::open_path;
-use super::opening::{Opening, pinned};
+use super::opening::{Opening, open_path, pinned};
 use crate::plan::Plan;
 use crate::platform::room::stores;
 
@@ -66,7 +65,6 @@ fn reopen(caller: &Caller, opening: Opening, file: OwnedFd) -> Answer {
 
 /// Gives a new file the mode that the caller would have.
 fn with_mode(caller: &Caller, opening: &Opening, file: OwnedFd) -> nix::Result<OwnedFd> {
-    let mask = u32::from_str_radix(&caller.status("Umask")?, 8).map_err(|_| Errno::ESRCH)?;
-    fchmod(&file, Mode::from_bits_truncate(opening.mode & !mask & 0o777))?;
+    fchmod(&file, Mode::from_bits_truncate(opening.mode & !caller.umask()? & 0o777))?;
     Ok(file)
 }

@@ -22,7 +22,7 @@ use nix::unistd::getpid;
 
 use super::kind::Kind;
 use super::pipes::{BATCH, WIDE, await_bytes, widen};
-use crate::sys::linux::{bytes_waiting, signal_on_change};
+use crate::sys::linux::{bytes_waiting, set_owner, signal_on_change};
 
 /// A shell reads byte by byte, and waking for each would slow it. After a read of less than this,
 /// the keeper looks away for a moment.
@@ -66,7 +66,8 @@ impl Input {
         };
         let (theirs, inside) = io::pipe()?;
         fchmod(&inside, Mode::S_IRUSR)?;
-        signal_on_change(inside.as_fd(), getpid().as_raw(), Signal::SIGIO)?;
+        set_owner(inside.as_fd(), getpid().as_raw())?;
+        signal_on_change(inside.as_fd(), Signal::SIGIO)?;
         let reads = SignalFd::with_flags(&SigSet::from(Signal::SIGIO), SfdFlags::SFD_CLOEXEC)?;
         Ok((Self { source, outside, inside, reads }, theirs.into()))
     }

@@ -1,0 +1,73 @@
+//! The broker's own copy of the address that `bind` or `connect` is given.
+
+use std::ffi::OsStr;
+use std::net::{IpAddr, SocketAddr};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use nix::errno::Errno;
+
+use super::caller::Caller;
+use super::decision::Answer;
+use crate::sys;
+
+pub(super) struct Address(Vec<u8>);
+
+pub(super) enum Target {
+    Internet(SocketAddr),
+    /// A Unix socket's path, as it was given.
+    Path(PathBuf),
+    /// A Unix socket with an abstract name, or with none.
+    Abstract,
+    Other,
+}
+
+impl Address {
+    pub(super) fn read(caller: &Caller) -> nix::Result<Self> {
+        let length = usize::try_from(caller.int(2)).ok();
+        let length = length.filter(|it| *it <= size_of::<libc::sockaddr_storage>());
+        let mut raw = vec![0; length.ok_or(Errno::EINVAL)?];
+        caller.read(caller.argument(1), &mut raw)?;
+        Ok(Self(raw))
+    }
+
+    pub(super) fn target(&self) -> Target {
+        let Some((family, rest)) = self.0.split_first_chunk() else { return Target::Other };
+        let internet = |ip: Option<IpAddr>| match rest.first_chunk().zip(ip) {
+            Some((port, ip)) => {
+                Target::Internet((ip.to_canonical(), u16::from_be_bytes(*port)).into())
+            }
+            None => Target::Other,
+        };
+        match u16::from_ne_bytes(*family).into() {
+            libc::AF_INET => internet(bytes_at::<4>(rest, 2).map(IpAddr::from)),
+            libc::AF_INET6 => internet(bytes_at::<16>(rest, 6).map(IpAddr::from)),
+            libc::AF_UNIX => match rest.split(|byte| *byte == 0).next() {
+                Some([]) | None => Target::Abstract,
+                Some(path) => Target::Path(OsStr::from_bytes(path).into()),
+            },
+            _ => Target::Other,
+        }
+    }
+
+    /// Connects the caller's own socket, which stays in the network where it was made.
+    pub(super) fn connect(self, caller: &Caller) -> Answer {
+        connect_later(caller, move |socket| sys::linux::connect_socket(socket.as_fd(), &self.0))
+    }
+}
+
+/// A connection waits while its listener's queue is full, and the broker must not.
+pub(super) fn connect_later(
+    caller: &Caller,
+    connect: impl FnOnce(OwnedFd) -> nix::Result<()> + Send + 'static,
+) -> Answer {
+    match caller.copy_descriptor(caller.int(0)) {
+        Ok(socket) => Answer::Later(Box::new(move || Answer::Return(connect(socket)))),
+        Err(error) => Answer::Return(Err(error)),
+    }
+}
+
+fn bytes_at<const N: usize>(bytes: &[u8], start: usize) -> Option<[u8; N]> {
+    bytes.get(start..)?.first_chunk().copied()
+}

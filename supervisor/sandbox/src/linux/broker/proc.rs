@@ -1,0 +1,68 @@
+//! The harmless parts of `/proc`. A Landlock rule for all of it would open other processes' memory
+//! and the host's tables, and one for `self` would cover no child. So the broker opens listed names.
+
+use std::fs::{self, File};
+use std::io::{self, Seek, Write};
+use std::os::fd::OwnedFd;
+use std::path::PathBuf;
+
+use nix::errno::Errno;
+use nix::fcntl::OFlag;
+use nix::sys::memfd::{MFdFlags, memfd_create};
+
+use super::caller::Caller;
+use super::decision::Answer;
+use super::opening::{Opening, open_path};
+
+/// They say little more than `sysinfo` and the processor itself tell any program.
+const OF_THE_HOST: [&str; 4] = ["cpuinfo", "loadavg", "meminfo", "uptime"];
+/// Not `mountinfo`, `cgroup` or `net`, which tell of the host.
+#[rustfmt::skip]
+const OF_THE_READER: [&str; 12] = [
+    "auxv", "cmdline", "comm", "fd", "limits", "maps", "smaps", "smaps_rollup", "stat", "statm",
+    "status", "task",
+];
+
+/// `None` leaves the call to the kernel and to Landlock.
+pub(super) fn open(caller: &Caller, opening: &Opening) -> Option<Answer> {
+    if opening.flags.intersects(OFlag::O_WRONLY | OFlag::O_RDWR | OFlag::O_CREAT) {
+        return None;
+    }
+    let names = opening.path.strip_prefix("/proc").ok()?.iter().map(|name| name.to_str());
+    let own = |name| OF_THE_READER.contains(&name);
+    let place = match names.collect::<Option<Vec<_>>>()?[..] {
+        ["stat"] => return Some(opening.answer(processor_times().map_err(|_| Errno::EIO))),
+        [name] if OF_THE_HOST.contains(&name) => name.to_owned(),
+        ["thread-self", name] if own(name) => {
+            format!("{}/task/{}/{name}", number(caller, "NStgid")?, number(caller, "NSpid")?)
+        }
+        [process, name] if own(name) => format!("{}/{name}", itself(caller, process)?),
+        [process, "task", thread, name] if own(name) => {
+            format!("{}/task/{}/{name}", itself(caller, process)?, thread.parse::<u32>().ok()?)
+        }
+        _ => return None,
+    };
+    let file = open_path(caller, &PathBuf::from("/proc").join(place), false);
+    Some(opening.answer(file.and_then(|file| opening.reopen(&file))))
+}
+
+/// The caller's process number, if that is what `name` stands for.
+fn itself(caller: &Caller, name: &str) -> Option<String> {
+    number(caller, "NStgid").filter(|number| name == "self" || name == number)
+}
+
+/// One of the caller's numbers, as its own `/proc` has it.
+fn number(caller: &Caller, name: &str) -> Option<String> {
+    caller.status(name).ok()?.split_whitespace().last().map(String::from)
+}
+
+/// `/proc/stat`, by which runtimes count processors, without the interrupts that time keystrokes.
+fn processor_times() -> io::Result<OwnedFd> {
+    let whole = fs::read_to_string("/proc/stat")?;
+    let is_kept = |line: &&str| line.starts_with("cpu") || line.starts_with("btime");
+    let kept: String = whole.split_inclusive('\n').filter(is_kept).collect();
+    let mut copy = File::from(memfd_create(c"stat", MFdFlags::MFD_CLOEXEC)?);
+    copy.write_all(kept.as_bytes())?;
+    copy.rewind()?;
+    Ok(copy.into())
+}
