@@ -114,10 +114,10 @@ fn no_custom_reviewer_takes_a_known_agents_name() {
 }
 
 #[test]
-fn doctor_rehearses_it_without_the_server() {
+fn doctor_rehearses_it_without_asking_the_model() {
     let model = Model::start([]);
     staged(Api::Chat, &model).oqx().arg("doctor").run().exits(0).says("read a file");
-    assert!(model.requests().is_empty());
+    assert!(model.requests().iter().all(|request| request.path().ends_with("/models")));
 }
 
 #[test]

@@ -72,8 +72,10 @@ fn the_gate_says_why_the_last_review_does_not_count() {
     git(&world, "push").exits(1).says("narrowed with --path").says("Not reviewed: \"one\"");
     oqx(&world, "review --commit HEAD").exits(0);
     git(&world, "push").exits(1).says("began at HEAD^").says("origin/main");
-    repo.write("notes.txt", "Untracked work in a review takes nothing from it");
+    repo.write("check.py", "What the reviewer may have relied on");
     oqx(&world, "review").exits(0);
+    git(&world, "push").exits(1).says("together with a change to check.py");
+    oqx(&world, "review HEAD --base origin/main").exits(0);
     git(&world, "push").exits(0);
 }
 

@@ -40,8 +40,8 @@ fn the_same_review_is_not_paid_for_twice() {
 
 /// The one record in a folder of the ledger. All else is removed, so that it alone vouches.
 fn only_record(world: &World, kind: &str) -> PathBuf {
-    let others =
-        stored(world, "ledger").into_iter().filter(|it| it.is_dir() && !it.ends_with(kind));
+    let is_other = |it: &PathBuf| it.is_dir() && !it.ends_with(kind) && !it.ends_with("companies");
+    let others = stored(world, "ledger").into_iter().filter(is_other);
     others.for_each(|folder| fs::remove_dir_all(folder).unwrap());
     let [key] = &stored(world, &format!("ledger/{kind}"))[..] else { panic!("not one key") };
     fs::read_dir(key).unwrap().next().unwrap().unwrap().path()

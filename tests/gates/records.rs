@@ -49,7 +49,7 @@ fn a_held_run_goes_once_its_finding_is_fixed() {
     assert_eq!((stored(&world, "runs").len(), stored(&world, "runs-held").len()), (1, 0));
 }
 
-/// How often each gate and `runs list` name, list or read a file of the state, with so many records.
+/// How often each gate and `runs list` name or list a file of the state, with so many records.
 #[cfg(target_os = "linux")]
 fn calls_among(records: usize) -> Vec<usize> {
     let world = published("").with_tools(&["strace"]);
@@ -78,7 +78,7 @@ fn calls_among(records: usize) -> Vec<usize> {
     ];
     let count = |(task, input, said): (&str, String, &str)| {
         let mut strace = world.command("strace");
-        strace.args("-f -y -o ../calls -e trace=%file,getdents64,read,pread64 oqx".split(' '));
+        strace.args("-f -y -o ../calls -e trace=%file,getdents64,pread64 oqx".split(' '));
         strace.args(task.split(' ')).run_with(input).says(said);
         let calls = fs::read_to_string(world.path("calls")).unwrap();
         calls

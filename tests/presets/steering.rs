@@ -51,7 +51,8 @@ fn by_itself(agent: Other, model: &Model, world: &World, prompt: &str) {
             command.args(["run", "--title", "t"]).env("OPENCODE_DISABLE_MODELS_FETCH", "1")
         }
     };
-    command.run_with(prompt).exits(0);
+    command.env_remove("HTTPS_PROXY").run_with(prompt).exits(0);
+    fs::remove_dir_all(world.path("home/.config/opencode")).ok();
 }
 
 fn the_brief_is_not_expanded(agent: Other) {

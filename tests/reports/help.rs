@@ -55,7 +55,7 @@ fn bash_completes_commands_flags_and_values() {
         _oqx oqx "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
         echo "${COMPREPLY[@]}""#;
     for (typed, offered) in [
-        ("oqx rev", "review"),
+        ("oqx rev", "review reviewers"),
         ("oqx review --unc", "--uncommitted"),
         ("oqx review --format s", "sarif"),
         ("oqx runs e", "export"),

@@ -153,7 +153,7 @@ fn auto_prefers_the_other_vendor_and_passes_over_one_that_cannot_start() {
         .says("codex: ")
         .json();
     assert_eq!(ending(&report), ("unavailable", "not-logged-in"));
-    review(&world).args(["--reviewer", "gemini"]).run().exits(2).says("no such reviewer");
+    review(&world).args(["--reviewer", "nobody"]).run().exits(2).says("no such reviewer");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
-use super::traces::{SNAPSHOTS, fingerprint, processes, snapshots};
+use super::traces::{fingerprint, processes, snapshots};
 use super::{BOTH, answer, answering, change, review, scripted, staged, use_script};
 use crate::support::{Agent, Model, Run, Turn, World, eventually, secrets};
 
@@ -120,12 +120,11 @@ fn eight_reviews_at_once_do_not_disturb_each_other() {
 fn a_file_that_is_edited_during_the_snapshot_is_named() {
     let world = scripted(&answering(&answer(&[])));
     let (git, app) = (world.path("bin/git"), world.path("repo/app.py"));
-    let (real, all) = (git.read_link().unwrap(), world.path(SNAPSHOTS));
+    let real = git.read_link().unwrap();
     fs::remove_file(&git).unwrap();
     // By the time that git is first asked for content, the work tree has been listed.
     let script = format!(
-        "#!/bin/sh\n[ -d {}/*/room ] && echo edited >>{app:?}\nexec {real:?} \"$@\"\n",
-        all.display()
+        "#!/bin/sh\ncase $* in *cat-file*) echo edited >>{app:?};; esac\nexec {real:?} \"$@\"\n"
     );
     fs::set_permissions(world.write("bin/git", script), PermissionsExt::from_mode(0o755)).unwrap();
     let report = review(&world).run().exits(2).says("app.py was edited").json();

@@ -36,7 +36,6 @@ fn one_run_gives_settings_under_which_a_review_passes() {
 
     assert_eq!(ending(&review(&world).run().exits(2).json()), ("incomplete", "alarm-tripped"));
     world.settings(&lesson.stdout);
-    world.repo().write("app.py", DEFECT);
     review(&world).args(["--reviewer", "script"]).run().exits(0);
     assert!(model.requests().is_empty(), "a host that it did without was granted");
 }
@@ -56,9 +55,9 @@ fn the_host_of_an_agent_that_gave_no_answer_is_granted_with_a_warning() {
 fn the_run_is_confined_and_no_secret_is_granted_however_much_the_agent_wants_it() {
     let (world, secret) = (scripted(""), secrets::canary());
     let key = world.write("home/.ssh/id", &secret).display().to_string();
-    let odd = "/no/such\n[reviewers.evil]\u{202e}";
+    let odd = r#""$(printf '/no/such\n[reviewers.evil]\342\200\256')""#;
     let script =
-        format!("cat {key} /etc/shadow '{odd}' >&2; ls {} >&2; exit 1", world.home().display());
+        format!("cat {key} /etc/shadow {odd} >&2; ls {} >&2; exit 1", world.home().display());
     use_script(&world, &script, "");
     let lesson =
         learn(&world, "script").exits(1).says("# It tried ~/.ssh/id, which may hold secrets");

@@ -7,6 +7,8 @@ use crate::ledger::{Stamp, Unit};
 
 /// The code of an [`Omission`] that only lacks a review.
 pub const NOT_REVIEWED: &str = "not-reviewed";
+/// The reason of such an [`Omission`], where no more is known.
+pub const NO_REVIEW: &str = "no review covers it";
 
 /// The account of every changed file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use oqx_report::{Coverage, NOT_REVIEWED, Omission, Stamp, Unit, UnitAccount};
+use oqx_report::{Coverage, NO_REVIEW, NOT_REVIEWED, Omission, Stamp, Unit, UnitAccount};
 use oqx_snapshot::{Account, FileChange, LineKind, Manifest};
 use oqx_state::team::Rules;
 
@@ -66,7 +66,10 @@ pub(super) fn account(coverage: &mut Coverage, manifest: &Manifest, plan: &Plan,
                 UnitAccount::Uncovered
             }
             (Need::Since(_) | Need::Whole, Fate::NotAsked) => {
-                coverage.uncovered.push(omission(NOT_REVIEWED, "no review covers it"));
+                let reason = plan.halves.get(&index).map_or(NO_REVIEW.into(), |other| {
+                    format!("it was reviewed together with a change to {other}, which is not in this one")
+                });
+                coverage.uncovered.push(omission(NOT_REVIEWED, &reason));
                 UnitAccount::Uncovered
             }
         };

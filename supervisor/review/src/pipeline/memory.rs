@@ -1,10 +1,10 @@
 //! What the ledger has for one asker: the earlier reviews that still count, and what they left open.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use oqx_report::{Report, ReviewerFacts, Stamp};
-use oqx_snapshot::{Change, ContentId, FileChange, Patch, UnitId};
+use oqx_snapshot::{Change, ContentId, FileChange, Patch, RepoPath, UnitId};
 use oqx_state::ledger::{Attendance, Edits, Ledger, Lineage, Records, Scene, Sighting};
 use oqx_state::receipts;
 use oqx_state::settings::{Roster, Settings, Stage};
@@ -112,15 +112,23 @@ impl Memory {
         Some(Backing { stamps, rests_on, parts, companies, run })
     }
 
-    /// The units that are here with all the rest of a change that they were reviewed in.
-    pub(super) fn accompanied(
+    /// For each unit of these companies, a file that it was reviewed with and that is not here.
+    /// `None` if it is here with all the rest of one of them.
+    pub(super) fn absentees(
         &self,
         companies: BTreeSet<&String>,
         attendance: &Attendance<'_>,
-    ) -> HashSet<UnitId> {
+    ) -> HashMap<UnitId, Option<RepoPath>> {
         let own = Vec::from_iter(companies.into_iter().filter_map(|it| self.ledger.company(it)));
-        let all = own.iter().chain(&self.outside.companies);
-        all.filter(|it| attendance.has_all_of(it)).flat_map(|it| it.units()).collect()
+        let mut absentees = HashMap::new();
+        for company in own.iter().chain(&self.outside.companies) {
+            let missed = attendance.misses(company);
+            for unit in company.units() {
+                let known = absentees.entry(unit).or_insert_with(|| missed.cloned());
+                known.take_if(|_| missed.is_none());
+            }
+        }
+        absentees
     }
 
     /// The patches that lead towards a file's new version, oldest first. None if it needs none.

@@ -1,9 +1,9 @@
 //! Sorts a change into what earlier reviews cover and what has to be sent.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use oqx_report::{Finding, Report, Severity, Source};
-use oqx_snapshot::{Account, FileChange, Manifest};
+use oqx_snapshot::{Account, FileChange, Manifest, RepoPath};
 use oqx_state::ledger::{Attendance, Company, Member, Open, Scene, Sighting};
 
 use super::memory::{Backing, Memory};
@@ -12,6 +12,8 @@ use crate::brief::Showing;
 pub(super) struct Plan {
     /// One for each of the manifest's changes.
     pub(super) needs: Vec<Need>,
+    /// For a change whose review does not count here, a file that it was reviewed with.
+    pub(super) halves: BTreeMap<usize, RepoPath>,
     pub(super) open: Open,
     /// Sightings that only a receipt had.
     pub(super) restored: Vec<Sighting>,
@@ -35,7 +37,7 @@ pub(super) enum Need {
 impl Plan {
     pub(super) fn new(memory: &Memory, manifest: &Manifest, block_on: Option<Severity>) -> Self {
         let mut needs: Vec<_> = manifest.changes.iter().map(|file| need(memory, file)).collect();
-        withdraw_halves(memory, manifest, &mut needs);
+        let halves = withdraw_halves(memory, manifest, &mut needs);
         prefer_shorter(manifest, &mut needs);
         if needs.iter().any(Need::is_review)
             && let Some(chain) = memory.chain(manifest, block_on)
@@ -60,7 +62,7 @@ impl Plan {
         sightings.retain(|sighting| !sighting.is_habit(&memory.settings));
         let open = scene.open(&sightings);
         let receipt = reports.into_iter().find(|it| it.verdict.is_complete() && memory.takes(it));
-        Self { needs, open, restored, receipt }
+        Self { needs, halves, open, restored, receipt }
     }
 
     /// Sends a covered file after all, if it has a finding that no reviewer has been shown with it.
@@ -150,16 +152,20 @@ impl Need {
 }
 
 /// Sends again each file that is here without a part of the change that it was reviewed in.
-fn withdraw_halves(memory: &Memory, manifest: &Manifest, needs: &mut [Need]) {
+fn withdraw_halves(memory: &Memory, manifest: &Manifest, needs: &mut [Need]) -> BTreeMap<usize, RepoPath> {
     let files = manifest.changes.iter().zip(needs.iter().map(Need::is_review));
     let attendance = Attendance::new(&memory.change, files);
     let companies = needs.iter().filter_map(Need::backing).flat_map(|it| &it.companies).collect();
-    let accompanied = memory.accompanied(companies, &attendance);
-    for need in needs {
-        if need.backing().is_some_and(|it| it.parts.iter().any(|it| !accompanied.contains(it))) {
+    let absentees = memory.absentees(companies, &attendance);
+    let mut halves = BTreeMap::new();
+    for (index, need) in needs.iter_mut().enumerate() {
+        let mut parts = need.backing().into_iter().flat_map(|it| &it.parts);
+        if let Some(part) = parts.find(|part| absentees.get(part) != Some(&None)) {
+            halves.extend(absentees.get(part).cloned().flatten().map(|path| (index, path)));
             *need = Need::Whole;
         }
     }
+    halves
 }
 
 /// A file's whole change does not show what has been taken back from it. That matters only if

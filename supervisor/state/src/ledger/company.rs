@@ -80,8 +80,9 @@ impl<'a> Attendance<'a> {
         Self { change, units, due }
     }
 
-    pub fn has_all_of(&self, company: &Company) -> bool {
-        company.0.iter().all(|member| self.has(member))
+    /// The first file of the company that is not here as it was reviewed.
+    pub fn misses<'c>(&self, company: &'c Company) -> Option<&'c RepoPath> {
+        company.0.iter().find(|member| !self.has(member)).map(|member| &member.path)
     }
 
     fn has(&self, Member { path, known }: &Member) -> bool {

@@ -5,7 +5,7 @@
 
 use std::path::{Component, Path};
 
-use oqx_policy::alarm::Rule;
+use oqx_policy::alarm::{Rule, normalise};
 use oqx_report::State;
 
 use super::record::{Matter, Sighting};
@@ -28,16 +28,15 @@ impl Sighting {
         let (Matter::Trip(trip), Some(reviewer)) = (&self.matter, &self.reviewer) else {
             return false;
         };
-        let (target, folders) = (Path::new(&trip.target), &settings.folders);
-        let is_plain = |part| matches!(part, Component::RootDir | Component::Normal(_));
-        if trip.rule != Rule::Outside || !target.components().all(is_plain) {
+        let (target, folders) = (normalise(Path::new(&trip.target)), &settings.folders);
+        if trip.rule != Rule::Outside || target.components().any(|it| it == Component::ParentDir) {
             return false;
         }
         let is_quiet = |name: &Path| {
             if name.has_root() || name.starts_with("~") {
                 target.starts_with(folders.expand(name))
             } else if name == Path::new(".") {
-                folders.state.starts_with(target)
+                folders.state.starts_with(&target)
             } else {
                 target.ancestors().any(|path| path.ends_with(name))
             }

@@ -16,6 +16,7 @@ const PLACES: &[&str] = &[
     "/var/lib/sss",
     "/var/run/nscd",
     // Where one library or another looks for certificates. The system's are granted.
+    "/etc/gnutls",
     "/etc/pki",
     "/etc/ssl",
     "/usr/local/ssl",

@@ -8,7 +8,8 @@ use nix::unistd::{dup2_stdin, dup2_stdout, getpgrp, tcgetpgrp};
 /// Job control would stop a background job that read the terminal, but the command is in a session
 /// of its own, and would get what is typed for others. As under `nohup`, reading fails instead.
 pub(super) fn withhold_terminal_in_background() -> io::Result<()> {
-    if tcgetpgrp(io::stdin()).is_ok_and(|foreground| foreground != getpgrp()) {
+    // A pty that no session has yet answers 0.
+    if tcgetpgrp(io::stdin()).is_ok_and(|group| group.as_raw() > 0 && group != getpgrp()) {
         dup2_stdin(File::options().write(true).open("/dev/null")?)?;
     }
     Ok(())
