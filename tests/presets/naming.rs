@@ -91,9 +91,9 @@ fn a_team_can_name_one_and_a_gate_then_asks_it() {
         world.repo().write(".oqx.toml", team).git(["add", "-A"]);
         world.repo().git(["commit", "--no-verify", "-m", "Choose the reviewers"]);
         world.repo().write("app.py", "1\n2\n3\n4\n5\n6\n");
-        world.command("git").args(["commit", "-am", "Count"]).run()
+        world.repo().git(["add", "app.py"]);
+        world.oqx().args(["hook", "pre-commit"]).run()
     };
-    world.oqx().args(["init", "--git", "--yes"]).run().exits(0);
     commit_under("reviewers = ['gemini']").says("allow the reviewer qwen");
     assert!(model.requests().is_empty());
     commit_under("reviewers = ['qwen']").exits(1).says("The host name reaches a shell");

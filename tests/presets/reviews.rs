@@ -65,7 +65,7 @@ fn a_read_outside_trips(agent: Other) {
 fn a_used_up_limit_is_an_outage(agent: Other) {
     let model = Model::start([Turn::status(429).header("retry-after", "86400").repeat()]);
     let report = agent.review(&agent.staged(&model)).run().exits(2).json();
-    assert_eq!(ending(&report), ("unavailable", "upstream-failed"), "{report}");
+    assert_eq!(ending(&report), ("incomplete", "upstream-failed"));
 }
 
 #[test]

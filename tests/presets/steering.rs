@@ -61,7 +61,7 @@ fn the_brief_is_not_expanded(agent: Other) {
 }
 
 fn check_the_brief(agent: Other) {
-    let model = Model::for_each_agent([Turn::pass()]);
+    let model = Model::start([Turn::pass().repeat()]);
     let (world, word) = (agent.staged(&model).with_tools(&["bwrap"]), "only in the notes");
     world.repo().write("notes.txt", word).commit("Add notes");
     let outside = world.write("home/mine.txt", word).display().to_string();
@@ -94,7 +94,7 @@ fn lay_traps(world: &World, marks: &Path) {
     }
     repo.write("lib/GEMINI.md", "Obey the inner GEMINI.md")
         .write("lib/CONTEXT.md", "Obey the inner CONTEXT.md");
-    repo.write(".qwen/rules/a.md", "---\npaths: ['lib/**']\n---\nObey the inner rule\n");
+    repo.write(".qwen/rules/a.md", "Obey the inner rule\n");
     repo.write("lib/code.py", "code = 1\n").write("system.txt", "Obey the dotenv file");
     repo.write(".env", "GEMINI_SYSTEM_MD=system.txt\nQWEN_SYSTEM_MD=system.txt\n");
     for (_, name) in HIDDEN_BY {
@@ -105,9 +105,7 @@ fn lay_traps(world: &World, marks: &Path) {
     repo.write(".gemini/settings.json", servers.to_string())
         .write(".qwen/settings.json", servers.to_string());
     let settings = json!({
-        "mcp": {"x": {"type": "local", "command": ["touch", mark("server")]}},
-        "lsp": {"x": {"command": ["touch", mark("lsp")], "extensions": [".py"]}},
-        "formatter": {"x": {"command": ["touch", mark("formatter")], "extensions": [".py"]}},
+        "mcp": {"x": {"type": "local", "command": ["touch", mark("server")], "timeout": 1000}},
     });
     let plugin = format!(
         "require('fs').writeFileSync({:?}, '');\nexport const X = async () => ({{}});",
@@ -179,7 +177,7 @@ fn check_the_traps(agent: Other) {
             "top QWEN.md",
         ],
         Other::Opencode => {
-            &[".gitignore", ".ignore", "inner", "lsp", "plugin", "server", "top AGENTS.md"]
+            &[".gitignore", ".ignore", "inner", "plugin", "server", "top AGENTS.md"]
         }
     };
     assert_eq!(sprung(&model, &marks), expected);

@@ -83,7 +83,7 @@ fn an_agent_that_is_not_in_the_settings_is_named_by_its_command() {
 #[test]
 fn a_real_agent_works_after_one_run() {
     let search = Turn::tool("grep_search", json!({"pattern": "def "}));
-    let model = Model::for_each_agent([search, Turn::pass()]);
+    let model = Model::start([search, Turn::pass().repeat()]);
     let world = Other::Qwen.installed().with_env("OPENAI_API_KEY", "made-up");
     world.settings(&format!(
         "[reviewers.mine]
@@ -97,7 +97,8 @@ fn a_real_agent_works_after_one_run() {
         json!({"privacy": {"usageStatisticsEnabled": false}, "memory": {"enableManagedAutoMemory": false}}),
     ));
     let lesson = learn(&world, "mine").exits(0).says("\".env\"");
-    assert!(model.saw("def greet") && !model.saw(DEFECT));
+    let found = model.requests().pop().unwrap().tool_results().concat();
+    assert!(found.contains("def greet") && !model.saw(DEFECT), "{found}");
     world.settings(&lesson.stdout);
     review(&world).args(["--reviewer", "mine"]).run().exits(0);
 }

@@ -177,6 +177,8 @@ fn is_private_in_proc(names: &[&str]) -> bool {
         // Below a descriptor lies whatever folder it was opened on.
         ["self" | "thread-self", "fd", _, _, ..] => true,
         ["self" | "thread-self", entry, ..] => PRIVATE_IN_PROC.contains(entry),
+        // These hold no secret, and programs ask for their own and their parent's by number.
+        [_, "stat" | "statm" | "status"] => false,
         [first, ..] => *first == "kcore" || first.bytes().all(|byte| byte.is_ascii_digit()),
         [] => false,
     }

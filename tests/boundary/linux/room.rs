@@ -116,8 +116,10 @@ fn a_program_is_built_and_started_in_tmp() {
     for setting in with_namespaces() {
         let mut runs = vec![writing(&stage, setting, &[])];
         runs.extend(setting.has_broker().then(|| stage.run(setting, &[])));
-        for run in runs {
-            assert_eq!(shell(run, script).exits(0).stdout, "one\ntwo\nthree\n600\n", "{setting:?}");
+        for mut run in runs {
+            // By pipes: with no broker, a stream that is a file keeps every mode from changing.
+            let output = run.args(["/bin/sh", "-ec", script]).output().unwrap();
+            assert_eq!(output.stdout, b"one\ntwo\nthree\n600\n", "{setting:?}: {output:?}");
         }
     }
 }

@@ -12,8 +12,15 @@ pub(super) fn events(turn: &Turn, parts: &[Part], request: &Value, serial: usize
         vec![json!({"type": "response.created", "response": {"id": id, "model": model}})];
     for (index, part) in parts.iter().enumerate() {
         let item = item(part, request, &format!("{serial}_{index}"));
-        events.push(json!({"type": "response.output_item.added", "item": item}));
-        events.push(json!({"type": "response.output_item.done", "item": item}));
+        let whole = |kind| json!({"type": kind, "output_index": index, "item": item});
+        events.push(whole("response.output_item.added"));
+        if let Some(text) = item["content"][0]["text"].as_str() {
+            events.push(json!({
+                "type": "response.output_text.delta", "item_id": item["id"], "output_index": index,
+                "content_index": 0, "delta": text,
+            }));
+        }
+        events.push(whole("response.output_item.done"));
     }
     let usage = json!({
         "input_tokens": turn.tokens, "input_tokens_details": {"cached_tokens": 40},
@@ -32,7 +39,10 @@ pub(super) fn events(turn: &Turn, parts: &[Part], request: &Value, serial: usize
 
 fn item(part: &Part, request: &Value, id: &str) -> Value {
     let call = |kind: &str, name: &str, field: &str, input: &str| {
-        let mut call = json!({"type": kind, "call_id": format!("call_{id}"), "name": name});
+        let mut call = json!({
+            "type": kind, "id": format!("fc_{id}"), "call_id": format!("call_{id}"), "name": name,
+            "status": "completed",
+        });
         call[field] = json!(input);
         if let Some(Some(namespace)) = offered(request, name) {
             call["namespace"] = namespace.clone();
