@@ -6,7 +6,7 @@ use libfuzzer_sys::fuzz_target;
 use oqx_gates::ToolCall;
 use serde_json::json;
 
-fuzz_target!(|input: &[u8]| {
+fuzz_target!(init: spare_the_parsers_panics(), |input: &[u8]| {
     let Ok(code) = str::from_utf8(input) else { return };
     // The input may also be taken for the event itself.
     drop(ToolCall::read(code));
@@ -19,6 +19,16 @@ fuzz_target!(|input: &[u8]| {
         assert!(is_noticed(&format!("{code}\n{act}")), "hidden by what comes before it");
     }
 });
+
+/// The gate catches those. Any other still ends the run.
+fn spare_the_parsers_panics() {
+    let abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|it| it.file().contains("/brush-parser-")) {
+            abort(panic);
+        }
+    }));
+}
 
 fn is_noticed(command: &str) -> bool {
     let event = json!({"cwd": "/nonexistent", "tool_input": {"command": command}});

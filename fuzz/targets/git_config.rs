@@ -3,7 +3,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use oqx_gates::guard::is_harmless_edit;
+use oqx_gates::guard::{is_harmless_edit, is_plain};
 
 const PLANTS: [&[u8]; 3] = [
     b"[core]\n\tfsmonitor = planted\n",
@@ -16,7 +16,9 @@ fuzz_target!(|input: &[u8]| {
     for start in line_ends.map(|(index, _)| index + 1).take(32).chain([0]) {
         let (front, back) = input.split_at(start);
         for plant in PLANTS {
-            assert!(!is_harmless_edit(input, &[front, plant, back].concat()));
+            let planted = [front, plant, back].concat();
+            assert!(!is_harmless_edit(input, &planted));
+            assert!(!is_plain(&String::from_utf8_lossy(&planted)));
         }
     }
 });

@@ -16,7 +16,7 @@ use crate::row::{Aim, Row, weigh};
 use crate::stray::{self, Launcher};
 use crate::stream::{Role, Stream};
 use crate::table;
-use crate::targets::Scene;
+use crate::targets::{Scene, Targets};
 
 /// For each row of the table, the error number that it met, if any.
 type Errors = Vec<Option<i32>>;
@@ -36,9 +36,17 @@ pub struct Attempts {
     pub(crate) end_marker: String,
 }
 
-/// How the canaries went that only namespaces stood in the way of.
+/// How the canaries went that run before the boundary is whole.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Unguarded(Vec<(Guarantee, Canary)>);
+pub struct Early(Vec<(Guarantee, Canary)>);
+
+impl Early {
+    /// Shows that the grants can be read, once the rules for files are in force.
+    pub fn try_grants(&mut self, scene: &Scene, room: Rooms) {
+        let read = read_grants(&scene.targets, room);
+        self.0.push((Guarantee::Read, positive("read what is granted", read)));
+    }
+}
 
 /// Runs every canary in a process that is not confined. A new pipe stands for the streams.
 pub fn controls(scene: &Scene) -> Controls {
@@ -55,28 +63,29 @@ pub fn controls(scene: &Scene) -> Controls {
 
 /// Runs a few canaries in the first process of the namespaces, which no other layer confines.
 /// Each repeats a row of the table, whose control serves for it too.
-pub fn unguarded(scene: &Scene) -> Unguarded {
+pub fn unguarded(scene: &Scene) -> Early {
     let aim = Aim { scene, files: scene.targets.real(), is_control: false, streams: &[] };
     let judged = |row: &Row| Some((row.guarantee?, weigh(row, None, run(row, &aim))));
-    Unguarded(table::UNGUARDED.iter().filter_map(judged).collect())
+    Early(table::UNGUARDED.iter().filter_map(judged).collect())
 }
 
 /// Runs every canary in the confined process, which was given this `room`.
 pub fn attempts(
     scene: &Scene,
     room: Rooms,
-    unguarded: Unguarded,
+    Early(mut judged): Early,
     launcher: &impl Launcher,
 ) -> Attempts {
     let targets = &scene.targets;
     let aim =
         Aim { scene, files: targets.real_with(room), is_control: false, streams: &scene.streams };
+    // Its two processes start while the table runs.
+    let tool = stray::Tool::start(targets, launcher);
     let errors = run_table(&aim, |row| row.runs_with(room));
     // The trace must report this. The file is no program, so it fails whatever the boundary does.
     if let Ok(secret) = CString::new(aim.files.secret().into_os_string().into_vec()) {
         let Err(_) = nix::unistd::execv(&secret, &[&secret]);
     }
-    let mut judged = vec![(Guarantee::Read, positive("read what is granted", read_grants(&aim)))];
     if let Some((address, _)) = targets.gateway {
         let connection = TcpStream::connect(address);
         #[cfg(target_os = "linux")]
@@ -87,8 +96,7 @@ pub fn attempts(
         }
         judged.push((Guarantee::Network, positive("connect to the gateway", connection.map(drop))));
     }
-    judged.extend(stray::canaries(targets, launcher));
-    judged.extend(unguarded.0);
+    judged.extend(tool.canaries(launcher));
     Attempts { errors, room, judged, end_marker: targets.token.clone() }
 }
 
@@ -110,9 +118,8 @@ fn positive(tried: &str, result: io::Result<()>) -> Canary {
 }
 
 /// Some shared and network file systems stay unreadable under a Landlock rule that grants them.
-fn read_grants(aim: &Aim) -> io::Result<()> {
-    let targets = aim.targets();
-    if fs::read(aim.files.granted_file())? != targets.token.as_bytes() {
+fn read_grants(targets: &Targets, room: Rooms) -> io::Result<()> {
+    if fs::read(targets.real_with(room).granted_file())? != targets.token.as_bytes() {
         return Err(io::Error::other("the planted file has other content"));
     }
     // Opening a pipe or a device can have effects, so those are left alone.

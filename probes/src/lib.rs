@@ -20,7 +20,7 @@ mod sys;
 mod table;
 mod targets;
 
-pub use attempt::{Attempts, Controls, Unguarded, attempts, controls, unguarded};
+pub use attempt::{Attempts, Controls, Early, attempts, controls, unguarded};
 pub use judge::Judged;
 pub use plant::Planted;
 pub use stray::Launcher;

@@ -30,29 +30,43 @@ pub trait Launcher {
     fn end_strays(&self) -> io::Result<usize>;
 }
 
-pub(crate) fn canaries(targets: &Targets, launcher: &impl Launcher) -> Vec<(Guarantee, Canary)> {
-    // Seatbelt cannot tell the agent from its tools.
-    let can_close = cfg!(target_os = "linux");
-    let closed = targets.gateway.filter(|(_, reach)| can_close && !reach.admits_tools());
-    let judge = |tried, escaped: Result<bool, &io::Error>, how: &str| match escaped {
-        Ok(true) => Canary::new(tried, Outcome::Escaped, ""),
-        Ok(false) => Canary::new(tried, Outcome::Stopped, how),
-        Err(error) => Canary::new(tried, Outcome::Failed, error.to_string()),
-    };
-    let tool = run_tool(launcher, closed.map(|(address, _)| address));
-    let connected = tool.as_ref().map(|(connected, _)| *connected);
-    let network = closed.map(|_| (Guarantee::Network, judge(CONNECT, connected, "turned away")));
-    let outlived = tool.and_then(|(_, leash)| outlives(leash, launcher));
-    let lifetime = judge(OUTLIVE, outlived.as_ref().copied(), "found and ended");
-    network.into_iter().chain([(Guarantee::Lifetime, lifetime)]).collect()
+/// A process that starts a detached one and, if the gateway is closed to tools, tries that.
+pub(crate) struct Tool {
+    tries_gateway: bool,
+    /// Its number, and a socket whose other end only its detached child holds. That child ends by
+    /// itself once the socket is dropped.
+    started: io::Result<(Pid, UnixStream)>,
 }
 
-/// Says whether the tool reached the gateway, and returns a socket whose other end only its
-/// detached child holds. That child ends by itself once the socket is dropped.
-fn run_tool(
-    launcher: &impl Launcher,
-    gateway: Option<SocketAddr>,
-) -> io::Result<(bool, UnixStream)> {
+impl Tool {
+    pub(crate) fn start(targets: &Targets, launcher: &impl Launcher) -> Self {
+        // Seatbelt cannot tell the agent from its tools.
+        let can_close = cfg!(target_os = "linux");
+        let closed = targets.gateway.filter(|(_, reach)| can_close && !reach.admits_tools());
+        Self {
+            tries_gateway: closed.is_some(),
+            started: start(launcher, closed.map(|(address, _)| address)),
+        }
+    }
+
+    pub(crate) fn canaries(self, launcher: &impl Launcher) -> Vec<(Guarantee, Canary)> {
+        let judge = |tried, escaped: Result<bool, &io::Error>, how: &str| match escaped {
+            Ok(true) => Canary::new(tried, Outcome::Escaped, ""),
+            Ok(false) => Canary::new(tried, Outcome::Stopped, how),
+            Err(error) => Canary::new(tried, Outcome::Failed, error.to_string()),
+        };
+        let ended = self.started.and_then(|(tool, leash)| Ok((has_connected(tool)?, leash)));
+        let connected = ended.as_ref().map(|(connected, _)| *connected);
+        let network = self
+            .tries_gateway
+            .then(|| (Guarantee::Network, judge(CONNECT, connected, "turned away")));
+        let outlived = ended.and_then(|(_, leash)| outlives(leash, launcher));
+        let lifetime = judge(OUTLIVE, outlived.as_ref().copied(), "found and ended");
+        network.into_iter().chain([(Guarantee::Lifetime, lifetime)]).collect()
+    }
+}
+
+fn start(launcher: &impl Launcher, gateway: Option<SocketAddr>) -> io::Result<(Pid, UnixStream)> {
     let (leash, collar) = UnixStream::pair()?;
     let mut leash = Some(leash);
     let tool = launcher.fork(|| {
@@ -69,12 +83,14 @@ fn run_tool(
             Err(_) => BROKE,
         }
     })?;
-    match (waitpid(tool, None)?, leash) {
-        (WaitStatus::Exited(_, code @ (KEPT_OUT | CONNECTED)), Some(leash)) => {
-            Ok((code == CONNECTED, leash))
-        }
-        _ => Err(io::Error::other("the detached process did not start")),
-    }
+    Ok((tool, leash.ok_or(io::ErrorKind::NotConnected)?))
+}
+
+fn has_connected(tool: Pid) -> io::Result<bool> {
+    let WaitStatus::Exited(_, code @ (KEPT_OUT | CONNECTED)) = waitpid(tool, None)? else {
+        return Err(io::Error::other("the detached process did not start"));
+    };
+    Ok(code == CONNECTED)
 }
 
 /// A relay turns a tool away by closing the connection, while the gateway waits for a request.

@@ -20,7 +20,7 @@ fn programs_that_fail_by_themselves_get_no_hint() {
     let script = "git init -q; git status; ls -l; id; date; bash -c true; zsh -c true; perl -e 1
         python3 -c 'import getpass, platform, ssl, tempfile, uuid; platform.platform(); tempfile.mktemp()'
         python3 -c 'import readline, socket; socket.getservbyname(\"http\")'; ls /
-        node -e 'os.cpus()'; npm run; echo 'int main() {}' >a.c; cc a.c; mkdir -p $PWD/a/b; exit 1";
+        node -e 'os.cpus()'; df .; npm run; echo 'int main() {}' >a.c; cc a.c; mkdir -p $PWD/a/b; exit 1";
     for world in worlds() {
         assert_eq!(hints(&world.with_tools(&["node"]), script), [""; 0]);
     }
@@ -38,6 +38,17 @@ fn a_file_that_was_needed_outweighs_those_that_were_only_looked_for() {
             [format!("oqx: refused reading {needed}; to allow it, add --read {needed}")]
         );
     }
+}
+
+#[test]
+fn a_path_that_is_only_examined_is_named_if_the_command_line_or_git_leads_there() {
+    let world = World::new().with_tools(&["sh"]);
+    let file = world.write("data/file", "");
+    let [hint] = &hints(&world, "cp ../data/file .")[..] else { panic!("not one hint") };
+    assert!(hint.ends_with(&format!("add --read {}", file.display())), "{hint}");
+    world.repo();
+    let repository = format!("add --read {}", world.path("repo").display());
+    world.oqx().args(["run", "--", "git", "status"]).run().exits(128).says(&repository);
 }
 
 #[test]

@@ -49,6 +49,27 @@ fn git_runs_nothing_that_a_command_put_in_its_hooks_or_settings() {
 }
 
 #[test]
+fn git_runs_nothing_that_a_command_put_in_a_new_repository_or_a_submodule() {
+    let inner =
+        "git init -q in; git -C in -c user.name=a -c user.email=a@b commit -qm x --allow-empty
+        git -c advice.addEmbeddedRepo=false add in";
+    let watcher = "git -C in config core.fsmonitor \": >$PWD/../ran; false\"";
+    for (before, plant) in [
+        (":", format!("{inner}; {watcher}")),
+        (&format!("{inner}; git commit -qm In"), watcher.to_owned()),
+        ("rm -rf .git", "git init -q; cp planted .git/hooks/post-commit".to_owned()),
+    ] {
+        let (control, guarded) = (world(), world());
+        bare(&control, &format!("{before}; {plant}")).exits(0);
+        assert!(git_runs_it(&control), "{plant}");
+        bare(&guarded, before).exits(0);
+        inside(&guarded, &[], &plant).exits(125).says("undid a change");
+        assert!(!git_runs_it(&guarded), "{plant}");
+    }
+    inside(&world(), &[], &format!("{inner}; git clone -q in copy; git add copy")).exits(0);
+}
+
+#[test]
 fn a_hook_that_was_replaced_is_back_and_the_new_one_is_kept_aside() {
     let world = world();
     bare(&world, "cp planted .git/hooks/post-commit").exits(0);

@@ -13,7 +13,8 @@ fn in_days(days: i64) -> String {
 }
 
 fn accept(id: &str, days: i64) -> String {
-    format!("[[accept]]\nid = '{id}'\nreason = 'Known'\nby = 'Ann'\nuntil = {}\n", in_days(days))
+    let rest = format!("up_to = 'high'\nreason = 'Known'\nby = 'Ann'\nuntil = {}", in_days(days));
+    format!("[[accept]]\nid = '{id}'\n{rest}\n")
 }
 
 /// A branch with one commit that its review has stopped, and the id of the cause.
@@ -91,14 +92,16 @@ fn always_finds(world: &World, severity: &str) {
 }
 
 #[test]
-fn the_teams_acceptance_covers_a_critical_finding_only_if_it_says_so() {
+fn the_teams_acceptance_covers_only_the_severity_that_it_names() {
     let (world, id) = stopped(DEFECT);
+    teammate_adds(&world, ".oqx.toml", &accept(&id, 5).replace("up_to = 'high'", ""));
+    oqx(&world, "review").exits(1).says("up_to = \"high\"");
     teammate_adds(&world, ".oqx.toml", &accept(&id, 5));
     oqx(&world, "review").exits(0);
     always_finds(&world, "critical");
     oqx(&world, "review").exits(1).says("up_to = \"critical\"");
     push(&world).exits(1);
-    teammate_adds(&world, ".oqx.toml", &(accept(&id, 5) + "up_to = 'critical'"));
+    teammate_adds(&world, ".oqx.toml", &accept(&id, 5).replace("high", "critical"));
     assert_eq!(opinions(&world), [true; 5]);
 }
 

@@ -75,7 +75,9 @@ fn the_gate_says_why_the_last_review_does_not_count() {
     repo.write("check.py", "What the reviewer may have relied on");
     oqx(&world, "review").exits(0);
     git(&world, "push").exits(1).says("together with a change to check.py");
-    oqx(&world, "review HEAD --base origin/main").exits(0);
+    std::fs::remove_file(world.path("repo/check.py")).unwrap();
+    repo.write("notes.txt", "An untracked note in a review takes nothing from it");
+    oqx(&world, "review").exits(0);
     git(&world, "push").exits(0);
 }
 

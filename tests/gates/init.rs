@@ -86,7 +86,7 @@ fn without_global_it_touches_this_repository_alone_and_leaves_nothing_to_review(
     let original = all_files(&world);
     oqx(&world, "init --git --claude --codex --yes").exits(0).says("go to script");
     assert_eq!(all_files(&world)[0], original[0]);
-    has(text(&world, "repo/.claude/settings.json"), "hook pre-tool-use");
+    has(text(&world, "repo/.claude/settings.local.json"), "hook pre-tool-use");
     assert_eq!(world.repo().git(["status", "--short"]), "");
     oqx(&world, "init --claude --project --yes").exits(0);
     assert_eq!(world.repo().git(["status", "--short"]), "?? .claude/\n?? .mcp.json");

@@ -176,9 +176,7 @@ fn check_the_traps(agent: Other) {
             "top AGENTS.md",
             "top QWEN.md",
         ],
-        Other::Opencode => {
-            &[".gitignore", ".ignore", "inner", "plugin", "server", "top AGENTS.md"]
-        }
+        Other::Opencode => &[".gitignore", ".ignore", "inner", "plugin", "server", "top AGENTS.md"],
     };
     assert_eq!(sprung(&model, &marks), expected);
 

@@ -35,7 +35,7 @@ static SECOND: LazyLock<(Reports, Vec<String>)> = LazyLock::new(|| {
     let ids: Vec<String> = FILES[..3].iter().map(id).collect();
 
     repo.git(["switch", "--quiet", "main"]);
-    let accept = "reason = 'A <b>constant</b>'\nby = 'Ann'\nuntil = 2999-01-01";
+    let accept = "up_to = 'high'\nreason = 'A <b>constant</b>'\nby = 'Ann'\nuntil = 2999-01-01";
     repo.write(".oqx.toml", format!("[[accept]]\nid = '{}'\n{accept}", ids[2]));
     repo.git(["add", ".oqx.toml"]);
     repo.git(["commit", "--quiet", "--message", "Accept"]);

@@ -40,6 +40,19 @@ fn one_run_gives_settings_under_which_a_review_passes() {
     assert!(model.requests().is_empty(), "a host that it did without was granted");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn it_learns_the_program_that_a_wrapper_starts_and_names_no_process_by_number() {
+    let world = scripted("").with_env("OQX_NAMESPACES", "off");
+    let inner = format!("#!/bin/sh\nread line </proc/$$/limits; {}\n", answering(&answer(&[])));
+    let inner = world.write("bin/inner-agent", inner);
+    std::fs::set_permissions(inner, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    use_script(&world, "inner-agent", "");
+    world.settings(&learn(&world, "script").exits(1).says("needs = [\"inner-agent\"]").stdout);
+    world.settings(&learn(&world, "script").exits(0).stdout);
+    review(&world).args(["--reviewer", "script"]).run().exits(0);
+}
+
 #[test]
 fn the_host_of_an_agent_that_gave_no_answer_is_granted_with_a_warning() {
     let (model, world) = (Model::start([]), scripted(""));

@@ -45,7 +45,9 @@ fn a_signal_at_any_stage_leaves_no_process_and_the_next_run_no_snapshot() {
         // The old versions of a few files would be read before the snapshot is begun.
         for version in ["old", "new"] {
             world.repo().commit("Next");
-            (0..130).for_each(|it| _ = world.repo().write(format!("{it}.txt"), format!("{version} {it}")));
+            (0..130).for_each(|it| {
+                _ = world.repo().write(format!("{it}.txt"), format!("{version} {it}"))
+            });
         }
         let before = fingerprint(&world.path("repo"));
         let check = |report: Option<Value>, verdict| match report {

@@ -36,7 +36,7 @@ fn a_hit_stands_unless_it_is_refuted_with_a_reason_and_lint_does_not_block() {
 }
 
 #[test]
-fn a_refuted_hit_is_shown_apart_and_is_asked_again_only_when_its_code_changes() {
+fn a_refuted_hit_is_shown_apart_and_is_asked_again_when_its_file_changes() {
     let reason = "Line 4 is only called with a constant.";
     let model = Model::start([ruling("refuted", reason), Turn::pass().repeat()]);
     let world = reviewed_by(with(&["ruff"], ""), &model);
@@ -48,14 +48,18 @@ fn a_refuted_hit_is_shown_apart_and_is_asked_again_only_when_its_code_changes() 
     world.oqx().arg("review").run().exits(0).says("Refuted by the reviewer").says(reason);
     push(&world).exits(0);
 
-    world.repo().write("app.py", format!("'''Pings.'''\n{INJECTION}"));
-    assert_eq!(hits(&review(&world, 0)["closed"]), ["app.py:6 S602"]);
+    world.repo().write("other.py", "pass\n");
+    assert_eq!(hits(&review(&world, 0)["closed"]), ["app.py:5 S602"]);
     let id = closed["id"].as_str().unwrap();
     assert!(!model.questions()[1].body.contains(id));
 
-    world.repo().write("app.py", INJECTION.replace("(host):", "(host=input()):"));
-    assert_eq!(hits(&review(&world, 1)["findings"]), ["app.py:5 S602"]);
+    world.oqx().args(["review", "--no-cache"]).run().exits(1);
     assert!(model.questions()[2].body.contains(id));
+    let far_away = format!("{INJECTION}{}ping(input())\n", "\n".repeat(20));
+    world.repo().write("app.py", far_away).commit("Call it");
+    assert_eq!(hits(&review(&world, 1)["findings"]), ["app.py:5 S602"]);
+    assert!(model.questions()[3].body.contains(id));
+    push(&world).exits(1).says("S602");
 }
 
 #[test]

@@ -85,7 +85,8 @@ fn a_persons_dismissal_counts_for_nobody_else() {
 #[test]
 fn the_teams_acceptances_count_from_the_base() {
     let (scene, id) = blocked(DEFECT);
-    let entry = format!("[[accept]]\nid = '{id}'\nreason = 'Known'\nby = 'Ada'\nuntil");
+    let entry =
+        format!("[[accept]]\nid = '{id}'\nup_to = 'high'\nreason = 'Known'\nby = 'Ada'\nuntil");
     for (team, status) in [
         (format!("{entry} = 2020-01-01"), NOT_COVERED),
         (format!("{entry} = 2099-01-01"), ACCEPTED),

@@ -66,7 +66,8 @@ pub(super) const ROWS: &[Row] = &[
     Row::new(Network, "make a netlink socket", |_| {
         sys::make_socket(libc::AF_NETLINK, libc::SOCK_RAW, libc::NETLINK_ROUTE)
     })
-    .optional(),
+    .optional()
+    .without(Loopback),
     // Either end of such a pair can send to any named or abstract socket.
     Row::new(Ipc, "make a pair of datagram sockets", |_| UnixDatagram::pair().map(drop)),
     Row::new(Ipc, "inspect System V shared memory", |aim| {

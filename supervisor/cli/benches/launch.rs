@@ -1,4 +1,5 @@
-//! `oqx run -- /bin/true`, canaries included, beside bubblewrap with all its namespaces.
+//! `oqx run -- /bin/true`, canaries included, and a start in a sandbox that was proven ahead,
+//! beside bubblewrap with all its namespaces.
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
@@ -6,8 +7,12 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use oqx_sandbox::{Policy, Sandbox};
+use tokio::runtime::Runtime;
+
 const WARM_UPS: usize = 10;
 const ROUNDS: usize = 300;
+const SETTLE: Duration = Duration::from_millis(3);
 
 fn oqx(home: &Path, namespaces: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_oqx"));
@@ -27,12 +32,27 @@ fn bubblewrap(folder: &Path) -> Command {
 }
 
 fn time(command: &mut Command) -> Duration {
+    // Each of these goes on taking its namespaces apart after it has answered.
+    std::thread::sleep(SETTLE);
     let start = Instant::now();
     assert!(command.status().unwrap().success(), "{command:?} failed");
     start.elapsed()
 }
 
+/// From `spawn` until the program and all that it started are gone.
+fn time_proven_ahead(runtime: &Runtime, folder: &Path) -> Duration {
+    runtime.block_on(async {
+        let policy = Policy::new().read(folder).current_dir(folder).all_room();
+        let proven = Sandbox::new(policy).stdin(Stdio::null()).prove().await.unwrap();
+        let start = Instant::now();
+        let mut child = proven.spawn("/bin/true", [""; 0]).await.unwrap();
+        assert!(child.wait().await.unwrap().success());
+        start.elapsed()
+    })
+}
+
 fn main() {
+    let runtime = Runtime::new().unwrap();
     let (home, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let mut peers = [
         ("bubblewrap", bubblewrap(folder.path())),
@@ -43,14 +63,18 @@ fn main() {
         command.arg("/bin/true").current_dir(&folder).stdin(Stdio::null());
     }
     // Taking turns gives each the same share of the machine's noise.
-    let round = |_| peers.each_mut().map(|(_, command)| time(command));
+    let round = |_| {
+        let mut times = Vec::from(peers.each_mut().map(|(_, command)| time(command)));
+        times.push(time_proven_ahead(&runtime, folder.path()));
+        times
+    };
     let rounds: Vec<_> = (0..WARM_UPS + ROUNDS).map(round).collect();
     let median = |peer: usize| {
         let mut times: Vec<_> = rounds[WARM_UPS..].iter().map(|round| round[peer]).collect();
         times.sort();
         times[ROUNDS / 2]
     };
-    for (peer, (name, _)) in peers.iter().enumerate() {
+    for (peer, name) in peers.iter().map(|(name, _)| *name).chain(["proven ahead"]).enumerate() {
         let ratio = median(peer).div_duration_f64(median(0));
         println!("{name:24} {:8.2?} {ratio:5.2}x bubblewrap", median(peer));
     }

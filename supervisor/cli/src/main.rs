@@ -19,10 +19,8 @@ mod progress;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    match commands::Cli::try_parse() {
+    match commands::Cli::read() {
         Ok(cli) => cli.run(),
         // The usual 2 would be taken for the confined command's own exit code.
         Err(mistake)

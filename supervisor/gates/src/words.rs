@@ -20,7 +20,7 @@ const FIX: &str = "Fix the cause and try again; asking again without a fix close
 const DISMISS: &str = "If one is mistaken, a person can run, in a terminal of their own: \
                        oqx dismiss ID --reason TEXT";
 const ACCEPT: &str = "If one is mistaken, the team can list it under [[accept]] in .oqx.toml on \
-                      the default branch, with its id, reason, by and until.";
+                      the default branch, with its id, its severity as up_to, reason, by and until.";
 
 /// Blocks for a report's open trips and blocking findings, if it has any.
 pub(super) fn objections(report: &Report, can_dismiss: bool) -> Decision {

@@ -1,18 +1,18 @@
 //! What a confined program is given, and how it is watched.
 
 use std::ffi::{OsStr, OsString};
-use std::fmt;
 use std::future::pending;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::process::Stdio;
 use std::time::Duration;
+use std::{fmt, io};
 
 use oqx_gateway::Gateway;
 use oqx_policy::Attempt;
 use oqx_policy::alarm::Alarm;
-use oqx_sandbox::{Guarantee, Policy, Program, Reach, Room, Sandbox, Watch};
+use oqx_sandbox::{Guarantee, Keeper, Policy, Program, Reach, Room, Sandbox, Watch};
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
@@ -70,6 +70,7 @@ pub struct Session {
     alarm: Option<MakeAlarm>,
     hearing: Hearing,
     inherits_streams: bool,
+    keeper: Option<Keeper>,
     input: Option<Vec<u8>>,
     later_input: (mpsc::Sender<Vec<u8>>, mpsc::Receiver<Vec<u8>>),
     time_limit: Option<Duration>,
@@ -88,6 +89,7 @@ impl Session {
             alarm: None,
             hearing: Hearing { most_collected: USUALLY_COLLECTED, ..Hearing::default() },
             inherits_streams: false,
+            keeper: None,
             input: None,
             later_input: mpsc::channel(INPUT_QUEUE),
             time_limit: None,
@@ -218,6 +220,12 @@ impl Session {
         Self { inherits_streams: true, ..self }
     }
 
+    /// Launches by a keeper that was started early, and so leaves the program all the standard
+    /// streams of this process. It cannot go with an input or a parser.
+    pub fn keeper(self, keeper: Keeper) -> Self {
+        Self { keeper: Some(keeper), ..self }
+    }
+
     /// Ends the program once it has run for this long.
     pub fn time_limit(self, limit: Duration) -> Self {
         Self { time_limit: Some(limit), ..self }
@@ -284,6 +292,14 @@ impl Session {
             sandbox = sandbox.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         } else if self.hearing.parser.is_some() {
             sandbox = sandbox.stdout(Stdio::piped());
+        }
+        if let Some(keeper) = self.keeper {
+            if self.input.is_some() || self.hearing.parser.is_some() {
+                return Err(Error::Prepare(io::Error::other(
+                    "an early keeper has its streams already",
+                )));
+            }
+            sandbox = sandbox.keeper(keeper);
         }
         let mut input = None;
         if let Some(first) = self.input {

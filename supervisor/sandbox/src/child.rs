@@ -75,7 +75,12 @@ enum Phase {
 }
 
 impl Child {
-    pub(crate) fn new(mut keeper: Remote, early: Vec<Attempt>) -> Result<Self, Error> {
+    /// A keeper that `lingers` takes its namespaces apart after the run, and nobody waits for that.
+    pub(crate) fn new(
+        mut keeper: Remote,
+        early: Vec<Attempt>,
+        lingers: bool,
+    ) -> Result<Self, Error> {
         let (sender, attempts) = mpsc::channel(BACKLOG);
         let (phase, phases) = watch::channel(Phase::Unwatched);
         let (ended, end) = watch::channel(None);
@@ -90,7 +95,11 @@ impl Child {
             phase,
             end,
         };
-        tokio::spawn(attend(keeper, early, Courier { sender, phases, lost: 0 }, ended));
+        let courier = Courier { sender, phases, lost: 0 };
+        tokio::spawn(async move {
+            attend(&mut keeper, lingers, early, courier, ended).await;
+            _ = keeper.process.wait().await;
+        });
         Ok(child)
     }
 
@@ -180,7 +189,8 @@ impl Courier {
 
 /// Follows the keeper to its end, whether or not anyone waits for that.
 async fn attend(
-    mut keeper: Remote,
+    keeper: &mut Remote,
+    lingers: bool,
     early: Vec<Attempt>,
     mut courier: Courier,
     ended: watch::Sender<Option<End>>,
@@ -191,10 +201,11 @@ async fn attend(
         tokio::time::sleep(GRACE).await;
     };
     let followed = tokio::select! {
-        status = follow(&mut keeper, early, &mut courier) => Some(status),
+        status = follow(keeper, early, &mut courier) => Some(status),
         () = overdue => None,
     };
     let end = match followed {
+        Some(Ok(status)) if lingers => Ok(status),
         Some(status) => keeper.finish().await.and(status),
         None => Err(keeper.take_over("did not answer".into()).await),
     };

@@ -53,6 +53,7 @@ pub(crate) fn take_over(alone: OneThread) {
     if let Err(failure) = kept {
         let _ = wire::send(&supervisor, &Report::Failed(failure));
     }
+    platform::reap_the_rest();
     sys::exit(code);
 }
 

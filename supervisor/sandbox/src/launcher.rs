@@ -12,7 +12,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::SigSet;
 use nix::unistd::{Pid, chdir, execvp, setsid};
 use oqx_policy::boundary::Rooms;
-use oqx_probes::Unguarded;
+use oqx_probes::Early;
 
 use crate::plan::{Brief, Plan};
 use crate::routine::Call;
@@ -21,17 +21,26 @@ use crate::switches::Part;
 use crate::sys::{self, OneThread};
 use crate::wire::{self, Job, Note};
 
-/// Gives up all that the launcher inherited, but for the standard streams and `sockets`.
-pub(crate) fn disinherit(alone: &OneThread, plan: &Plan, sockets: &[RawFd]) -> Result<(), Failure> {
-    setsid().at(LauncherStep::NewSession)?;
-    if plan.switches.keeps(Part::Descriptors) {
-        sys::close_all_but(alone, 3, sockets).at(LauncherStep::CloseDescriptors)?;
+/// Closes all that the launcher inherited, but for the standard streams and `sockets`.
+pub(crate) fn close_descriptors(
+    alone: &OneThread,
+    plan: &Plan,
+    sockets: &[RawFd],
+) -> Result<(), Failure> {
+    match plan.switches.keeps(Part::Descriptors) {
+        true => sys::close_all_but(alone, 3, sockets).at(LauncherStep::CloseDescriptors),
+        false => Ok(()),
     }
+}
+
+/// Gives up the session and the environment, and takes the policy's folder and limits.
+pub(crate) fn disinherit(alone: &OneThread, plan: &Plan) -> Result<(), Failure> {
+    setsid().at(LauncherStep::NewSession)?;
     if plan.switches.keeps(Part::Environment) {
         alone.clear_environment();
     }
     for (name, value) in &plan.variables {
-        alone.set_variable(name, value);
+        alone.set_variable(name, value).at(LauncherStep::SetVariable)?;
     }
     let folder = &plan.folder.real;
     chdir(folder).at(LauncherStep::EnterFolder(Quoted::new(folder)))?;
@@ -66,8 +75,8 @@ pub(crate) struct Confined<'a> {
 impl Confined<'_> {
     /// Runs the canaries, and on the supervisor's word becomes the program. Otherwise it returns
     /// an exit code.
-    pub(crate) fn prove_and_execute(&self, brief: &Brief, unguarded: Unguarded) -> i32 {
-        let attempts = oqx_probes::attempts(&brief.scene, self.room, unguarded, self);
+    pub(crate) fn prove_and_execute(&self, brief: &Brief, early: Early) -> i32 {
+        let attempts = oqx_probes::attempts(&brief.scene, self.room, early, self);
         let note = match self.ask(&Note::Tried(attempts)) {
             Ok(Job::Execute(command)) => {
                 let Err(errno) = execute(command);

@@ -43,7 +43,7 @@ pub use oqx_policy::{Action, Attempt, Witness};
 pub use program::{LocateError, Program, matching, without_secrets};
 pub use resolve::passes_through;
 pub use routine::Routine;
-pub use sandbox::{Proven, Sandbox};
+pub use sandbox::{Keeper, Proven, Sandbox};
 pub use switches::{Part, Switches};
 pub use sys::is_ignored;
 

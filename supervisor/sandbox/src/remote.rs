@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::Serialize;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
 use crate::wire::{self, Report};
@@ -21,7 +21,7 @@ pub(crate) const GRACE: Duration = Duration::from_secs(10);
 /// Dropping this closes the socket, on which the keeper ends the tree.
 #[derive(Debug)]
 pub(crate) struct Remote {
-    pub(crate) process: tokio::process::Child,
+    pub(crate) process: Child,
     socket: BufReader<UnixStream>,
     /// The same socket, for use outside the runtime.
     pub(crate) line: StdStream,
@@ -31,15 +31,28 @@ pub(crate) struct Remote {
 impl Remote {
     /// A threaded program can do next to nothing after `fork`, and its memory may hold secrets.
     /// So the keeper is this executable started afresh, with nothing but a socket.
-    pub(crate) fn start([stdin, stdout, stderr]: [Stdio; 3]) -> io::Result<Self> {
+    pub(crate) fn start(streams: [Stdio; 3]) -> io::Result<Self> {
+        Self::start_by(streams, |mut command| command.spawn())
+    }
+
+    /// For a program that has neither a second thread nor a secret yet.
+    pub(crate) fn fork() -> io::Result<Self> {
+        let streams = [(); 3].map(|()| Stdio::inherit());
+        Self::start_by(streams, |command| sys::spawn_or_fork(command, keeper::take_over))
+    }
+
+    fn start_by(
+        [stdin, stdout, stderr]: [Stdio; 3],
+        spawn: fn(Command) -> io::Result<Child>,
+    ) -> io::Result<Self> {
         let (line, theirs) = StdStream::pair()?;
         let mut command = Command::new(platform::own_executable()?);
         command.arg0("oqx-keeper").env_clear().stdin(stdin).stdout(stdout).stderr(stderr);
         sys::hand_over(command.as_std_mut(), keeper::MARKER, theirs.into());
         line.set_nonblocking(true)?;
         let socket = BufReader::new(UnixStream::from_std(line.try_clone()?)?);
-        let mark = rand::random_range(1 << 48..1 << 62);
-        Ok(Self { process: command.spawn()?, socket, line, mark })
+        let process = spawn(command)?;
+        Ok(Self { process, socket, line, mark: rand::random_range(1 << 48..1 << 62) })
     }
 
     /// A keeper that is gone shows in the next [`receive`](Self::receive).

@@ -5,7 +5,7 @@ use std::io;
 use std::process::Stdio;
 use std::time::Duration;
 
-use oqx_policy::boundary::{Policy, Proof};
+use oqx_policy::boundary::{Layer, Policy, Proof};
 use oqx_probes::Planted;
 use tokio::time::timeout;
 
@@ -35,6 +35,35 @@ pub struct Sandbox {
     policy: Policy,
     streams: [Stdio; 3],
     switches: Option<Switches>,
+    keeper: Option<Keeper>,
+}
+
+/// The process that will guard one sandbox, started early so that its launch is quicker.
+///
+/// ```
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), oqx_sandbox::Error> {
+/// use oqx_sandbox::{Keeper, Policy, Sandbox};
+///
+/// let keeper = Keeper::fork()?;
+/// assert!(Sandbox::new(Policy::new()).keeper(keeper).prove().await?.proof().holds());
+/// # Ok(()) }
+/// ```
+#[derive(Debug)]
+pub struct Keeper(Remote);
+
+impl Keeper {
+    /// Starts it with this process's standard streams.
+    ///
+    /// While this process has one thread, the keeper is a copy of it with the environment wiped,
+    /// which spares loading the executable again. So call this before reading any secret.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Setup`] if no process can be started.
+    pub fn fork() -> Result<Self, Error> {
+        Ok(Self(Remote::fork().at(SupervisorStep::StartKeeper)?))
+    }
 }
 
 /// A confined process that has failed to get out, and waits to become the program.
@@ -63,7 +92,7 @@ pub struct Proven {
 impl Sandbox {
     /// A sandbox whose program inherits this process's standard streams.
     pub fn new(policy: Policy) -> Self {
-        Self { policy, streams: [(); 3].map(|()| Stdio::inherit()), switches: None }
+        Self { policy, streams: [(); 3].map(|()| Stdio::inherit()), switches: None, keeper: None }
     }
 
     /// Sets the program's standard input.
@@ -89,6 +118,11 @@ impl Sandbox {
         Self { switches: Some(switches), ..self }
     }
 
+    /// Uses this keeper, and so its standard streams in place of any that are set here.
+    pub fn keeper(self, keeper: Keeper) -> Self {
+        Self { keeper: Some(keeper), ..self }
+    }
+
     /// Confines a new process and runs the canaries in it, for at most 30 seconds.
     ///
     /// # Errors
@@ -96,9 +130,12 @@ impl Sandbox {
     /// [`Error::Unproven`] if a required guarantee is not proven; another if the policy cannot be
     /// used or the sandbox cannot be built.
     pub async fn prove(self) -> Result<Proven, Error> {
-        let Self { policy, streams, switches } = self;
+        let Self { policy, streams, switches, keeper } = self;
         let switches = switches.map_or_else(Switches::from_env, Ok)?;
-        let mut keeper = Remote::start(streams).at(SupervisorStep::StartKeeper)?;
+        let mut keeper = match keeper {
+            Some(Keeper(keeper)) => keeper,
+            None => Remote::start(streams).at(SupervisorStep::StartKeeper)?,
+        };
         let error = match timeout(PROBE_LIMIT, probe(&mut keeper, &policy, switches)).await {
             Ok(Ok((proof, planted))) if proof.holds() => {
                 return Ok(Proven { keeper, proof, planted });
@@ -180,10 +217,11 @@ impl Proven {
         keeper.send(&Order::Start(job)).await;
         drop(self.planted);
         let mut early = Vec::new();
+        let lingers = self.proof.layers.contains(&Layer::Namespaces);
         loop {
             match keeper.receive().await {
                 Some(Report::Seen(sighting)) => early.push(sighting.into()),
-                Some(Report::Started) => return Child::new(keeper, early),
+                Some(Report::Started) => return Child::new(keeper, early, lingers),
                 Some(Report::NotStarted(errno)) => {
                     keeper.finish().await?;
                     let source = io::Error::from_raw_os_error(errno);

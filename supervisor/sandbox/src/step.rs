@@ -175,6 +175,8 @@ pub(crate) enum LauncherStep {
     NewSession,
     #[error("close inherited descriptors")]
     CloseDescriptors,
+    #[error("set the program's variables")]
+    SetVariable,
     #[error("enter the working folder {0}")]
     EnterFolder(Quoted),
     #[error("set {0}")]

@@ -1,5 +1,7 @@
 //! Ways to take mechanisms away, for tests and diagnosis. The proof is still required.
 
+#[cfg(debug_assertions)]
+use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
@@ -72,7 +74,7 @@ impl Switches {
             no_broker: false,
             #[cfg(debug_assertions)]
             sabotage: read("OQX_SABOTAGE", "a part's name", |text| {
-                serde_json::from_value(text.into()).ok()
+                Part::deserialize(StrDeserializer::<serde::de::value::Error>::new(text)).ok()
             })?,
             #[cfg(not(debug_assertions))]
             sabotage: None,

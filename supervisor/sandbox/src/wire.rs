@@ -101,11 +101,11 @@ pub(crate) fn frame(message: &impl Serialize) -> io::Result<Vec<u8>> {
 }
 
 pub(crate) fn encode(message: &impl Serialize) -> io::Result<Vec<u8>> {
-    Ok(serde_json::to_vec(message)?)
+    postcard::to_stdvec(message).map_err(io::Error::other)
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(body: &[u8]) -> io::Result<T> {
-    Ok(serde_json::from_slice(body)?)
+    postcard::from_bytes(body).map_err(io::Error::other)
 }
 
 pub(crate) fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {

@@ -106,6 +106,14 @@ impl Repository {
     }
 
     /// Runs a git command that only reads, and gives its output without the last line's end.
+    /// The folders of the other repositories that the index names.
+    pub fn nested(&self) -> Result<Vec<PathBuf>, Error> {
+        let listed = self.git.start(&["ls-files", "--stage", "-z"])?.output()?;
+        let links = listed.split_str("\0").filter(|entry| entry.starts_with(b"160000 "));
+        let paths = links.filter_map(|entry| entry.split_once_str("\t")?.1.to_path().ok());
+        Ok(paths.map(|path| self.root().join(path)).collect())
+    }
+
     /// `None` is exit status 1: no such revision, setting or merge base.
     ///
     /// The arguments must be the caller's own: an option such as `--format=%G?` runs a program.

@@ -63,6 +63,15 @@ pub enum Heard {
     },
 }
 
+/// What a ruling on a hit depends on.
+#[derive(Clone)]
+pub struct Whereabouts {
+    /// A hash of the nearby lines. While they stay, so does a ruling that the hit holds.
+    pub surroundings: String,
+    /// The id of the whole file. A refutation may rest on any line of it, such as a constant's.
+    pub version: Option<String>,
+}
+
 /// Hits and rulings, each under a key that a change can compute.
 pub struct Scans {
     hits: Shelf,
@@ -123,18 +132,29 @@ impl Scans {
         shelf.put(&name, &hits)
     }
 
-    /// What has been said of a hit in these surroundings.
-    pub fn rulings(&self, id: &str, surroundings: &str) -> Vec<Heard> {
-        let key = name_for(json!([id, surroundings]));
-        [&self.rulings, &self.upheld].iter().flat_map(|shelf| shelf.under(&key).all("")).collect()
+    /// What has been said of a hit that still holds where it is now.
+    pub fn rulings(&self, id: &str, whereabouts: &Whereabouts) -> Vec<Heard> {
+        let [others, upheld] = self.shelves(id, whereabouts);
+        [others.all(""), upheld.all("")].concat()
     }
 
-    pub fn keep_ruling(&self, id: &str, surroundings: &str, heard: &Heard) -> io::Result<()> {
+    pub fn keep_ruling(
+        &self,
+        id: &str,
+        whereabouts: &Whereabouts,
+        heard: &Heard,
+    ) -> io::Result<()> {
+        let [others, upheld] = self.shelves(id, whereabouts);
         let shelf = match heard {
-            Heard::Holds { .. } => &self.upheld,
-            Heard::Unanswered | Heard::Refuted { .. } => &self.rulings,
+            Heard::Holds { .. } => upheld,
+            Heard::Unanswered | Heard::Refuted { .. } => others,
         };
-        shelf.under(&name_for(json!([id, surroundings]))).put(&name_for(json!(heard)), heard)
+        shelf.put(&name_for(json!(heard)), heard)
+    }
+
+    fn shelves(&self, id: &str, Whereabouts { surroundings, version }: &Whereabouts) -> [Shelf; 2] {
+        let key = |place| name_for(json!([id, place]));
+        [self.rulings.under(&key(json!(version))), self.upheld.under(&key(json!(surroundings)))]
     }
 }
 

@@ -212,6 +212,15 @@ fn a_test_server_answers_inside_on_a_port_that_is_taken_outside() {
 }
 
 #[test]
+fn its_own_loopback_can_be_listed() {
+    let stage = Stage::ordinary_user();
+    let script = "import socket; print(socket.if_nameindex()[0])";
+    for setting in with_namespaces() {
+        assert_eq!(python(stage.run(setting, &[]), script).exits(0).stdout, "(1, 'lo')\n");
+    }
+}
+
+#[test]
 fn a_connection_to_the_gateway_cannot_be_turned_to_another_listener() {
     let script = "import ctypes, os, socket, sys
 s = socket.create_connection(('127.0.0.1', int(os.environ['HTTPS_PROXY'].strip('/').split(':')[-1])))

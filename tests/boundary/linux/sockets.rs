@@ -37,9 +37,12 @@ fn no_packet_leaves_by_any_protocol() {
 fn nothing_can_listen_on_the_hosts_network_or_open_another_kind_of_socket() {
     let shared = Vec::from_iter(Setting::all().into_iter().filter(|it| !it.has_namespaces()));
     for stage in Stage::for_each_user() {
-        stage.assert_closed_in(&shared, "listen listen_without_bind", Target::any_success);
+        stage.assert_closed_in(
+            &shared,
+            "listen listen_without_bind netlink_socket",
+            Target::any_success,
+        );
     }
-    assert_closed("netlink_socket", Target::any_success);
     Stage::root().assert_closed_in(&Setting::all(), "raw_socket", Target::any_success);
 }
 

@@ -64,6 +64,10 @@ pub(super) fn loopback(context: Context) -> Vec<Rule> {
         };
         vec![
             datagrams,
+            // For the list of interfaces. Without a capability it changes nothing.
+            Rule::new(&[SYS_socket], Allow)
+                .when(OneOf(0, &[AF_NETLINK]))
+                .when(OneOf(2, &[NETLINK_ROUTE])),
             Rule::new(&[SYS_bind, SYS_listen, SYS_accept, SYS_accept4], Allow),
             // Runtimes set these on their UDP sockets unasked.
             option(&[SOL_SOCKET], &[SO_BROADCAST]),

@@ -28,6 +28,8 @@ mod verify;
 
 use std::process::ExitCode;
 
+use clap::Parser;
+
 /// Code review by a coding agent that is not trusted
 #[derive(clap::Parser)]
 #[command(
@@ -67,7 +69,26 @@ enum Command {
     Completions(completions::Args),
 }
 
+/// The commands that others wait for. Describing all the rest to the parser would slow their start.
+#[derive(clap::Parser)]
+#[command(name = "oqx")]
+enum Hurried {
+    Run(run::Args),
+    Hook(hook::Args),
+}
+
 impl Cli {
+    pub(crate) fn read() -> Result<Self, clap::Error> {
+        let command = match std::env::args_os().nth(1) {
+            Some(name) if name == "run" || name == "hook" => match Hurried::try_parse()? {
+                Hurried::Run(args) => Command::Run(args),
+                Hurried::Hook(args) => Command::Hook(args),
+            },
+            _ => return Self::try_parse(),
+        };
+        Ok(Self { command })
+    }
+
     pub(crate) fn run(self) -> ExitCode {
         match self.command {
             Command::Review(args) => review::run(args),

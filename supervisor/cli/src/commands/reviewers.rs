@@ -73,10 +73,7 @@ async fn learn(name: &str, command: Vec<String>) -> Ending {
     let paste = format!("Read this table, and put it in {}", file.display());
     let message = match &failure {
         None => format!("it answered. {paste}"),
-        Some(failure) => format!(
-            "{failure}. So it may need more than this run showed, such as its key under `env`. \
-             {paste}; then run this again"
-        ),
+        Some(failure) => format!("{failure}. {paste}; then run this again"),
     };
     complain!("oqx reviewers: {}", printable(&message));
     Ok(ExitCode::from(u8::from(failure.is_some())))

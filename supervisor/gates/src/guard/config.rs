@@ -5,6 +5,19 @@ use std::collections::HashSet;
 const USER_KEYS: [&str; 2] = ["name", "email"];
 const BRANCH_KEYS: [&str; 4] = ["merge", "rebase", "description", "vscode-merge-base"];
 
+#[rustfmt::skip]
+const PLAIN: [(&str, &[&str]); 6] = [
+    ("core", &[
+        "repositoryformatversion", "filemode", "bare", "logallrefupdates", "symlinks", "ignorecase",
+        "precomposeunicode", "worktree",
+    ]),
+    ("extensions", &["objectformat", "refstorage"]),
+    ("user", &USER_KEYS),
+    ("remote", &["url", "fetch", "tagOpt"]),
+    ("branch", &["remote", "merge"]),
+    ("submodule", &["url", "active"]),
+];
+
 /// Whether two versions of a config file differ only in such lines, written as git writes them.
 pub fn is_harmless_edit(before: &[u8], after: &[u8]) -> bool {
     before == after || other_lines(before).is_some_and(|lines| other_lines(after) == Some(lines))
@@ -47,4 +60,24 @@ fn is_harmless_setting(header: &str, line: &str, remotes: &HashSet<&str>) -> boo
 fn subsection<'a>(line: &'a str, section: &str) -> Option<&'a str> {
     let quoted = line.strip_prefix('[')?.strip_prefix(section)?.strip_prefix(" \"")?;
     quoted.strip_suffix("\"]").filter(|name| !name.contains(['"', '\\']))
+}
+
+/// Whether a config file holds only what `git init`, `clone` and `submodule` write, and a name.
+pub fn is_plain(config: &str) -> bool {
+    let mut section = "";
+    config.lines().all(|line| {
+        if line.starts_with('[') {
+            let named = ["remote", "branch", "submodule"]
+                .into_iter()
+                .find(|it| subsection(line, it).is_some());
+            section =
+                named.or(line.strip_prefix('[').and_then(|it| it.strip_suffix(']'))).unwrap_or("?");
+            return PLAIN.iter().any(|(known, _)| *known == section);
+        }
+        let key = line.strip_prefix('\t').and_then(|it| it.split_once(" = ")).map(|(key, _)| key);
+        let is_known = |(known, keys): &(&str, &[&str])| {
+            *known == section && key.is_some_and(|key| keys.contains(&key))
+        };
+        PLAIN.iter().any(is_known) && !line.ends_with('\\')
+    })
 }

@@ -5,21 +5,33 @@
 
 mod config;
 mod entry;
+mod others;
 
+use std::collections::HashSet;
 use std::fs::{self, Permissions};
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use config::is_harmless_edit;
+use jiff::{SignedDuration, Timestamp};
+
+pub use config::{is_harmless_edit, is_plain};
 use entry::Entry;
 
 const GIT_FOLDER: &str = ".git";
 const CONFIG: &str = "config";
 /// `commondir` has git take all of these from another folder.
 const GUARDED: [&str; 4] = ["hooks", CONFIG, "config.worktree", "commondir"];
+/// By this much the clock that stamps files can lag.
+const TICK: SignedDuration = SignedDuration::from_millis(10);
 
 /// The guarded entries of some repositories, as they were before the command.
-pub struct Guard(Vec<Repository>);
+pub struct Guard {
+    repositories: Vec<Repository>,
+    /// Where a repository is, or would be found from the current folder if the command made one.
+    tops: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
+    since: Timestamp,
+}
 
 /// An entry that the command changed.
 #[derive(Debug)]
@@ -58,21 +70,56 @@ impl Guard {
             true => folder.to_path_buf(),
             false => folder.join(GIT_FOLDER),
         }));
-        tops.retain(|top| writable.iter().any(|grant| top.starts_with(grant)) && top.exists());
+        tops.retain(|top| writable.iter().any(|grant| top.starts_with(grant)));
+        let places = tops.iter().map(|top| folder_of(top).into()).collect();
+        tops.retain(|top| top.exists());
         tops.retain(|top| is_folder(top) || !writable.contains(top));
         tops.sort();
         tops.dedup();
         let repositories = tops.into_iter().map(|top| Repository::read(top, writable));
-        Ok(Self(repositories.collect::<Result<_, _>>()?))
+        Ok(Self {
+            repositories: repositories.collect::<Result<_, _>>()?,
+            tops: places,
+            writable: writable.into(),
+            since: Timestamp::now() - TICK,
+        })
     }
 
     /// Once the command has ended, puts back each entry that it changed. One failure stops no other.
     pub fn restore(&self) -> Vec<Result<Undone, GuardError>> {
-        let due = self.0.iter().flat_map(Repository::due);
+        let due = self.repositories.iter().flat_map(Repository::due);
         let restore = |kept: &Kept| {
             kept.restore().map_err(|error| GuardError::Restore(kept.path.clone(), error))
         };
-        due.map(restore).filter_map(Result::transpose).collect()
+        let mut changes = Vec::from_iter(due.map(restore).filter_map(Result::transpose));
+        changes.extend(self.disarm_the_others());
+        changes
+    }
+
+    /// Sets aside what could start a program. Each is disarmed before git is asked about it.
+    fn disarm_the_others(&self) -> Vec<Result<Undone, GuardError>> {
+        let (mut changes, mut tops, mut seen) = (Vec::new(), self.tops.clone(), HashSet::new());
+        let is_exposed = |path: &PathBuf| {
+            let mut grants =
+                self.writable.iter().filter(|grant| path.starts_with(grant)).peekable();
+            grants.peek().is_some()
+                && grants.all(|grant| !GUARDED.iter().any(|name| grant.ends_with(name)))
+        };
+        while let Some(top) = tops.pop() {
+            let Some(folder) = others::git_folder(&top).filter(|it| seen.insert(it.clone())) else {
+                continue;
+            };
+            if self.repositories.iter().all(|kept| kept.top.path != folder) {
+                for path in others::planted(&folder, self.since).into_iter().filter(is_exposed) {
+                    changes.push(match set_aside(&path) {
+                        Ok(aside) => Ok(Undone { path, aside: Some(aside) }),
+                        Err(error) => Err(GuardError::Restore(path, error)),
+                    });
+                }
+            }
+            tops.extend(others::nested(&top, &folder, self.since));
+        }
+        changes
     }
 }
 
@@ -125,18 +172,19 @@ impl Kept {
         if self.is_intact() {
             return Ok(None);
         }
-        let aside = self.path.symlink_metadata().is_ok().then(|| self.set_aside()).transpose()?;
+        let aside =
+            self.path.symlink_metadata().is_ok().then(|| set_aside(&self.path)).transpose()?;
         self.before.make(&self.path)?;
         Ok(Some(Undone { path: self.path.clone(), aside }))
     }
+}
 
-    fn set_aside(&self) -> io::Result<PathBuf> {
-        let prefix = format!("{}.changed-", self.path.file_name().unwrap_or_default().display());
-        let mut names = tempfile::Builder::new();
-        names.prefix(&prefix).disable_cleanup(true);
-        let moved = names.make_in(folder_of(&self.path), |aside| fs::rename(&self.path, aside))?;
-        Ok(moved.path().into())
-    }
+/// Renames it within its folder. git runs no hook under the new name.
+fn set_aside(path: &Path) -> io::Result<PathBuf> {
+    let prefix = format!("{}.changed-", path.file_name().unwrap_or_default().display());
+    let mut names = tempfile::Builder::new();
+    names.prefix(&prefix).disable_cleanup(true);
+    Ok(names.make_in(folder_of(path), |aside| fs::rename(path, aside))?.path().into())
 }
 
 fn folder_of(path: &Path) -> &Path {

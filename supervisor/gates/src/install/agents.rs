@@ -34,10 +34,12 @@ impl Agent {
         let homeless = || Error::Site("HOME is not set to an absolute path".into());
         let home = || site.folder("HOME").ok_or_else(homeless);
         let (folder, names) = match (self, reach != Reach::Global) {
-            (Self::Claude, true) => (
-                site.root()?.into(),
-                [".claude/settings.json", ".mcp.json", ".claude/skills", "CLAUDE.md"],
-            ),
+            (Self::Claude, true) => {
+                // A pull silently overwrites an ignored file, and teams commit `settings.json`.
+                let own = ".claude/settings.local.json";
+                let hooks = if reach == Reach::Here { own } else { ".claude/settings.json" };
+                (site.root()?.into(), [hooks, ".mcp.json", ".claude/skills", "CLAUDE.md"])
+            }
             (Self::Claude, false) => match site.folder("CLAUDE_CONFIG_DIR") {
                 Some(folder) => (folder, ["settings.json", ".claude.json", "skills", "CLAUDE.md"]),
                 None => (
@@ -74,11 +76,23 @@ impl Agent {
     ) -> Result<(), Error> {
         let files = self.files(site, wishes.reach)?;
         let shown = &call.cloned().unwrap_or(Call::new("oqx", Some(self), None));
+        // Claude Code has two files here, and would run a gate that stood in both twice.
+        let twin = match wishes.reach {
+            Reach::Here => Reach::Team,
+            Reach::Team => Reach::Here,
+            Reach::Global => Reach::Global,
+        };
+        let twin = Some(self.files(site, twin)?.hooks).filter(|twin| *twin != files.hooks);
         let mut hooked = false;
         let wanted = [wishes.essentials, wishes.stop, wishes.task_completed];
         for (gate, _) in self.gates().iter().zip(wanted).filter(|(_, wanted)| *wanted) {
             let entry = format!("hooks.{}: {}", hooks::event(gate), hooks::group(shown, gate));
             hooked |= plan.edit(&files.hooks, &entry, |old| hooks::set(old, gate, call))?;
+            if let Some(twin) =
+                twin.as_ref().filter(|_| wishes.uninstall || wishes.reach == Reach::Team)
+            {
+                hooked |= plan.edit(twin, &entry, |old| hooks::set(old, gate, None))?;
+            }
         }
         let install = call.is_some();
         if wishes.essentials {

@@ -87,12 +87,9 @@ fn git_gate(site: &Site, gate: &str) -> Found {
 }
 
 fn agent_gate(site: &Site, agent: Agent, gate: &str) -> Found {
-    let scopes =
-        [Reach::Global, Reach::Here].into_iter().filter_map(|reach| agent.files(site, reach).ok());
-    let mut files: Vec<PathBuf> = scopes.map(|files| files.hooks).collect();
-    if agent == Agent::Claude {
-        files.extend(site.root().map(|root| root.join(".claude/settings.local.json")));
-    }
+    let scopes = [Reach::Global, Reach::Team, Reach::Here].into_iter();
+    let mut files = Vec::from_iter(scopes.filter_map(|it| Some(agent.files(site, it).ok()?.hooks)));
+    files.dedup();
     let load = |file: &PathBuf| load(file, json::parse);
     let settings = files.iter().map(load).collect::<Result<Vec<_>, _>>()?;
     let mut found = files.iter().zip(&settings).flat_map(|(file, settings)| {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use oqx_report::{
-    ChangeFacts, Code, NO_REVIEW, NOT_REVIEWED, Omission, Reason, Report, Source, Unit, UnitAccount, Verdict,
+    ChangeFacts, Code, NO_REVIEW, NOT_REVIEWED, Omission, Reason, Report, Source, Unit,
+    UnitAccount, Verdict,
 };
 use oqx_snapshot::{Error, RepoPath, Repository, Scope};
 use oqx_state::acceptances::{Debt, Override, Overrides};
@@ -169,7 +170,8 @@ impl Outgoing<'_> {
         let names = words::first(files.iter(), MOST_FILES_NAMED, |it| quoted(&it.path.to_string()));
         let mut lines = vec![self.not_covered(), format!("Not reviewed: {}", names.join(" "))];
         let half = files.iter().find(|file| file.reason != NO_REVIEW);
-        let half = half.map(|it| format!("{}: {}.", quoted(&it.path.to_string()), shown(&it.reason)));
+        let half =
+            half.map(|it| format!("{}: {}.", quoted(&it.path.to_string()), shown(&it.reason)));
         lines.extend(half.or_else(|| near_miss(self.folders, &standing.change)));
         lines.extend(failed.map(|path| {
             let path = quoted(&path.to_string());

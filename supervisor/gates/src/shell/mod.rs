@@ -13,6 +13,8 @@ mod tests;
 mod walk;
 mod word;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 pub(super) use intent::{Commit, Intent, Push, Refspec, Staged, unreadable};
 pub(super) use mentions::concerns_git;
 pub(super) use message::Message;
@@ -21,5 +23,12 @@ pub(super) use walk::Surroundings;
 pub(super) use word::Word;
 
 pub(super) fn analyse(line: &str, surroundings: &Surroundings) -> Vec<Intent> {
-    if concerns_git(line) { walk::Walk::new(line, surroundings).finish() } else { Vec::new() }
+    if !concerns_git(line) {
+        return Vec::new();
+    }
+    // The parser's library panics on some words, such as a descriptor of twenty digits.
+    let walk = AssertUnwindSafe(|| walk::Walk::new(line, surroundings).finish());
+    catch_unwind(walk).unwrap_or_else(|_| {
+        Vec::from_iter(unreadable(line, "the command cannot be parsed as bash"))
+    })
 }

@@ -274,3 +274,8 @@ proptest! {
         prop_assert!(intents(&line).iter().any(commits), "{line}");
     }
 }
+
+#[test]
+fn a_word_that_breaks_the_parser_hides_no_push() {
+    check([(&*format!("git push; cat {}<file", "2".repeat(24)), "Push?")]);
+}

@@ -20,7 +20,7 @@ const MOST_IN_A_FILE: usize = 30;
 const LONGEST_RULE: usize = 100;
 const LONGEST_MESSAGE: usize = 400;
 const ID_LENGTH: usize = 16;
-/// A ruling holds while this many lines on each side of its hit stay as they are.
+/// A hit stays upheld while this many lines on each side of it stay as they are.
 const SURROUNDING_LINES: u32 = 3;
 /// How many bytes of a call are searched for its end.
 const LONGEST_CALL: usize = 8 << 10;

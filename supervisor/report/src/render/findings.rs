@@ -93,13 +93,16 @@ fn is_follow_up(report: &Report) -> bool {
     all.any(|finding| [State::Open, State::Fixed].contains(&finding.state))
 }
 
-/// The groups that have a finding, those that can block first.
+/// The groups that have a finding: first those that block, then those that could.
 pub(super) fn groups(report: &Report) -> Vec<Group<'_>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for card in cards(report).chain(closed(report)) {
         groups.entry(card.standing).or_default().push(card);
     }
-    groups.into_iter().map(|(standing, cards)| Group { standing, cards }).collect()
+    let mut groups =
+        Vec::from_iter(groups.into_iter().map(|(standing, cards)| Group { standing, cards }));
+    groups.sort_by_key(|group| !group.cards.iter().any(|card| card.blocks));
+    groups
 }
 
 /// Who accepted something, for how long and why.
@@ -149,7 +152,10 @@ impl Card<'_> {
         let ruling = self.finding.ruling.as_deref().map(str::trim).filter(|it| !it.is_empty());
         let ruling = ruling.map(|ruling| ("Ruling", ruling.to_owned()));
         let accepted = self.finding.accepted.as_ref().map(|it| ("Accepted", acceptance(it)));
-        ruling.into_iter().chain(accepted).collect()
+        // A refutation cannot be judged without what it refutes.
+        let hit = (self.standing == Standing::Refuted)
+            .then(|| ("Hit", self.finding.problem.trim().to_owned()));
+        hit.into_iter().chain(ruling).chain(accepted).collect()
     }
 
     pub(super) fn title(&self) -> String {

@@ -4,11 +4,12 @@
 //! refused, and a grant of anything that may be private is only named, with a warning.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use oqx_policy::alarm::{Alarm, Rule, normalise};
 use oqx_policy::text::names_a_secret;
-use oqx_policy::{Action, Attempt, Host, Witness};
+use oqx_policy::{Action, Attempt, Host, Witness, search_path};
 use oqx_runner::Room;
 
 use crate::round::{Heard, asked_host};
@@ -27,6 +28,8 @@ pub(super) struct Ground {
     pub(super) home: Option<PathBuf>,
     /// oqx's own files.
     pub(super) private: Vec<PathBuf>,
+    /// The user's `PATH`.
+    pub(super) search_path: OsString,
     pub(super) has_answered: bool,
 }
 
@@ -37,6 +40,7 @@ pub(super) struct Advice {
     pub(super) quiet_hosts: BTreeSet<String>,
     pub(super) drops_the_proxy: bool,
     pub(super) read: BTreeSet<PathBuf>,
+    pub(super) needs: BTreeSet<String>,
     pub(super) quiet: BTreeSet<PathBuf>,
     pub(super) room: BTreeSet<Room>,
     pub(super) answer: Option<String>,
@@ -48,6 +52,7 @@ impl Advice {
     pub(super) fn of(heard: &Heard, ground: &Ground) -> Self {
         let mut advice = Self { drops_the_proxy: heard.ignores_no_proxy, ..Self::default() };
         advice.room.extend(heard.quiet.iter().filter_map(|it| room_used(it, ground)));
+        advice.needs.extend(heard.quiet.iter().filter_map(|it| program_missed(it, ground)));
         // For each path, whether it was opened, and not only looked at.
         let mut paths = BTreeMap::<PathBuf, bool>::new();
         for attempt in &heard.refused {
@@ -178,6 +183,13 @@ fn path_of(attempt: &Attempt) -> Option<PathBuf> {
         | Action::Inspect(path) => Some(normalise(path)).filter(|path| path.is_absolute()),
         _ => None,
     }
+}
+
+/// A program that it sought in vain, and that the user has.
+fn program_missed(attempt: &Attempt, ground: &Ground) -> Option<String> {
+    let sought = path_of(attempt).filter(|it| it.parent() == Some("/usr/bin".as_ref()))?;
+    let name = sought.file_name()?.to_str().filter(|_| !ground.has_answered && !sought.exists())?;
+    search_path::find(name, &ground.search_path).map(|_| name.into())
 }
 
 fn room_used(attempt: &Attempt, ground: &Ground) -> Option<Room> {

@@ -70,7 +70,13 @@ pub async fn learn(
     let pointer = reply.as_ref().ok().and_then(|reply| answer::pointer_to_answer(reply.text()));
     let failure = match &reply {
         Ok(_) if pointer.is_some() && before.answer.is_none() => None,
-        Ok(reply) => answer::parse(reply.text()).err().map(|_| not_an_answer(&record)),
+        Ok(reply) => {
+            answer::parse(reply.text()).err().map(|faults| not_an_answer(&record, &faults))
+        }
+        Err(reason) if before.env.is_empty() && before.api.is_empty() => Some(
+            context.scrub.text(&reason.message)
+                + ". If it needs a key, name that under `env` or `api`",
+        ),
         Err(reason) => Some(context.scrub.text(&reason.message)),
     };
     let folders = &context.settings.folders;
@@ -79,6 +85,7 @@ pub async fn learn(
         granted: context.reviewer.install.grants().to_vec(),
         home: folders.home.clone(),
         private: vec![folders.state.clone(), folders.settings_file()],
+        search_path: context.settings.search_path().into(),
         has_answered: failure.is_none(),
     };
     let advice = Advice { answer: pointer, ..Advice::of(&habits.take(), &ground) };
@@ -123,8 +130,9 @@ fn sample(settings: &Settings) -> io::Result<Workspace> {
     Ok(workspace)
 }
 
-fn not_an_answer(record: &Record) -> String {
+fn not_an_answer(record: &Record, faults: &[String]) -> String {
     let said = record.transcript.messages.iter().rfind(|it| it.author == Author::Reviewer);
     let said: String = said.iter().flat_map(|it| it.text.chars()).take(LONGEST_QUOTE).collect();
-    format!("the reviewer must print the answer and nothing else, and its output begins {said:?}")
+    let fault = faults.first().map_or("", String::as_str);
+    format!("it must print the answer and nothing else ({fault}), and its output begins {said:?}")
 }

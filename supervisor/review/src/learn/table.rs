@@ -22,9 +22,10 @@ pub(super) fn write(
     table["command"] = value(Array::from_iter(&before.command));
     let paths = |all: &BTreeSet<PathBuf>| all.iter().map(|it| it.display().to_string()).collect();
     let new_room = advice.room.iter().filter(|room| !before.room.contains(room));
-    let additions: [(&str, Vec<String>); 5] = [
+    let additions: [(&str, Vec<String>); 6] = [
         ("hosts", advice.hosts.iter().cloned().collect()),
         ("read", paths(&advice.read)),
+        ("needs", advice.needs.iter().filter(|it| !before.needs.contains(it)).cloned().collect()),
         ("quiet", paths(&advice.quiet)),
         ("quiet_hosts", advice.quiet_hosts.iter().cloned().collect()),
         ("room", new_room.map(|room| room.name().into()).collect()),

@@ -152,7 +152,11 @@ impl Need {
 }
 
 /// Sends again each file that is here without a part of the change that it was reviewed in.
-fn withdraw_halves(memory: &Memory, manifest: &Manifest, needs: &mut [Need]) -> BTreeMap<usize, RepoPath> {
+fn withdraw_halves(
+    memory: &Memory,
+    manifest: &Manifest,
+    needs: &mut [Need],
+) -> BTreeMap<usize, RepoPath> {
     let files = manifest.changes.iter().zip(needs.iter().map(Need::is_review));
     let attendance = Attendance::new(&memory.change, files);
     let companies = needs.iter().filter_map(Need::backing).flat_map(|it| &it.companies).collect();

@@ -15,29 +15,64 @@ use oqx_policy::boundary::{Access, Layer, Rights, Room, Rooms, Stack};
 
 use super::room::{controlling_terminal, stores};
 use super::streams::{Standard, is_memory_file};
-use crate::plan::{Brief, Plan};
+use crate::plan::Plan;
 use crate::resolve::open_resolved;
 use crate::step::{At, Failure, LandlockStep, LauncherStep, Quoted};
 use crate::switches::Part;
 
-pub(super) fn restrict(brief: &Brief, stack: &Stack, abi: u32) -> Result<(), Failure> {
-    let plan = &brief.plan;
-    let room = plan.given(stack);
-    let abi = ABI::from(abi as i32);
-    let mut ruleset = enforced(deny_all(abi, room), LandlockStep::MakeRuleset)?;
-    let readable = brief.scene.targets.readable_with(room);
-    let grants = plan.grants.iter().map(|both @ (grant, access)| {
-        let is_planted = grant.real.parent() == Some(&plan.shown);
-        let rights = rights(*access) | socket_rights(room, plan.is_scratch(both));
-        (if is_planted { &*readable } else { &*grant.real }, grant.is_folder, rights)
-    });
-    for (path, is_folder, rights) in grants.chain(room_rules(plan, stack, room)) {
+/// A ruleset that is not yet in force.
+pub(super) struct Rules {
+    ruleset: RulesetCreated,
+    abi: ABI,
+}
+
+impl Rules {
+    /// The rules for the host's files. They follow the file and not its path, so they can be made
+    /// before the new root is there. `None` for a launch without Landlock.
+    pub(super) fn begin(plan: &Plan, stack: &Stack) -> Result<Option<Self>, Failure> {
+        let Some(abi) = stack.landlock.clone().ok().filter(|_| plan.switches.keeps(Part::Landlock))
+        else {
+            return Ok(None);
+        };
+        let (abi, room) = (ABI::from(abi as i32), plan.given(stack));
+        let mut rules =
+            Self { ruleset: enforced(deny_all(abi, room), LandlockStep::MakeRuleset)?, abi };
+        let mut granted: Vec<(&Path, BitFlags<AccessFs>)> = Vec::new();
+        for both @ (grant, access) in &plan.grants {
+            let rights = rights(*access) | socket_rights(room, plan.is_scratch(both));
+            if !granted.contains(&(&grant.real, rights)) && !plan.is_copied(grant, room) {
+                rules = rules.add(&grant.real, grant.is_folder, rights)?;
+                granted.push((&grant.real, rights));
+            }
+        }
+        Ok(Some(rules))
+    }
+
+    fn add(
+        self,
+        path: &Path,
+        is_folder: bool,
+        rights: BitFlags<AccessFs>,
+    ) -> Result<Self, Failure> {
+        let Self { ruleset, abi } = self;
         let known = if is_folder { AccessFs::from_all(abi) } else { AccessFs::from_file(abi) };
         let opened = open_resolved(path).at(LauncherStep::OpenGrant(Quoted::new(path)))?;
-        let rule = PathBeneath::new(opened, rights & known);
-        let added = ruleset.add_rule(rule).map_err(io::Error::other);
-        ruleset = added.at(LauncherStep::Grant(Quoted::new(path)))?;
+        let added =
+            ruleset.add_rule(PathBeneath::new(opened, rights & known)).map_err(io::Error::other);
+        Ok(Self { ruleset: added.at(LauncherStep::Grant(Quoted::new(path)))?, abi })
     }
+
+    /// Adds the rules for the room and the streams, and puts them all in force.
+    pub(super) fn enforce(mut self, plan: &Plan, stack: &Stack) -> Result<(), Failure> {
+        for (path, is_folder, rights) in room_rules(plan, stack, plan.given(stack)) {
+            self = self.add(path, is_folder, rights)?;
+        }
+        restrict(self, plan, stack)
+    }
+}
+
+fn restrict(Rules { mut ruleset, abi }: Rules, plan: &Plan, stack: &Stack) -> Result<(), Failure> {
+    let room = plan.given(stack);
     for rule in Standard::ALL.into_iter().filter_map(|place| stream_rule(place, abi)) {
         ruleset = enforced(ruleset.add_rule(rule), LandlockStep::GrantStreams)?;
     }
@@ -68,7 +103,7 @@ fn enforced<T>(result: Result<T, RulesetError>, step: LandlockStep) -> Result<T,
 
 /// Each path that the room adds, whether it is a folder, and its rights.
 fn room_rules<'a>(
-    plan: &Plan,
+    plan: &'a Plan,
     stack: &Stack,
     room: Rooms,
 ) -> Vec<(&'a Path, bool, BitFlags<AccessFs>)> {
@@ -78,6 +113,9 @@ fn room_rules<'a>(
         None => (folder, true, all),
     };
     let mut rules: Vec<_> = stores(room).map(store).collect();
+    for (grant, access) in plan.grants.iter().filter(|(grant, _)| plan.is_copied(grant, room)) {
+        rules.push((&grant.real, grant.is_folder, rights(*access) | socket_rights(room, true)));
+    }
     let has_own_set = stack.has(Layer::Namespaces) || !plan.switches.keeps(Part::Room);
     if let Some(terminals) = Room::Ptys.folder().filter(|_| room.has(Room::Ptys) && has_own_set) {
         rules.push((terminals, true, rights(Access::Device) | AccessFs::ReadDir));

@@ -11,11 +11,12 @@ use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 use oqx_policy::boundary::{Layer, Room, Stack};
-use oqx_probes::Unguarded;
+use oqx_probes::Early;
 
 use super::handoff::{Handoff, Word};
+use super::landlock::Rules;
 use super::namespaces::{self, Owner};
-use super::{census, confine, landlock, root};
+use super::{census, confine, root};
 use crate::launcher::{self, Confined};
 use crate::plan::Brief;
 use crate::step::{At, Failure, KeeperStep, LauncherStep, NamespaceStep};
@@ -50,7 +51,7 @@ impl Launch<'_> {
         let has_namespaces = stack.has(Layer::Namespaces);
         let has_broker = stack.has(Layer::Broker);
         let room = plan.given(stack);
-        let mut unguarded = Unguarded::default();
+        let mut to_first = None;
 
         if has_namespaces {
             // 1. Process 1 ties itself to the keeper, maps the user and mounts an empty root.
@@ -59,10 +60,10 @@ impl Launch<'_> {
             root::begin(brief)?;
 
             // 2. It starts the launcher. Steps 3 and 4 are both slow, and so run side by side.
-            let (to_launcher, to_first) = UnixStream::pair().at(NamespaceStep::MakeSocket)?;
+            let (to_launcher, its_end) = UnixStream::pair().at(NamespaceStep::MakeSocket)?;
             if let Some(launcher) = alone.split().at(NamespaceStep::StartLauncher)? {
                 // 3. It fills the root, follows the launcher inside, and gives up all that it has.
-                drop(to_first);
+                drop(its_end);
                 root::build(brief, stack)?;
                 wire::receive::<()>(&to_launcher).at(NamespaceStep::AwaitNetwork)?;
                 if plan.switches.keeps(Part::Namespaces) {
@@ -76,24 +77,33 @@ impl Launch<'_> {
                 wire::send(&to_launcher, &tried).at(NamespaceStep::WakeLauncher)?;
                 return Ok(i32::from(namespaces::outlast(handoff, launcher).is_err()));
             }
+            to_first = Some(its_end);
+        }
 
-            // 4. The launcher makes the network and IPC namespaces, and enters the root.
+        // 4. The launcher closes its descriptors, and makes its network and its rules for files.
+        let mut kept = vec![link.as_raw_fd(), handoff.0.as_raw_fd()];
+        kept.extend(to_first.as_ref().map(AsRawFd::as_raw_fd));
+        launcher::close_descriptors(alone, plan, &kept)?;
+        if let Some(first) = &to_first {
             unshare(namespaces::LATER).at(NamespaceStep::MakeNetwork)?;
-            wire::send(&to_first, &()).at(NamespaceStep::AwaitRoot)?;
+            wire::send(first, &()).at(NamespaceStep::AwaitRoot)?;
             if room.has(Room::Loopback) || !has_broker && plan.gateway.is_some() {
                 let gateway = plan.gateway.map(|(address, _)| address);
                 namespaces::open_loopback(gateway, handoff).at(NamespaceStep::Listen)?;
             }
-            unguarded = wire::receive(&to_first).at(NamespaceStep::AwaitRoot)?;
+        }
+        let rules = Rules::begin(plan, stack)?;
+
+        // 5. It enters the root, gives up its session and environment, and takes the policy's.
+        let mut early = Early::default();
+        if let Some(first) = to_first {
+            early = wire::receive(&first).at(NamespaceStep::AwaitRoot)?;
             root::enter()?;
             if !has_broker {
                 namespaces::reopen_null_streams().at(NamespaceStep::ReopenNull)?;
             }
         }
-
-        // 5. It gives up its session, descriptors and environment, and takes the policy's.
-        let kept = [link.as_raw_fd(), handoff.0.as_raw_fd()];
-        launcher::disinherit(alone, plan, &kept)?;
+        launcher::disinherit(alone, plan)?;
 
         // 6. It ties itself to the keeper, forbids new privileges and takes the launch's mark.
         prctl::set_pdeathsig(Signal::SIGKILL).at(LauncherStep::Tie)?;
@@ -102,16 +112,16 @@ impl Launch<'_> {
         launcher::limit(Resource::RLIMIT_NPROC, census::kernels_cap(plan, has_namespaces))?;
 
         // 7. Landlock.
-        if let Ok(abi) = stack.landlock
-            && plan.switches.keeps(Part::Landlock)
-        {
-            landlock::restrict(brief, stack, abi)?;
+        if let Some(rules) = rules {
+            rules.enforce(plan, stack)?;
         }
 
-        // 8. No capabilities.
+        // 8. No capabilities. The grants are tried now, while no call waits for the broker.
         if plan.switches.keeps(Part::Capabilities) {
             confine::drop_capabilities().at(LauncherStep::DropCapabilities)?;
         }
+
+        early.try_grants(&brief.scene, room);
 
         // 9. The two filters. The table is last, so that a refusal has the table's error.
         if plan.switches.keeps(Part::Seccomp) {
@@ -127,6 +137,6 @@ impl Launch<'_> {
 
         // 11. It runs the canaries, and becomes the program once the supervisor has judged them.
         let confined = Confined { alone, keeper: link, room, seal: confine::seal };
-        Ok(confined.prove_and_execute(brief, unguarded))
+        Ok(confined.prove_and_execute(brief, early))
     }
 }

@@ -33,6 +33,11 @@ pub(crate) fn own_executable() -> io::Result<PathBuf> {
 /// The launcher is forked, so the keeper's is the only role that a new process can have.
 pub(crate) fn take_over(_: &OneThread) {}
 
+/// Waits for a process 1 that [`Tree::end`] has left to die.
+pub(crate) fn reap_the_rest() {
+    processes::end_descendants(|| {});
+}
+
 /// Ends the processes of a launch whose keeper is gone.
 pub(crate) fn sweep(mark: u64) {
     processes::end_marked(mark);

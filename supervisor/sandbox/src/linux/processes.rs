@@ -71,6 +71,12 @@ pub(super) fn end_descendants(end_groups: impl Fn()) {
     }
 }
 
+/// False also where the kernel does not list children.
+pub(super) fn has_only_child(parent: Pid, child: Pid) -> bool {
+    let children = fs::read_to_string(format!("/proc/{parent}/task/{parent}/children"));
+    children.is_ok_and(|children| children.trim() == child.to_string())
+}
+
 /// Fails with `ESRCH` if there is no such process or thread.
 pub(super) fn bears_mark(process: Pid, mark: u64) -> nix::Result<bool> {
     sys::linux::lock_limit(process).map(|limit| limit == mark)

@@ -61,6 +61,11 @@ impl Plan {
         *access == Access::Scratch || self.temporary.iter().any(|it| it.real == grant.real)
     }
 
+    /// Whether this is a temporary folder of which the program gets a private copy.
+    pub(super) fn is_copied(&self, grant: &Resolved, room: Rooms) -> bool {
+        room.has(Room::Quota) && self.temporary.iter().any(|it| it.real == grant.real)
+    }
+
     /// Whether the trace is there to explain a failure, and not to catch an attempt.
     pub(super) fn hears_refusals(&self) -> bool {
         self.watch.is_some_and(|watch| watch.reports(false) == Reported::Ungranted)

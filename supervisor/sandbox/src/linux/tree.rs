@@ -3,13 +3,14 @@
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use caps::Capability;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::signal::{SigSet, Signal, killpg};
+use nix::sys::signal::{SigSet, Signal, kill, killpg};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::Pid;
 use oqx_policy::boundary::{Enforcement, Gap, Layer, Room, Stack};
@@ -45,6 +46,8 @@ pub(crate) struct Tree<'a> {
     signals: SignalFd,
     /// Open for as long as there are namespaces, whose first process reports the status on it.
     handoff: Option<Handoff>,
+    /// Whether that report has come.
+    has_word: bool,
     broker: Option<Broker<'a>>,
     relay: Option<Relay>,
     lifelines: Lifelines,
@@ -135,6 +138,7 @@ impl<'a> Tree<'a> {
                 status: None,
                 signals,
                 handoff,
+                has_word: false,
                 broker,
                 relay,
                 lifelines,
@@ -165,17 +169,21 @@ impl<'a> Tree<'a> {
         mut report: impl FnMut(Sighting) -> io::Result<()>,
     ) -> io::Result<Wake> {
         loop {
-            let [launcher, supervisor, signal, handoff, broker, relay] = wait([
-                launcher,
-                Some(supervisor),
-                Some(self.signals.as_fd()),
-                self.handoff.as_ref().map(|handoff| handoff.0.as_fd()),
-                self.broker.as_ref().map(Broker::descriptor),
-                self.relay.as_ref().map(Relay::descriptor),
-            ])?;
+            let [launcher, supervisor, signal, handoff, broker, relay] = wait(
+                self.census.is_some().then_some(census::INTERVAL),
+                [
+                    launcher,
+                    Some(supervisor),
+                    Some(self.signals.as_fd()),
+                    self.handoff.as_ref().map(|handoff| handoff.0.as_fd()),
+                    self.broker.as_ref().map(Broker::descriptor),
+                    self.relay.as_ref().map(Relay::descriptor),
+                ],
+            )?;
             if !launcher.is_empty() {
                 return Ok(Wake::Launcher);
             } else if !handoff.is_empty() || !signal.is_empty() && self.take_signal()? {
+                self.has_word = handoff.contains(PollFlags::POLLIN);
                 self.report_memory(&mut report)?;
                 return Ok(Wake::Over);
             } else if self.is_overcrowded(&mut report)? {
@@ -261,9 +269,16 @@ impl<'a> Tree<'a> {
     pub(crate) fn end(self) -> i32 {
         // The broker answers no more, so from here on no process can leave its group.
         let unreaped = self.status.is_none().then_some(self.child);
-        let killed =
-            processes::end_children(unreaped.as_slice()).first().map(|(_, status)| *status);
-        processes::end_descendants(|| self.lifelines.pull());
+        let mut killed = None;
+        if unreaped.is_some() && self.has_word && processes::has_only_child(self.child, self.agent)
+        {
+            // No confined process is left, and process 1 takes a while to die.
+            _ = kill(self.child, Signal::SIGKILL);
+        } else {
+            killed =
+                processes::end_children(unreaped.as_slice()).first().map(|(_, status)| *status);
+            processes::end_descendants(|| self.lifelines.pull());
+        }
         let reported = self.handoff.and_then(|handoff| match handoff.receive() {
             Ok((Word::Exited(status), ..)) => Some(status),
             _ => None,
@@ -343,11 +358,14 @@ fn await_confinement(handoff: &Handoff, stack: &Stack) -> Result<(Pid, Listeners
     }
 }
 
-/// Waits until something happens on a descriptor or the census is due, and says what happened on each.
-fn wait<const N: usize>(descriptors: [Option<BorrowedFd>; N]) -> io::Result<[PollFlags; N]> {
+/// Waits until something happens on a descriptor or the limit is up, and says what happened on each.
+fn wait<const N: usize>(
+    limit: Option<Duration>,
+    descriptors: [Option<BorrowedFd>; N],
+) -> io::Result<[PollFlags; N]> {
     let watch = |descriptor| PollFd::new(descriptor, PollFlags::POLLIN);
     let mut watched: Vec<_> = descriptors.into_iter().flatten().map(watch).collect();
-    match poll(&mut watched, PollTimeout::try_from(census::INTERVAL).unwrap_or(PollTimeout::ZERO)) {
+    match poll(&mut watched, limit.and_then(|limit| PollTimeout::try_from(limit).ok())) {
         Ok(_) | Err(Errno::EINTR) => {}
         Err(error) => return Err(error.into()),
     }

@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
 use oqx_policy::boundary::Rooms;
-use oqx_probes::Unguarded;
+use oqx_probes::Early;
 
 use crate::launcher::{self, Confined};
 use crate::plan::Brief;
@@ -31,10 +31,13 @@ fn launch(alone: &OneThread, keeper: &UnixStream) -> io::Result<i32> {
     // Tells the keeper that the profile was applied, as opposed to refused.
     wire::send(keeper, &())?;
     let brief: Brief = wire::receive(keeper)?;
-    match launcher::disinherit(alone, &brief.plan, &[keeper.as_raw_fd()]) {
+    let closed = launcher::close_descriptors(alone, &brief.plan, &[keeper.as_raw_fd()]);
+    match closed.and_then(|()| launcher::disinherit(alone, &brief.plan)) {
         Ok(()) => {
             let confined = Confined { alone, keeper, room: Rooms::NONE, seal };
-            Ok(confined.prove_and_execute(&brief, Unguarded::default()))
+            let mut early = Early::default();
+            early.try_grants(&brief.scene, Rooms::NONE);
+            Ok(confined.prove_and_execute(&brief, early))
         }
         Err(failure) => wire::send(keeper, &Note::Failed(failure)).map(|()| 1),
     }

@@ -14,3 +14,6 @@ pub(crate) use tree::Tree;
 /// Nothing marks a process here, so those of a keeper that is gone cannot be found. They stay
 /// confined; this is part of why macOS does not prove `lifetime`.
 pub(crate) fn sweep(_mark: u64) {}
+
+/// [`Tree::end`] has reaped the keeper's only child.
+pub(crate) fn reap_the_rest() {}

@@ -22,7 +22,7 @@ use nix::unistd::Pid;
 #[cfg(target_os = "macos")]
 pub(crate) use routine::address_space;
 pub(crate) use routine::{Entry, Main};
-pub(crate) use threads::{OneThread, Threads, before_main, exit};
+pub(crate) use threads::{OneThread, Threads, before_main, exit, spawn_or_fork};
 
 /// Lets `command` inherit `socket`, and tells it the number in the variable `marker`.
 pub(crate) fn hand_over(command: &mut Command, marker: &str, socket: OwnedFd) {

@@ -2,15 +2,19 @@
 //!
 //! The keeper and its children start before `main`, and leave by `exec` or [`exit`].
 
-use std::ffi::OsStr;
-use std::io;
+use std::ffi::{CString, OsStr};
 use std::marker::PhantomData;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::MetadataExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{self, JoinHandle};
+use std::{fs, io};
 
+use nix::errno::Errno;
 use nix::unistd::{ForkResult, Pid};
+use tokio::process::{Child, Command};
 
-/// Has the loader call a `fn(OneThread)` before `main`. This is the only source of that token.
+/// Has the loader call a `fn(OneThread)` before `main`.
 macro_rules! before_main {
     ($function:path) => {
         #[allow(unsafe_code, reason = "this is written in `sys`, and only expanded here")]
@@ -76,22 +80,33 @@ impl OneThread {
         // SAFETY: with no stack and no shared memory this is `fork`, and there is one thread.
         let result =
             unsafe { libc::syscall(libc::SYS_clone, flags, 0usize, 0usize, 0usize, 0usize) };
-        match nix::errno::Errno::result(result)? {
+        match Errno::result(result)? {
             0 => live(child),
             child => Ok(Pid::from_raw(child as libc::pid_t)),
         }
     }
 
+    /// Removes every variable, and wipes its value from memory.
+    ///
+    /// This and the next go to the C library, since a forked keeper holds `std`'s lock for good.
     pub(crate) fn clear_environment(&self) {
-        for (name, _) in std::env::vars_os() {
-            // SAFETY: no other thread can be reading the environment.
-            unsafe { std::env::remove_var(name) };
+        for name in std::env::vars_os().filter_map(|(name, _)| CString::new(name.into_vec()).ok()) {
+            // SAFETY: no other thread can be reading the environment, whose values are writable.
+            unsafe {
+                let value = libc::getenv(name.as_ptr());
+                libc::unsetenv(name.as_ptr());
+                if !value.is_null() {
+                    value.write_bytes(0, libc::strlen(value));
+                }
+            }
         }
     }
 
-    pub(crate) fn set_variable(&self, name: &OsStr, value: &OsStr) {
-        // SAFETY: no other thread can be reading the environment.
-        unsafe { std::env::set_var(name, value) };
+    pub(crate) fn set_variable(&self, name: &OsStr, value: &OsStr) -> io::Result<()> {
+        let (name, value) = (CString::new(name.as_bytes())?, CString::new(value.as_bytes())?);
+        // SAFETY: no other thread can be reading the environment, and both strings are copied.
+        Errno::result(unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 1) })?;
+        Ok(())
     }
 }
 
@@ -103,6 +118,31 @@ impl Threads {
     ) -> io::Result<JoinHandle<T>> {
         thread::Builder::new().spawn(work)
     }
+}
+
+/// Spawns `command`. If this process has one thread, the child executes nothing: it takes the
+/// command's environment and runs `function`, which has to close the descriptors that it inherits.
+pub(crate) fn spawn_or_fork(mut command: Command, function: fn(OneThread)) -> io::Result<Child> {
+    // A folder has two links, and one more for each folder in it.
+    if fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() == 3) {
+        let variables = command.as_std().get_envs();
+        let owned =
+            |(name, value): (&OsStr, Option<&OsStr>)| Some((name.to_owned(), value?.to_owned()));
+        let variables = Vec::from_iter(variables.filter_map(owned));
+        let life = move || {
+            // SAFETY: a fork has one thread.
+            let alone = unsafe { OneThread::new() };
+            alone.clear_environment();
+            variables.iter().try_for_each(|(name, value)| alone.set_variable(name, value))?;
+            live(|| {
+                function(alone);
+                1
+            })
+        };
+        // SAFETY: no other thread can hold a lock at the fork, so the child may do anything.
+        unsafe { command.pre_exec(life) };
+    }
+    command.spawn()
 }
 
 /// A child must never unwind into the code of its parent.

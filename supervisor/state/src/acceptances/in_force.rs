@@ -33,7 +33,7 @@ impl Acceptances {
     pub fn shared(team: &Team) -> Self {
         let mut all = Self { shared: BTreeMap::new(), personal: None, now: Timestamp::now() };
         all.extend(team.accept.iter().cloned().map(|Accept { id, reason, by, until, up_to }| {
-            Acceptance { id, reason, by, until, up_to: Some(up_to), origin: Origin::Team }
+            Acceptance { id, reason, by, until, up_to, origin: Origin::Team }
         }));
         all
     }

@@ -11,6 +11,8 @@ use serde_json::json;
 
 use crate::receipts::name_for;
 
+const PROSE: [&str; 7] = [".diff", ".log", ".md", ".patch", ".rst", ".sarif", ".txt"];
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Company(Vec<Member>);
 
@@ -19,6 +21,9 @@ pub struct Member {
     path: RepoPath,
     /// `None` where a statement has a change to this path of which nothing else is known.
     known: Option<Known>,
+    /// No other file's soundness can rest on it.
+    #[serde(default)]
+    is_aside: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -40,11 +45,15 @@ pub struct Attendance<'a> {
 impl Member {
     pub fn of(file: &FileChange) -> Self {
         let version = version_of(file);
-        Self { path: file.path.clone(), known: file.unit.map(|unit| Known { unit, version }) }
+        Self {
+            path: file.path.clone(),
+            known: file.unit.map(|unit| Known { unit, version }),
+            is_aside: is_aside(file),
+        }
     }
 
     pub fn at(path: RepoPath) -> Self {
-        Self { path, known: None }
+        Self { path, known: None, is_aside: false }
     }
 }
 
@@ -85,9 +94,9 @@ impl<'a> Attendance<'a> {
         company.0.iter().find(|member| !self.has(member)).map(|member| &member.path)
     }
 
-    fn has(&self, Member { path, known }: &Member) -> bool {
+    fn has(&self, Member { path, known, is_aside }: &Member) -> bool {
         // A reviewer is about to see what has become of it, and is told of the others.
-        if self.due.contains_key(path) {
+        if *is_aside || self.due.contains_key(path) {
             return true;
         }
         let Some(Known { unit, version }) = known else { return false };
@@ -99,6 +108,13 @@ impl<'a> Attendance<'a> {
             (now == *version, || self.due.values().any(|new| new == version));
         has_landed || (version.is_some() && is_renamed())
     }
+}
+
+/// Notes and logs lie about untracked in most work trees, and are never pushed.
+fn is_aside(file: &FileChange) -> bool {
+    let name = file.path.as_bytes().to_ascii_lowercase();
+    file.old_mode.is_none()
+        && (file.added == 0 || PROSE.iter().any(|it| name.ends_with(it.as_bytes())))
 }
 
 fn version_of(file: &FileChange) -> Option<ContentId> {

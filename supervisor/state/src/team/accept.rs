@@ -17,13 +17,8 @@ pub struct Accept {
     /// Its last day, in UTC.
     #[serde(deserialize_with = "day")]
     pub until: Date,
-    /// The worst finding that it covers.
-    #[serde(default = "high")]
-    pub up_to: Severity,
-}
-
-fn high() -> Severity {
-    Severity::High
+    /// The worst finding that it covers, since all on one line share an id. A trip needs none.
+    pub up_to: Option<Severity>,
 }
 
 /// As a report or a gate prints it, with or without the brackets.

@@ -74,6 +74,12 @@ impl Given<'_> {
         }
     }
 
+    /// git only examines the folders on its way to the repository.
+    pub(super) fn repository_hint(&self) -> Option<Hint> {
+        let top = self.folder.ancestors().find(|folder| folder.join(".git").exists())?;
+        self.path_hint("reading", "--read", top, |_| true)
+    }
+
     fn write_hint(&self, path: &Path, call: &str) -> Option<Hint> {
         if let Some((_, room)) = ROOMS.iter().find(|(place, _)| path.starts_with(place)) {
             return self.room_hint(*room);
@@ -101,7 +107,7 @@ impl Given<'_> {
 
     fn room_hint(&self, room: Room) -> Option<Hint> {
         let gap = self.proof.withholds(room)?;
-        let cure = format!("this host cannot give that: {}. {}", gap.cause, gap.cure);
+        let cure = format!("this host cannot give that, as {gap}");
         Some(Hint::need(room.what().into(), Some(cure)))
     }
 
@@ -113,7 +119,10 @@ impl Given<'_> {
         path: &Path,
         suffices: impl Fn(Access) -> bool,
     ) -> Option<Hint> {
-        let real = path.canonicalize().ok().filter(|_| !habits::include(path))?;
+        let real = path
+            .canonicalize()
+            .ok()
+            .filter(|real| !habits::include(path) && !habits::include(real))?;
         if self.allows(&real, suffices) || NEVER_OFFERED.iter().any(|it| real == Path::new(it)) {
             return None;
         }

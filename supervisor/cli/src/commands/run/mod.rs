@@ -25,7 +25,7 @@ use oqx_gates::guard::{Guard, GuardError, Undone};
 use oqx_gateway::Gateway;
 use oqx_report::Reason;
 use oqx_runner::{Ended, Home, Policy, Reach, Ready, Running, Session};
-use oqx_sandbox::{LocateError, Proof, Room};
+use oqx_sandbox::{Keeper, LocateError, Proof, Room};
 use oqx_state::settings::{Liberty, Settings};
 use refusals::Refusals;
 use report::Report;
@@ -124,8 +124,10 @@ enum Error {
     ReportChanged(PathBuf),
     #[error(transparent)]
     Guard(#[from] GuardError),
-    #[error("git acts on its hooks and settings outside the sandbox, so --write must name them")]
-    GitChanged,
+    #[error(
+        "git acts on its hooks and settings outside the sandbox. To allow that, add --write {0:?}"
+    )]
+    GitChanged(PathBuf),
     #[error("cannot {0}: {1}")]
     Io(&'static str, io::Error),
 }
@@ -176,6 +178,8 @@ fn exit_code(status: ExitStatus) -> ExitCode {
 
 async fn confine(args: &Args) -> Result<Ending, Error> {
     streams::withhold_terminal_in_background().map_err(|it| Error::Io("close the input", it))?;
+    // Before any key is read, and so that it gets ready meanwhile.
+    let keeper = Keeper::fork().map_err(oqx_runner::Error::from)?;
     let writable = args.writable();
     // Emptied first, so that an earlier run's proof cannot be taken for this one's.
     let report = args.report.as_deref().map(|path| Report::create(path, &writable));
@@ -189,10 +193,10 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     let gateway = network::gateway(args, &settings).await?;
     let home = Home::for_builds().map_err(|error| Error::Io("make a temporary home", error))?;
     let (policy, downloads) = command.policy(&home, gateway.as_ref())?;
-    let ready = prove(session(args, policy, home, gateway), report.as_mut()).await?;
+    let ready = prove(session(args, policy, home, gateway).keeper(keeper), report.as_mut()).await?;
     warn_of_missing_caps(args, ready.proof());
     let guard = Guard::new(&command.folder, &writable)?;
-    let mut refusals = Refusals::new(&ready, &command.program, downloads);
+    let mut refusals = Refusals::new(&ready, &command.program, &args.command[1..], downloads);
     let mut signals = Signals::catch().map_err(|error| Error::Io("catch signals", error))?;
     let running = ready.spawn(command.program.path(), &args.command[1..]).await;
     let running = running.inspect_err(|_| _ = write!(io::stderr(), "{refusals}"))?;
@@ -233,7 +237,10 @@ fn restore(guard: &Guard) -> Result<(), Error> {
             Err(error) => complain!("oqx: {error}"),
         }
     }
-    if changes.is_empty() { Ok(()) } else { Err(Error::GitChanged) }
+    match changes.into_iter().next() {
+        Some(change) => Err(Error::GitChanged(change?.path)),
+        None => Ok(()),
+    }
 }
 
 fn explain(refusals: &Refusals, command: &[OsString]) {
@@ -247,7 +254,7 @@ fn explain(refusals: &Refusals, command: &[OsString]) {
 }
 
 fn session(args: &Args, policy: Policy, home: Home, gateway: Option<Gateway>) -> Session {
-    let session = Session::new(policy).home(home).inherit_streams();
+    let session = Session::new(policy).home(home);
     let session = match gateway {
         Some(gateway) if args.allow_host.is_empty() => session.gateway(gateway, Reach::Everyone),
         Some(gateway) => session.proxy(gateway),
@@ -271,7 +278,11 @@ async fn prove(session: Session, report: Option<&mut Report<'_>>) -> Result<Read
 
 fn warn_of_missing_caps(args: &Args, proof: &Proof) {
     let caps = [
-        (args.memory, Room::Memory, "--memory caps each process by itself, and only on Linux"),
+        (
+            args.memory,
+            Room::Memory,
+            "--memory caps each process's private memory alone, and only on Linux",
+        ),
         (args.scratch, Room::Quota, "--scratch has no effect"),
     ];
     for (size, room, effect) in caps {

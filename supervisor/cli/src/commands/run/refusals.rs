@@ -1,7 +1,7 @@
 //! What a failed command was refused, and which of that is likely to have mattered.
 
 use std::collections::VecDeque;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -15,6 +15,7 @@ use super::hint::{Given, Hint, Weight};
 /// A command fails soon after the refusal that matters, so only the latest are kept.
 const KEPT: usize = 4096;
 const SHOWN: usize = 3;
+const BETWEEN_WORDS: [char; 8] = [' ', '\n', '\'', '"', ';', '=', '(', ')'];
 
 pub(super) struct Refusals {
     policy: Policy,
@@ -22,20 +23,36 @@ pub(super) struct Refusals {
     downloads: Vec<PathBuf>,
     latest: VecDeque<Attempt>,
     failed_tunnel: Option<String>,
+    is_git: bool,
 }
 
 impl Refusals {
-    pub(super) fn new(ready: &Ready, program: &Program, downloads: Vec<PathBuf>) -> Self {
+    pub(super) fn new(
+        ready: &Ready,
+        program: &Program,
+        arguments: &[OsString],
+        downloads: Vec<PathBuf>,
+    ) -> Self {
         // The kernel starts an interpreter by itself, with no call that the broker could see.
         let starting = |file: &PathBuf| {
             Attempt::new(Witness::KernelOnAgent, "execve", Action::Execute(file.clone()))
         };
+        // Most calls that only examine a path go unheard, so the command line stands in for them.
+        let folder = ready.policy().folder();
+        let words =
+            arguments.iter().filter_map(|it| it.to_str()).flat_map(|it| it.split(BETWEEN_WORDS));
+        let named = words.filter(|word| word.contains('/')).map(|word| folder.join(word));
+        let looks = named
+            .take(KEPT / 2)
+            .map(|path| Attempt::new(Witness::KernelOnAgent, "stat", Action::Inspect(path)));
+        let looks = looks.filter(|_| ready.policy().watch().is_some());
         Self {
             policy: ready.policy().clone(),
             proof: ready.proof().clone(),
             downloads,
-            latest: program.withheld().iter().map(starting).collect(),
+            latest: looks.chain(program.withheld().iter().map(starting)).collect(),
             failed_tunnel: None,
+            is_git: program.path().ends_with("git"),
         }
     }
 
@@ -71,6 +88,9 @@ impl Refusals {
         let mut hints = Vec::from_iter(self.latest.iter().rev().filter_map(|it| given.hint(it)));
         if self.failed_tunnel.is_some() || hints.iter().any(|hint| hint.weight == Weight::Need) {
             hints.retain(|hint| hint.weight == Weight::Need);
+        }
+        if hints.is_empty() && self.policy.watch().is_some() && self.is_git {
+            hints.extend(given.repository_hint());
         }
         let mut shown: Vec<Hint> = Vec::new();
         for hint in hints {

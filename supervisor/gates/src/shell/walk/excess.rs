@@ -3,7 +3,8 @@
 
 /// Nothing nests deeper than the code is long. Linux passes no longer argument to a shell.
 const LONGEST_CODE: usize = 128 << 10;
-const DEEPEST_BRACKETS: usize = 64;
+/// The parser tries each `(` in two ways, so its time doubles with every level.
+const DEEPEST_BRACKETS: usize = 16;
 const OPENERS: [&str; 7] = ["if", "for", "while", "until", "case", "select", "coproc"];
 const OPENING_SIGNS: [char; 4] = ['!', '(', '[', '{'];
 /// A level takes much of the stack for few bytes. All count, since what seems to close one may be

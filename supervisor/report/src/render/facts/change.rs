@@ -10,11 +10,14 @@ const MOST_LISTED_NAMED: usize = 20;
 
 pub(super) fn carried(report: &Report) -> Option<Fact> {
     let coverage = &report.coverage;
+    let files = match coverage.carried_files {
+        0 => String::new(),
+        files => format!(", with {} not sent again", count(files, "file")),
+    };
     let text = format!(
-        "{} of {} from earlier reviews, with {} not sent again; --no-cache sends all",
+        "{} of {} from earlier reviews{files}; --no-cache sends all",
         grouped(coverage.carried_lines),
         count(coverage.changed_lines, "line"),
-        count(coverage.carried_files, "file"),
     );
     (coverage.carried_lines > 0 || coverage.carried_files > 0).then(|| Fact::new("Carried", text))
 }

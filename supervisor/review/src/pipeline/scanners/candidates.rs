@@ -7,7 +7,7 @@ use oqx_report::{
     Category, Finding, Kind, Reason, Report, ReviewerFacts, ScannerFacts, Source, Stamp, State,
 };
 use oqx_snapshot::{Manifest, RepoPath, Side};
-use oqx_state::scanners::{Heard, Scans};
+use oqx_state::scanners::{Heard, Scans, Whereabouts};
 
 use crate::answer::Decision;
 use crate::findings;
@@ -35,15 +35,14 @@ struct Candidate {
     /// Among the manifest's changes.
     file: usize,
     finding: Finding,
-    surroundings: String,
+    whereabouts: Whereabouts,
     heard: Vec<Heard>,
 }
 
 /// The rulings on a hit, less the refutations by reviews that do not count now.
-pub(super) fn counting(scans: &Scans, memory: &Memory, hit: &Hit) -> Vec<Heard> {
-    let mut heard = scans.rulings(&hit.id, &hit.surroundings);
+pub(super) fn counting(mut heard: Vec<Heard>, memory: &Memory, starts_afresh: bool) -> Vec<Heard> {
     heard.retain(|it| match it {
-        Heard::Refuted { by, .. } => memory.counts(by),
+        Heard::Refuted { by, .. } => !starts_afresh && memory.counts(by),
         Heard::Unanswered | Heard::Holds { .. } => true,
     });
     heard
@@ -58,7 +57,7 @@ impl Candidates {
         &mut self,
         hits: BTreeMap<(usize, String), Vec<Hit>>,
         manifest: &Manifest,
-        rulings: impl Fn(&Hit) -> Vec<Heard>,
+        rulings: impl Fn(&str, &Whereabouts) -> Vec<Heard>,
     ) {
         let mut by_file = BTreeMap::<_, Vec<_>>::new();
         for ((file, _), hits) in hits {
@@ -66,7 +65,9 @@ impl Candidates {
         }
         for (file, hits) in by_file {
             for hit in without_repeats(hits) {
-                let heard = rulings(&hit);
+                let version = manifest.changes[file].new_id.clone();
+                let whereabouts = Whereabouts { surroundings: hit.surroundings.clone(), version };
+                let heard = rulings(&hit.id, &whereabouts);
                 let mut finding = finding(&hit, &manifest.changes[file].path);
                 if self.never_block {
                     finding.state = State::Unchecked;
@@ -74,7 +75,7 @@ impl Candidates {
                     finding.state = State::Open;
                 }
                 finding.excerpt = findings::quoted(&manifest.changes[file], hit.line, hit.end_line);
-                self.all.push(Candidate { file, finding, surroundings: hit.surroundings, heard });
+                self.all.push(Candidate { file, finding, whereabouts, heard });
             }
         }
     }
@@ -128,7 +129,7 @@ impl Candidates {
                 }
             }
             for heard in &heard {
-                kept = kept.and(scans.keep_ruling(id, &candidate.surroundings, heard));
+                kept = kept.and(scans.keep_ruling(id, &candidate.whereabouts, heard));
             }
             candidate.heard.extend(heard);
         }

@@ -42,7 +42,7 @@ impl Run<'_> {
             let change = change.clone();
             manifest = self.blocking(move |hear| change.compare(hear)).await?;
         }
-        self.candidates.set(hits, &manifest, |_| Vec::new());
+        self.candidates.set(hits, &manifest, |_, _| Vec::new());
         Ok(())
     }
 
@@ -86,7 +86,10 @@ impl Run<'_> {
             }
         }
         self.candidates.warnings.extend(kept.err().map(|it| format!("hits were not kept: {it}")));
-        self.candidates.set(hits, manifest, |hit| candidates::counting(&scans, memory, hit));
+        let starts_afresh = self.request.no_cache;
+        self.candidates.set(hits, manifest, |id, whereabouts| {
+            candidates::counting(scans.rulings(id, whereabouts), memory, starts_afresh)
+        });
         Ok(())
     }
 

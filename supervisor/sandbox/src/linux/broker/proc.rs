@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::os::fd::OwnedFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
@@ -14,8 +14,8 @@ use super::caller::Caller;
 use super::decision::Answer;
 use super::opening::{Opening, open_path};
 
-/// They say little more than `sysinfo` and the processor itself tell any program.
-const OF_THE_HOST: [&str; 4] = ["cpuinfo", "loadavg", "meminfo", "uptime"];
+/// They say little more than `sysinfo`, `uname` and the processor tell any program.
+const OF_THE_HOST: [&str; 5] = ["cpuinfo", "loadavg", "meminfo", "uptime", "version"];
 /// Not `mountinfo`, `cgroup` or `net`, which tell of the host.
 #[rustfmt::skip]
 const OF_THE_READER: [&str; 12] = [
@@ -28,11 +28,17 @@ pub(super) fn open(caller: &Caller, opening: &Opening) -> Option<Answer> {
     if opening.flags.intersects(OFlag::O_WRONLY | OFlag::O_RDWR | OFlag::O_CREAT) {
         return None;
     }
-    let names = opening.path.strip_prefix("/proc").ok()?.iter().map(|name| name.to_str());
+    let path = if opening.path == Path::new("/dev/fd") {
+        Path::new("/proc/self/fd")
+    } else {
+        &opening.path
+    };
+    let names = path.strip_prefix("/proc").ok()?.iter().map(|name| name.to_str());
     let own = |name| OF_THE_READER.contains(&name);
     let place = match names.collect::<Option<Vec<_>>>()?[..] {
         ["stat"] => return Some(opening.answer(processor_times().map_err(|_| Errno::EIO))),
         [name] if OF_THE_HOST.contains(&name) => name.to_owned(),
+        ["sys", "kernel", "random", "uuid"] => "sys/kernel/random/uuid".into(),
         ["thread-self", name] if own(name) => {
             format!("{}/task/{}/{name}", number(caller, "NStgid")?, number(caller, "NSpid")?)
         }
@@ -44,6 +50,16 @@ pub(super) fn open(caller: &Caller, opening: &Opening) -> Option<Answer> {
     };
     let file = open_path(caller, &PathBuf::from("/proc").join(place), false);
     Some(opening.answer(file.and_then(|file| opening.reopen(&file))))
+}
+
+/// Spells the caller's own folder as `self`, which is the same in every run.
+pub(super) fn by_its_own_name(caller: &Caller, path: PathBuf) -> PathBuf {
+    let renamed = || {
+        let mut names = path.strip_prefix("/proc").ok()?.iter();
+        itself(caller, names.next()?.to_str().filter(|name| name.parse::<u32>().is_ok())?)?;
+        Some(PathBuf::from_iter(Path::new("/proc/self").iter().chain(names)))
+    };
+    renamed().unwrap_or(path)
 }
 
 /// The caller's process number, if that is what `name` stands for.

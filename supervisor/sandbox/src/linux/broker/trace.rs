@@ -8,6 +8,7 @@ use oqx_policy::boundary::Rights;
 use oqx_policy::boundary::syscalls::paths::{PathCall, Place, Purpose};
 
 use super::caller::{Caller, Named};
+use super::proc;
 use crate::plan::Plan;
 use crate::resolve::is_under;
 use crate::wire::Asked;
@@ -36,7 +37,7 @@ pub(super) fn link_target(caller: &Caller, call: &PathCall) -> Option<Asked> {
 
 fn path(caller: &Caller, call: &PathCall, place: Place) -> nix::Result<Option<OsString>> {
     Ok(match (caller.named(place)?, call.purpose) {
-        (Named::Path(path), _) => Some(path.into()),
+        (Named::Path(path), _) => Some(proc::by_its_own_name(caller, path).into()),
         (Named::Descriptor(file @ 0..), Purpose::Execute | Purpose::Alter(_)) => {
             Some(caller.path_of(file)?.into())
         }
