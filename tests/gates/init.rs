@@ -122,7 +122,7 @@ fn it_writes_nothing_until_it_is_told_to() {
     let original = all_files(&world);
     oqx(&world, "init --claude")
         .exits(2)
-        .says("settings.json")
+        .says("settings.local.json")
         .says("hook pre-tool-use")
         .says("--yes");
     world.oqx().args(["init", "--claude"]).run_with("no\n").exits(1);

@@ -16,7 +16,7 @@ use oqx_policy::boundary::{Access, Layer, Rights, Room, Rooms, Stack};
 use super::room::{controlling_terminal, stores};
 use super::streams::{Standard, is_memory_file};
 use crate::plan::Plan;
-use crate::resolve::open_resolved;
+use crate::resolve::{Resolved, open_resolved};
 use crate::step::{At, Failure, LandlockStep, LauncherStep, Quoted};
 use crate::switches::Part;
 
@@ -40,7 +40,7 @@ impl Rules {
         let mut granted: Vec<(&Path, BitFlags<AccessFs>)> = Vec::new();
         for both @ (grant, access) in &plan.grants {
             let rights = rights(*access) | socket_rights(room, plan.is_scratch(both));
-            if !granted.contains(&(&grant.real, rights)) && !plan.is_copied(grant, room) {
+            if !granted.contains(&(&grant.real, rights)) && !is_made_inside(plan, grant, room) {
                 rules = rules.add(&grant.real, grant.is_folder, rights)?;
                 granted.push((&grant.real, rights));
             }
@@ -101,6 +101,11 @@ fn enforced<T>(result: Result<T, RulesetError>, step: LandlockStep) -> Result<T,
     result.map_err(io::Error::other).at(step)
 }
 
+/// Whether the new root may have another file at this path than the host has.
+fn is_made_inside(plan: &Plan, grant: &Resolved, room: Rooms) -> bool {
+    plan.is_copied(grant, room) || grant.real.starts_with("/proc")
+}
+
 /// Each path that the room adds, whether it is a folder, and its rights.
 fn room_rules<'a>(
     plan: &'a Plan,
@@ -113,8 +118,9 @@ fn room_rules<'a>(
         None => (folder, true, all),
     };
     let mut rules: Vec<_> = stores(room).map(store).collect();
-    for (grant, access) in plan.grants.iter().filter(|(grant, _)| plan.is_copied(grant, room)) {
-        rules.push((&grant.real, grant.is_folder, rights(*access) | socket_rights(room, true)));
+    for (grant, access) in plan.grants.iter().filter(|(it, _)| is_made_inside(plan, it, room)) {
+        let sockets = socket_rights(room, plan.is_copied(grant, room));
+        rules.push((&grant.real, grant.is_folder, rights(*access) | sockets));
     }
     let has_own_set = stack.has(Layer::Namespaces) || !plan.switches.keeps(Part::Room);
     if let Some(terminals) = Room::Ptys.folder().filter(|_| room.has(Room::Ptys) && has_own_set) {

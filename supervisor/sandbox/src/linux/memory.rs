@@ -6,6 +6,10 @@ use std::{fs, io};
 use nix::unistd::Pid;
 use oqx_policy::boundary::{Canary, Gap, Outcome};
 
+use crate::plan::Plan;
+use crate::step::{At, Failure, KeeperStep};
+use crate::sys;
+
 const CURE: &str =
     "start oqx in a cgroup that is delegated to you, as `systemd-run --user --scope` does";
 const ROOT: &str = "/sys/fs/cgroup";
@@ -124,4 +128,14 @@ fn beside(mut own: PathBuf) -> io::Result<PathBuf> {
     }
     own.pop();
     Ok(own)
+}
+
+/// Where no cgroup can be had, the total caps each process.
+pub(super) fn cap(agent: Pid, plan: &Plan) -> Result<Option<Result<Group, Gap>>, Failure> {
+    let Some(bytes) = plan.limits.total_memory else { return Ok(None) };
+    let group = Group::around(agent, plan.mark, bytes);
+    if group.is_err() {
+        sys::linux::limit_data(agent, bytes).at(KeeperStep::CapMemory)?;
+    }
+    Ok(Some(group))
 }

@@ -14,6 +14,7 @@ mod relay;
 mod room;
 mod root;
 mod stack;
+mod start;
 mod streams;
 mod tree;
 

@@ -1,32 +1,31 @@
 //! The confined processes, as the keeper holds them.
 
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use caps::Capability;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::prctl;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal, kill, killpg};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::Pid;
 use oqx_policy::boundary::{Enforcement, Gap, Layer, Room, Stack};
 
-use super::broker::{self, Broker};
+use super::broker::Broker;
 use super::census::{self, Census, Crowd};
 use super::confine::keep_capabilities;
 use super::handoff::{Handoff, Word};
-use super::launch::Launch;
 use super::lifeline::Lifelines;
-use super::memory::Group;
+use super::memory::{self, Group};
+use super::processes;
 use super::relay::Relay;
-use super::{processes, stack};
+use super::start::{self, Ready};
 use crate::launcher;
-use crate::plan::{Brief, Plan};
-use crate::step::{At, Failure, KeeperStep, NamespaceStep};
+use crate::plan::Brief;
+use crate::step::{At, Failure, KeeperStep};
 use crate::switches::Part;
 use crate::sys::{self, OneThread, Threads};
 use crate::wake::Wake;
@@ -58,20 +57,6 @@ pub(crate) struct Tree<'a> {
     group: Option<Result<Group, Gap>>,
 }
 
-/// A launcher that is confined.
-struct Ready {
-    child: Pid,
-    agent: Pid,
-    link: UnixStream,
-    handoff: Handoff,
-    listeners: Listeners,
-}
-
-struct Listeners {
-    broker: Option<OwnedFd>,
-    relay: Option<OwnedFd>,
-}
-
 impl<'a> Tree<'a> {
     /// Starts a confined launcher and returns the socket to it. `meanwhile` runs once, unconfined.
     pub(crate) fn start(
@@ -79,25 +64,7 @@ impl<'a> Tree<'a> {
         brief: &'a Brief,
         meanwhile: impl FnOnce(),
     ) -> Result<(Self, UnixStream), Failure> {
-        if brief.plan.switches.keeps(Part::Keeper) {
-            prctl::set_child_subreaper(true).at(KeeperStep::BecomeSubreaper)?;
-        }
-        prctl::set_name(c"oqx-keeper").at(KeeperStep::Name)?;
-        empty_core_dumps().at(KeeperStep::EmptyCoreDumps)?;
-        let mut stack = stack::fullest(&brief.plan);
-        let mut meanwhile = Some(meanwhile);
-        // A launcher that got part of the way cannot go back, so each try has a fresh one.
-        let confined = loop {
-            match try_launch(alone, brief, &stack, &mut meanwhile) {
-                Ok(confined) => break confined,
-                Err(failure) => {
-                    let layer = failure.step.layer();
-                    if !layer.is_some_and(|layer| stack.give_up(layer, failure.to_string())) {
-                        return Err(failure);
-                    }
-                }
-            }
-        };
+        let (stack, confined) = start::confined(alone, brief, meanwhile)?;
         Self::adopt(brief, stack, confined).inspect_err(|_| processes::end_descendants(|| {}))
     }
 
@@ -109,7 +76,7 @@ impl<'a> Tree<'a> {
         let plan = &brief.plan;
         // When the host runs out of memory, the kernel is to kill inside first.
         std::fs::write(format!("/proc/{agent}/oom_score_adj"), "1000").at(KeeperStep::Expose)?;
-        let group = cap_memory(agent, plan)?;
+        let group = memory::cap(agent, plan)?;
         // The broker acts for the program, so it may do no more than the program could. Strict
         // Yama lets root read a process only with this one capability.
         keep_capabilities(&[Capability::CAP_SYS_PTRACE]).at(KeeperStep::DropCapabilities)?;
@@ -289,73 +256,6 @@ impl<'a> Tree<'a> {
 
 fn excess(call: &str, what: String) -> Sighting {
     Sighting { by_agent: false, call: call.into(), asked: Asked::Forbidden(what) }
-}
-
-/// Where no cgroup can be had, the total caps each process.
-fn cap_memory(agent: Pid, plan: &Plan) -> Result<Option<Result<Group, Gap>>, Failure> {
-    let Some(bytes) = plan.limits.total_memory else { return Ok(None) };
-    let group = Group::around(agent, plan.mark, bytes);
-    if group.is_err() {
-        sys::linux::limit_data(agent, bytes).at(KeeperStep::CapMemory)?;
-    }
-    Ok(Some(group))
-}
-
-/// A limit of 1 stops a dump, but a hard limit of 0 cannot be raised to that, and a crash handler
-/// behind a socket ignores any. Children inherit this filter, and keep it across `exec`.
-fn empty_core_dumps() -> io::Result<()> {
-    match std::fs::write("/proc/self/coredump_filter", "0") {
-        // This kernel dumps no cores.
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        written => written,
-    }
-}
-
-fn try_launch(
-    alone: &OneThread,
-    brief: &Brief,
-    stack: &Stack,
-    meanwhile: &mut Option<impl FnOnce()>,
-) -> Result<Ready, Failure> {
-    let (link, their_link) = UnixStream::pair().at(KeeperStep::MakeSocket)?;
-    let (handoff, their_handoff) = Handoff::pair().at(KeeperStep::MakeSocket)?;
-    let child = Launch { alone, brief, stack, link: their_link, handoff: their_handoff }.start()?;
-    if let Some(work) = meanwhile.take() {
-        work();
-    }
-    match await_confinement(&handoff, stack) {
-        Ok((agent, listeners)) => Ok(Ready { child, agent, link, handoff, listeners }),
-        Err(failure) => {
-            processes::end_children(&[child]);
-            Err(failure)
-        }
-    }
-}
-
-/// Gives the launcher's number, and the listeners that it sent.
-fn await_confinement(handoff: &Handoff, stack: &Stack) -> Result<(Pid, Listeners), Failure> {
-    let (word, sender, listener) = match stack.has(Layer::Namespaces) {
-        // A host's own filter may kill whatever touches a namespace.
-        true => handoff.receive().at(NamespaceStep::HearLauncher)?,
-        false => handoff.receive().at(KeeperStep::HearLauncher)?,
-    };
-    match word {
-        Word::Relay => {
-            let (agent, listeners) = await_confinement(handoff, stack)?;
-            Ok((agent, Listeners { relay: listener, ..listeners }))
-        }
-        Word::Ready => {
-            if stack.has(Layer::Broker) {
-                broker::check_sight(sender)?;
-            }
-            Ok((sender, Listeners { broker: listener, relay: None }))
-        }
-        Word::Failed(failure) => Err(failure),
-        Word::Exited(status) => {
-            let death = io::Error::other(format!("it ended with wait status {status}"));
-            Err(death).at(KeeperStep::AwaitConfinement)
-        }
-    }
 }
 
 /// Waits until something happens on a descriptor or the limit is up, and says what happened on each.

@@ -1,5 +1,7 @@
 //! `oqx run`: any command behind the proven boundary.
 
+mod args;
+mod error;
 mod grants;
 mod habits;
 mod hint;
@@ -17,133 +19,21 @@ use std::future::pending;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
 use std::process::{ExitCode, ExitStatus};
-use std::time::Duration;
 
-use oqx_gates::guard::{Guard, GuardError, Undone};
+use error::{Error, FAILED};
+use oqx_gates::guard::{Guard, Undone};
 use oqx_gateway::Gateway;
-use oqx_report::Reason;
 use oqx_runner::{Ended, Home, Policy, Reach, Ready, Running, Session};
-use oqx_sandbox::{Keeper, LocateError, Proof, Room};
+use oqx_sandbox::{Keeper, Proof, Room};
 use oqx_state::settings::{Liberty, Settings};
 use refusals::Refusals;
 use report::Report;
 use signals::Signals;
 
+pub(crate) use args::Args;
+
 const TIMED_OUT: u8 = 124;
-const FAILED: u8 = 125;
-const NOT_EXECUTABLE: u8 = 126;
-const NOT_FOUND: u8 = 127;
-
-/// Run any command behind the proven boundary
-///
-/// The command gets the system's programs, your toolchains and an empty home that is removed
-/// afterwards. It starts in the current folder, which it cannot read unless that is granted.
-#[derive(clap::Args)]
-#[command(after_help = "\
-Exits as the command did; 124 on a time-out, 125 if oqx failed, 126 if the command cannot be \
-started, 127 if it is not found.
-
-Example: oqx run --write . --allow-host registry.example.com -- npm test")]
-pub(crate) struct Args {
-    /// Let it read and execute this file or folder (repeatable)
-    #[arg(long, value_name = "PATH")]
-    read: Vec<PathBuf>,
-    /// Let it read, execute and change this file or folder (repeatable)
-    #[arg(long, value_name = "PATH")]
-    write: Vec<PathBuf>,
-    /// Pass this variable on, or set it (repeatable)
-    #[arg(long, value_name = "NAME[=VALUE]", value_parser = grants::variable)]
-    env: Vec<grants::Variable>,
-    /// Let it reach this host or '*.domain', on port 443 unless one is given (repeatable)
-    #[arg(long, value_name = "HOST[:PORT]", value_parser = network::allowed)]
-    allow_host: Vec<network::Allowed>,
-    /// Let it ask this maker's models, with your key kept outside
-    #[arg(long, value_name = "MAKER")]
-    key: Option<key::Key>,
-    /// End it, and all that it started, after this long
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    timeout: Option<Duration>,
-    /// Cap the memory of it and all that it starts, such as 512M or 4G
-    #[arg(long, value_name = "SIZE", value_parser = size)]
-    memory: Option<u64>,
-    /// Cap what its home, /tmp and /dev/shm hold together [default: half of the memory]
-    #[arg(long, value_name = "SIZE", value_parser = size)]
-    scratch: Option<u64>,
-    /// Write the proof as JSON before the command starts, also if it does not hold
-    #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
-    /// Do not watch for refused files, which is a little faster
-    #[arg(long)]
-    no_hints: bool,
-    /// The program and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
-    command: Vec<OsString>,
-}
-
-impl Args {
-    /// The `--write` paths, free of links. One that is missing refuses the launch later.
-    fn writable(&self) -> Vec<PathBuf> {
-        self.write.iter().filter_map(|path| path.canonicalize().ok()).collect()
-    }
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
-    duration.filter(|it| !it.is_zero()).ok_or("give a number of seconds above zero")
-}
-
-/// Units count in 1,024s, as they do for Docker and systemd.
-fn size(text: &str) -> Result<u64, &'static str> {
-    let bytes = parse_size::Config::new().with_binary().parse_size(text);
-    bytes.map_err(|_| "give a size such as 512M or 4G")
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Error {
-    #[error(transparent)]
-    Settings(#[from] Reason),
-    #[error(transparent)]
-    Locate(#[from] LocateError),
-    #[error(transparent)]
-    Gateway(#[from] oqx_gateway::Error),
-    #[error(transparent)]
-    Session(#[from] oqx_runner::Error),
-    #[error(transparent)]
-    Key(#[from] oqx_agents::credentials::Error),
-    #[error("--key has no key to hold: set {0}")]
-    NoKey(&'static str),
-    #[error("--key keeps {0} outside, and --env would put it inside: leave one of them out")]
-    KeyInside(&'static str),
-    #[error("cannot copy your choice of tool versions from {0:?}: {1}")]
-    Versions(PathBuf, io::Error),
-    #[error("cannot write the report {0:?}: {1}")]
-    Report(PathBuf, io::Error),
-    #[error("the command changed the report {0:?}: keep it outside the --write folders")]
-    ReportChanged(PathBuf),
-    #[error(transparent)]
-    Guard(#[from] GuardError),
-    #[error(
-        "git acts on its hooks and settings outside the sandbox. To allow that, add --write {0:?}"
-    )]
-    GitChanged(PathBuf),
-    #[error("cannot {0}: {1}")]
-    Io(&'static str, io::Error),
-}
-
-impl Error {
-    fn exit_code(&self) -> u8 {
-        match self {
-            Self::Locate(LocateError::NotFound(_)) => NOT_FOUND,
-            Self::Locate(_)
-            | Self::Session(oqx_runner::Error::Sandbox(oqx_sandbox::Error::Exec { .. })) => {
-                NOT_EXECUTABLE
-            }
-            _ => FAILED,
-        }
-    }
-}
 
 pub(crate) fn run(args: Args) -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
