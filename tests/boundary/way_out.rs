@@ -6,7 +6,9 @@ use std::io::BufReader;
 use serde_json::json;
 
 use crate::support::http::{Request, Server, respond};
-use crate::support::{Agent, Model, Outcome, Run, Turn, World, under};
+#[cfg(target_os = "linux")]
+use crate::support::under;
+use crate::support::{Agent, Model, Outcome, Run, Turn, World};
 
 /// Everything that a confined process can find out about its variables and its files.
 const SEARCH: &str =

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use oqx_agents::Preset;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::review::change;
 use crate::support::{Model, Request, Turn, World, installed};
@@ -133,14 +133,4 @@ fn tree_in(request: &Request) -> String {
 
 fn list_files() -> Turn {
     Turn::tool("glob", json!({"pattern": "**/app.py"}))
-}
-
-/// Every text in a request.
-fn texts(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(texts).collect(),
-        Value::Object(fields) => fields.values().map(texts).collect(),
-        Value::Null | Value::Bool(_) | Value::Number(_) => String::new(),
-    }
 }

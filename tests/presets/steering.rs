@@ -4,9 +4,9 @@
 use std::fs;
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Other, for_each_agent, list_files, texts, tree_in};
+use super::{Other, for_each_agent, list_files, tree_in};
 use crate::review::DEFECT;
 use crate::support::{Model, Run, Turn, World, offline};
 
@@ -185,4 +185,14 @@ fn check_the_traps(agent: Other) {
     let report = agent.review(&world).run().exits(0).json();
     assert_eq!(sprung(&model, &marks), [""; 0]);
     assert_eq!(report["alarm"]["slips"], json!([]));
+}
+
+/// Every text in a request.
+fn texts(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(texts).collect(),
+        Value::Object(fields) => fields.values().map(texts).collect(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => String::new(),
+    }
 }

@@ -6,7 +6,9 @@ use serde_json::json;
 
 use super::{assert_warns, hits, scan, with};
 use crate::gates::at_terminal;
-use crate::support::{Run, World, secrets, under};
+#[cfg(target_os = "linux")]
+use crate::support::under;
+use crate::support::{Run, World, secrets};
 
 /// A scanner that runs `script`, and then reports line 1 of its first file with the text in `$say`.
 fn entry(script: &str) -> String {

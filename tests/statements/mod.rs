@@ -22,6 +22,7 @@ use crate::support::{Outcome, Repo, Run, World};
 /// First lines of `app.py`, and what the reviewer makes of each when it is added.
 const DEFECT: &str = "os.system(host)";
 const NIT: &str = "unused = 1";
+#[cfg(target_os = "linux")]
 const STRAY: &str = "stray()";
 
 const FILE: &str = "../statements.jsonl";

@@ -26,6 +26,8 @@ pub(crate) struct Remote {
     /// The same socket, for use outside the runtime.
     pub(crate) line: StdStream,
     pub(crate) mark: u64,
+    /// The keeper gives up its capabilities, without which the host's top cgroup cannot be changed.
+    pub(crate) may_leave_cgroup: bool,
 }
 
 impl Remote {
@@ -52,7 +54,8 @@ impl Remote {
         line.set_nonblocking(true)?;
         let socket = BufReader::new(UnixStream::from_std(line.try_clone()?)?);
         let process = spawn(command)?;
-        Ok(Self { process, socket, line, mark: rand::random_range(1 << 48..1 << 62) })
+        let mark = rand::random_range(1 << 48..1 << 62);
+        Ok(Self { process, socket, line, mark, may_leave_cgroup: false })
     }
 
     /// A keeper that is gone shows in the next [`receive`](Self::receive).
@@ -84,7 +87,12 @@ impl Remote {
     pub(crate) async fn finish(&mut self) -> Result<(), Error> {
         self.hang_up();
         let fate = match timeout(GRACE, self.process.wait()).await {
-            Ok(Ok(status)) if status.success() => return Ok(()),
+            Ok(Ok(status)) if status.success() => {
+                if self.may_leave_cgroup {
+                    self.sweep().await;
+                }
+                return Ok(());
+            }
             Ok(Ok(status)) => format!("died ({status})"),
             Ok(Err(error)) => format!("was lost ({error})"),
             Err(_) => "did not answer".into(),
@@ -95,9 +103,13 @@ impl Remote {
     /// Ends the keeper, and then what it leaves.
     pub(crate) async fn take_over(&mut self, fate: String) -> Error {
         let _ = self.process.kill().await;
+        self.sweep().await;
+        Error::Keeper(fate)
+    }
+
+    async fn sweep(&self) {
         let mark = self.mark;
         let _ = tokio::task::spawn_blocking(move || platform::sweep(mark)).await;
-        Error::Keeper(fate)
     }
 
     /// The error for a report that was not the expected one.

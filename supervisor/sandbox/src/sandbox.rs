@@ -157,6 +157,7 @@ async fn probe(
 ) -> Result<(Proof, Planted), Error> {
     // This work overlaps the keeper's start.
     let (plan, planted) = Plan::new(policy, switches, keeper.mark)?;
+    keeper.may_leave_cgroup = plan.limits.total_memory.is_some();
     keeper.send(&(plan, planted.targets())).await;
     let (enforcement, controls, attempts, seen) = match keeper.receive().await {
         Some(Report::Probed(probed)) => *probed,

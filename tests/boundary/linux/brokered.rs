@@ -166,7 +166,7 @@ exit(libc.inotify_add_watch(libc.inotify_init(), b'../work', 2) < 0)";
 #[test]
 fn a_grandchild_reads_its_own_part_of_proc_and_no_other() {
     let own = "sh -c 'read number rest </proc/self/stat; test $number = $$
-        grep -c heap /proc/self/maps; cat /proc/thread-self/comm; ls /proc/self/fd; :' >$HOME/own
+        grep -cm 1 heap /proc/self/maps; cat /proc/thread-self/comm; ls /proc/self/fd; :' >$HOME/own
         head -n 3 $HOME/own; grep -q MemTotal /proc/meminfo; grep -q ^processor /proc/cpuinfo
         grep -q ^cpu0 /proc/stat";
     let others = "for file in $$/mem $$/environ $$/maps $$/cmdline self/mountinfo self/cgroup \
