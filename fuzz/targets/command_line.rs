@@ -11,7 +11,7 @@ fuzz_target!(init: spare_the_parsers_panics(), |input: &[u8]| {
     // The input may also be taken for the event itself.
     drop(ToolCall::read(code));
 
-    let act = if input.len() % 2 == 0 { "git commit -m x" } else { "git push" };
+    let act = if input.len().is_multiple_of(2) { "git commit -m x" } else { "git push" };
     assert!(is_noticed(&format!("{act}\n{code}")), "hidden by what follows it");
     // In a here-document, or after a backslash, the next line is no command.
     let joined = code.replace("\\\n", "");
