@@ -205,7 +205,10 @@ async fn attend(
         () = overdue => None,
     };
     let end = match followed {
-        Some(Ok(status)) if lingers && !keeper.may_leave_cgroup => Ok(status),
+        Some(Ok(status)) if lingers && !keeper.may_leave_cgroup => {
+            keeper.hang_up();
+            Ok(status)
+        }
         Some(status) => keeper.finish().await.and(status),
         None => Err(keeper.take_over("did not answer".into()).await),
     };

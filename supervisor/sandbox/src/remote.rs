@@ -77,7 +77,7 @@ impl Remote {
         wire::decode(&body).ok()
     }
 
-    fn hang_up(&self) {
+    pub(crate) fn hang_up(&self) {
         // This fails only if the keeper has gone already.
         let _ = self.line.shutdown(Shutdown::Both);
     }
