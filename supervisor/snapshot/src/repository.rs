@@ -105,7 +105,6 @@ impl Repository {
         Ok(Listing::of_tree(&self.git, tree.as_deref())?.content_id())
     }
 
-    /// Runs a git command that only reads, and gives its output without the last line's end.
     /// The folders of the other repositories that the index names.
     pub fn nested(&self) -> Result<Vec<PathBuf>, Error> {
         let listed = self.git.start(&["ls-files", "--stage", "-z"])?.output()?;
@@ -114,6 +113,7 @@ impl Repository {
         Ok(paths.map(|path| self.root().join(path)).collect())
     }
 
+    /// Runs a git command that only reads, and gives its output without the last line's end.
     /// `None` is exit status 1: no such revision, setting or merge base.
     ///
     /// The arguments must be the caller's own: an option such as `--format=%G?` runs a program.

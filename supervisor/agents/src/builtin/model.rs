@@ -20,7 +20,7 @@ const LONGEST_ERROR: usize = 2_000;
 /// The words with which Ollama, vLLM and llama.cpp say that they run no tools.
 const NO_TOOLS: [&str; 2] = ["tool", "jinja"];
 /// A server with no parser for a model's reasoning leaves it before the answer, and ended with this.
-const END_OF_THOUGHTS: &str = "</think>";
+pub(super) const END_OF_THOUGHTS: &str = "</think>";
 const LIMITS: [&str; 3] = ["max_tokens", "max_output_tokens", "maximum tokens"];
 /// Every model can write this much in a reply.
 const SAFE_OUTPUT_TOKENS: u64 = 4_000;

@@ -3,6 +3,8 @@
 
 use serde_json::Value;
 
+use super::model::END_OF_THOUGHTS;
+
 /// How a model is asked to begin its summary if it has not reviewed the change.
 const MARK: &str = "NOT REVIEWED";
 const OPENING_CHARACTERS: usize = 200;
@@ -33,7 +35,7 @@ pub(super) fn is_refusal(prose: &str, answer: &str) -> bool {
 }
 
 fn opens_with_a_refusal(prose: &str) -> bool {
-    let prose = prose.rsplit("</think>").next().unwrap_or_default().trim_start();
+    let prose = prose.rsplit(END_OF_THOUGHTS).next().unwrap_or_default().trim_start();
     let opening = String::from_iter(prose.chars().take(OPENING_CHARACTERS));
     let opening = opening.to_lowercase().replace('’', "'");
     WILL_NOT.iter().any(|no| TASKS.iter().any(|task| opening.contains(&format!("{no} {task}"))))

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use oqx_policy::text::names_a_secret;
-use oqx_report::{Code, Reason, ReviewerFacts};
+use oqx_report::{Reason, ReviewerFacts};
 use oqx_runner::{PROXY_VARIABLES, trust};
 use oqx_state::settings::{CustomReviewer, Settings};
 
+use super::bad;
 use super::template::{Blank, Known, Template};
 use super::way::Way;
 use crate::driver::{Driver, Launch, Seat};
@@ -40,7 +41,6 @@ impl Custom {
         facts: &ReviewerFacts,
         settings: &Settings,
     ) -> Result<Self, Reason> {
-        let bad = |message: String| Reason::new(Code::BadSettings, message);
         let known = Known { model: facts.requested_model.as_deref(), has_api: way.is_some() };
         let template = |text: &String| Template::new(text, known).map_err(bad);
         let set: BTreeMap<_, _> =

@@ -35,15 +35,21 @@ pub(super) struct Command<'a> {
     /// Whether the user put the program on their `PATH`, and so trusts it.
     is_installed: bool,
     pub(super) folder: PathBuf,
+    /// The `--write` paths, free of links.
+    writable: &'a [PathBuf],
     project: Project,
     /// The user's `PATH`. With none, as under `env -i`, a shell too falls back on the system's.
     own_path: OsString,
 }
 
 impl<'a> Command<'a> {
-    pub(super) fn find(args: &'a Args, settings: &'a Settings) -> Result<Self, Error> {
+    pub(super) fn find(
+        args: &'a Args,
+        writable: &'a [PathBuf],
+        settings: &'a Settings,
+    ) -> Result<Self, Error> {
         let folder = env::current_dir().map_err(|it| Error::Io("find the current folder", it))?;
-        let project = Project::around(&folder, args.writable(), settings.folders.home.as_deref());
+        let project = Project::around(&folder, writable.to_vec(), settings.folders.home.as_deref());
         let own_path = env::var_os("PATH").unwrap_or_else(|| SYSTEM_PATH.into());
         let file = Program::find(&args.command[0], &own_path)?;
         let is_on_path = folders(&own_path).any(|folder| file.parent() == Some(&folder));
@@ -52,7 +58,7 @@ impl<'a> Command<'a> {
             true => Program::locate(file, &own_path)?,
             false => Program::locate_untrusted(file, &own_path, project.folders())?,
         };
-        Ok(Self { args, settings, program, is_installed, folder, project, own_path })
+        Ok(Self { args, settings, program, is_installed, folder, writable, project, own_path })
     }
 
     /// Its policy, and the roots of the package caches that are in it.
@@ -104,11 +110,7 @@ impl<'a> Command<'a> {
             project: &self.project,
             path: folders(&self.own_path).chain(own_folder).collect(),
             home: home.path(),
-            builds_in: self
-                .args
-                .writable()
-                .into_iter()
-                .find(|folder| self.folder.starts_with(folder)),
+            builds_in: self.writable.iter().find(|folder| self.folder.starts_with(folder)).cloned(),
             has_network: !self.args.allow_host.is_empty(),
         }
     }

@@ -79,7 +79,7 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     if has_way_out || !args.read.is_empty() || !args.write.is_empty() {
         settings.organisation.allows(Liberty::Grants)?;
     }
-    let command = grants::Command::find(args, &settings)?;
+    let command = grants::Command::find(args, &writable, &settings)?;
     let gateway = network::gateway(args, &settings).await?;
     let home = Home::for_builds().map_err(|error| Error::Io("make a temporary home", error))?;
     let (policy, downloads) = command.policy(&home, gateway.as_ref())?;
