@@ -184,7 +184,7 @@ impl Talk<'_> {
             Some(Note::Tried(attempts)) => {
                 let (controls, seen) =
                     self.probe.take().map(|it| (it.controls, it.seen)).unwrap_or_default();
-                tree.probe_is_over();
+                tree.probe_is_over().at(KeeperStep::Watch)?;
                 self.report(&Report::Probed(
                     (tree.enforcement(), controls, attempts, seen).into(),
                 ))?;

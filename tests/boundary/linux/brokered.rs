@@ -117,6 +117,43 @@ time.sleep(0.2); open('/etc/passwd'); print('went on')";
     }
 }
 
+#[test]
+fn a_socket_that_is_made_to_wait_behind_the_brokers_back_holds_up_no_other_call() {
+    // A second process flips the flag, so some connections wait that were seen not to.
+    let script = "import os, socket, time
+path, server = os.environ['TMPDIR'] + '/full', socket.socket(socket.AF_UNIX)
+server.bind(path); server.listen(0)
+filler, client = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+filler.connect(path)
+end = time.time() + 1
+def meanwhile(work):
+    if not os.fork():
+        while time.time() < end: work()
+        os._exit(0)
+meanwhile(lambda: [os.set_blocking(client.fileno(), it) for it in (True, False)])
+for _ in range(30): meanwhile(lambda: client.connect_ex(path))
+time.sleep(1.1); open('/etc/passwd'); print('went on')";
+    let stage = Stage::ordinary_user();
+    for setting in Setting::both_layers() {
+        python(stage.run(setting, &["--timeout", "60"]), script).exits(0).says("went on");
+    }
+}
+
+#[test]
+fn each_launch_has_a_boot_id_of_its_own() {
+    const FILE: &str = "/proc/sys/kernel/random/boot_id";
+    let hosts = std::fs::read_to_string(FILE).unwrap();
+    let stage = Stage::ordinary_user();
+    let mut seen = vec![hosts.trim().to_owned()];
+    for setting in Setting::both_layers() {
+        let read = stage.run(setting, &[]).args(["/bin/cat", FILE, FILE]).run().exits(0).stdout;
+        let (first, again) = read.trim().split_once('\n').unwrap();
+        assert_eq!((first.len(), first), (seen[0].len(), again));
+        assert!(!seen.iter().any(|other| other == first), "{first}");
+        seen.push(first.into());
+    }
+}
+
 /// Watches each argument for all events, waits for a line, and prints what each has heard.
 const WATCHER: &str = "import ctypes, os, struct, sys
 libc = ctypes.CDLL(None)

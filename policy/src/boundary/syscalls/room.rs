@@ -43,6 +43,9 @@ pub(super) fn sockets(context: Context) -> Vec<Rule> {
     if !has_loopback {
         rules.push(Rule::new(&[SYS_bind, SYS_listen], Ask));
     } else if context.watch == Some(Watch::Hints) {
+        // The broker only explains a refusal, and these lengths are those of internet addresses.
+        const INTERNET: &[c_int] = &[size_of::<sockaddr_in>() as _, size_of::<sockaddr_in6>() as _];
+        rules.push(Rule::new(&[SYS_bind], Allow).when(OneOf(2, INTERNET)));
         rules.push(Rule::new(&[SYS_bind], Ask));
     }
     if is_given {

@@ -9,8 +9,6 @@ use std::time::{Duration, Instant};
 use super::processes::count_threads;
 use crate::plan::Plan;
 
-/// How often the keeper looks at the host's last process number, which is cheap.
-pub(super) const INTERVAL: Duration = Duration::from_millis(20);
 /// It counts at least this often, since a container may be shown numbers that are made up.
 const LONGEST_GUESS: Duration = Duration::from_secs(1);
 /// The launcher and the canaries' two processes.
@@ -39,7 +37,6 @@ pub(super) enum Crowd {
 pub(super) struct Census {
     cap: u64,
     mark: u64,
-    looked: Instant,
     /// The last count: when it was made, the host's last process number then, and its result.
     counted: (Instant, Option<u64>, u64),
 }
@@ -47,18 +44,14 @@ pub(super) struct Census {
 impl Census {
     /// For a tree that is one process.
     pub(super) fn new(plan: &Plan) -> Self {
-        let now = Instant::now();
         let cap = plan.limits.processes.into();
-        Self { cap, mark: plan.mark, looked: now, counted: (now, last_number(), 1) }
+        Self { cap, mark: plan.mark, counted: (Instant::now(), last_number(), 1) }
     }
 
-    /// Does nothing if it was called within the [`INTERVAL`].
+    /// For each tick. It counts only if the host's last process number, which is cheap to read,
+    /// leaves a doubt.
     pub(super) fn look(&mut self) -> Crowd {
         let now = Instant::now();
-        if now - self.looked < INTERVAL {
-            return Crowd::Within;
-        }
-        self.looked = now;
         let (then, old_number, old_count) = self.counted;
         let number = last_number();
         let born = number.zip(old_number).and_then(|(new, old)| new.checked_sub(old));

@@ -16,6 +16,7 @@ mod root;
 mod stack;
 mod start;
 mod streams;
+mod tick;
 mod tree;
 
 use std::io;

@@ -3,7 +3,6 @@
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
-use std::time::Duration;
 
 use caps::Capability;
 use nix::errno::Errno;
@@ -12,10 +11,10 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal, kill, killpg};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::Pid;
-use oqx_policy::boundary::{Enforcement, Gap, Layer, Room, Stack};
+use oqx_policy::boundary::{Enforcement, Gap, Layer, Room, Stack, Watch};
 
 use super::broker::Broker;
-use super::census::{self, Census, Crowd};
+use super::census::{Census, Crowd};
 use super::confine::keep_capabilities;
 use super::handoff::{Handoff, Word};
 use super::lifeline::Lifelines;
@@ -23,6 +22,7 @@ use super::memory::{self, Group};
 use super::processes;
 use super::relay::Relay;
 use super::start::{self, Ready};
+use super::tick::{self, Ticks};
 use crate::launcher;
 use crate::plan::Brief;
 use crate::step::{At, Failure, KeeperStep};
@@ -51,7 +51,7 @@ pub(crate) struct Tree<'a> {
     relay: Option<Relay>,
     lifelines: Lifelines,
     /// From when the canaries have run.
-    census: Option<Census>,
+    watching: Option<(Ticks, Census)>,
     was_full: bool,
     /// If the policy has a total for memory.
     group: Option<Result<Group, Gap>>,
@@ -88,7 +88,8 @@ impl<'a> Tree<'a> {
         // The program leads its session, so it cannot leave this group.
         let mut lifelines = Lifelines::new(plan.mark);
         lifelines.tie(agent).at(KeeperStep::TieProgram)?;
-        let watched = [Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP];
+        let watched =
+            [Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP, tick::SIGNAL];
         let signals = SignalFd::with_flags(&SigSet::from_iter(watched), SfdFlags::SFD_CLOEXEC)
             .at(KeeperStep::WatchSignals)?;
         let broker = listeners.broker.map(|listener| Broker::new(listener, brief, &stack, agent));
@@ -109,7 +110,7 @@ impl<'a> Tree<'a> {
                 broker,
                 relay,
                 lifelines,
-                census: None,
+                watching: None,
                 was_full: false,
                 group,
             },
@@ -135,41 +136,68 @@ impl<'a> Tree<'a> {
         supervisor: BorrowedFd,
         mut report: impl FnMut(Sighting) -> io::Result<()>,
     ) -> io::Result<Wake> {
+        // Nothing acts on a hint, so hints wait for a tick, and wake the supervisor together.
+        let may_wait = self.brief.plan.watch == Some(Watch::Hints);
+        let mut held = Vec::new();
         loop {
-            let [launcher, supervisor, signal, handoff, broker, relay] = wait(
-                self.census.is_some().then_some(census::INTERVAL),
-                [
-                    launcher,
-                    Some(supervisor),
-                    Some(self.signals.as_fd()),
-                    self.handoff.as_ref().map(|handoff| handoff.0.as_fd()),
-                    self.broker.as_ref().map(Broker::descriptor),
-                    self.relay.as_ref().map(Relay::descriptor),
-                ],
-            )?;
-            if !launcher.is_empty() {
-                return Ok(Wake::Launcher);
-            } else if !handoff.is_empty() || !signal.is_empty() && self.take_signal()? {
-                self.has_word = handoff.contains(PollFlags::POLLIN);
-                self.report_memory(&mut report)?;
-                return Ok(Wake::Over);
-            } else if self.is_overcrowded(&mut report)? {
-                return Ok(Wake::Over);
-            } else if !supervisor.is_empty() {
-                return Ok(Wake::Supervisor);
-            }
-            match &mut self.broker {
-                Some(it) if broker.contains(PollFlags::POLLIN) => {
-                    it.serve(threads, &mut self.lifelines, &mut report)?;
+            let is_tick = self.watching.as_mut().is_some_and(|(ticks, _)| ticks.take());
+            let mut pass_on = |sighting| match may_wait {
+                true => {
+                    held.push(sighting);
+                    Ok(())
                 }
-                // The last confined process is on its way out.
-                Some(_) if !broker.is_empty() => self.broker = None,
-                _ => {}
+                false => report(sighting),
+            };
+            let wake = match is_tick {
+                true => self.is_overcrowded(&mut pass_on)?.then_some(Wake::Over),
+                false => self.serve_next(threads, launcher, supervisor, &mut pass_on)?,
+            };
+            if is_tick || wake.is_some() {
+                held.drain(..).try_for_each(&mut report)?;
             }
-            if let Some(it) = self.relay.as_ref().filter(|_| !relay.is_empty()) {
-                it.accept(threads).map_or(Ok(()), &mut report)?;
+            if let Some(wake) = wake {
+                return Ok(wake);
             }
         }
+    }
+
+    /// Waits for one event, and deals with it unless it is for the keeper.
+    fn serve_next(
+        &mut self,
+        threads: Threads,
+        launcher: Option<BorrowedFd>,
+        supervisor: BorrowedFd,
+        mut report: impl FnMut(Sighting) -> io::Result<()>,
+    ) -> io::Result<Option<Wake>> {
+        let [launcher, supervisor, signal, handoff, broker, relay] = wait([
+            launcher,
+            Some(supervisor),
+            Some(self.signals.as_fd()),
+            self.handoff.as_ref().map(|handoff| handoff.0.as_fd()),
+            self.broker.as_ref().map(Broker::descriptor),
+            self.relay.as_ref().map(Relay::descriptor),
+        ])?;
+        if !launcher.is_empty() {
+            return Ok(Some(Wake::Launcher));
+        } else if !handoff.is_empty() || !signal.is_empty() && self.take_signal()? {
+            self.has_word = handoff.contains(PollFlags::POLLIN);
+            self.report_memory(&mut report)?;
+            return Ok(Some(Wake::Over));
+        } else if !supervisor.is_empty() {
+            return Ok(Some(Wake::Supervisor));
+        }
+        match &mut self.broker {
+            Some(it) if broker.contains(PollFlags::POLLIN) => {
+                it.serve(threads, &mut self.lifelines, &mut report)?;
+            }
+            // The last confined process is on its way out.
+            Some(_) if !broker.is_empty() => self.broker = None,
+            _ => {}
+        }
+        if let Some(it) = self.relay.as_ref().filter(|_| !relay.is_empty()) {
+            it.accept(threads).map_or(Ok(()), &mut report)?;
+        }
+        Ok(None)
     }
 
     /// Reports the first time that the tree is at its cap.
@@ -177,7 +205,7 @@ impl<'a> Tree<'a> {
         &mut self,
         report: impl FnOnce(Sighting) -> io::Result<()>,
     ) -> io::Result<bool> {
-        let crowd = self.census.as_mut().map_or(Crowd::Within, Census::look);
+        let crowd = self.watching.as_mut().map_or(Crowd::Within, |(_, census)| census.look());
         if crowd != Crowd::Within && !std::mem::replace(&mut self.was_full, true) {
             let cap = self.brief.plan.limits.processes;
             report(excess("fork", format!("more than {cap} processes and threads at once")))?;
@@ -202,7 +230,7 @@ impl<'a> Tree<'a> {
                 self.status = Some(status);
             }
         }
-        Ok(self.status.is_some() || signal != Some(libc::SIGCHLD))
+        Ok(self.status.is_some() || !matches!(signal, Some(libc::SIGCHLD | libc::SIGALRM)))
     }
 
     /// Signals the program's group. Its number is the unreaped launcher's, so it is no other's.
@@ -225,11 +253,12 @@ impl<'a> Tree<'a> {
         others.filter(|_| plan.switches.keeps(Part::Keeper)).filter(end).take(1).count()
     }
 
-    pub(crate) fn probe_is_over(&mut self) {
-        self.census = Some(Census::new(&self.brief.plan));
+    pub(crate) fn probe_is_over(&mut self) -> io::Result<()> {
         if let Some(broker) = &mut self.broker {
             broker.probing = false;
         }
+        self.watching = Some((Ticks::start()?, Census::new(&self.brief.plan)));
+        Ok(())
     }
 
     /// Ends every confined process, and gives the program's wait status.
@@ -258,14 +287,11 @@ fn excess(call: &str, what: String) -> Sighting {
     Sighting { by_agent: false, call: call.into(), asked: Asked::Forbidden(what) }
 }
 
-/// Waits until something happens on a descriptor or the limit is up, and says what happened on each.
-fn wait<const N: usize>(
-    limit: Option<Duration>,
-    descriptors: [Option<BorrowedFd>; N],
-) -> io::Result<[PollFlags; N]> {
+/// Waits until something happens on a descriptor, and says what happened on each.
+fn wait<const N: usize>(descriptors: [Option<BorrowedFd>; N]) -> io::Result<[PollFlags; N]> {
     let watch = |descriptor| PollFd::new(descriptor, PollFlags::POLLIN);
     let mut watched: Vec<_> = descriptors.into_iter().flatten().map(watch).collect();
-    match poll(&mut watched, limit.and_then(|limit| PollTimeout::try_from(limit).ok())) {
+    match poll(&mut watched, PollTimeout::NONE) {
         Ok(_) | Err(Errno::EINTR) => {}
         Err(error) => return Err(error.into()),
     }

@@ -111,7 +111,9 @@ impl<'a> Tree<'a> {
         0
     }
 
-    pub(crate) fn probe_is_over(&mut self) {}
+    pub(crate) fn probe_is_over(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 
     /// Ends the program's group, and gives the program's wait status.
     pub(crate) fn end(mut self) -> i32 {

@@ -6,11 +6,12 @@ use std::mem::zeroed;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::path::Path;
 use std::ptr::{null, null_mut};
+use std::time::Duration;
 
 use libc::*;
 use nix::NixPath;
 use nix::errno::Errno;
-use nix::sys::signal::Signal;
+use nix::sys::signal::{self, SaFlags, SigAction, SigHandler, SigSet, Signal};
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
 use nix::unistd::Pid;
 
@@ -125,6 +126,19 @@ pub(crate) fn signal_on_change(pipe: BorrowedFd, signal: Signal) -> nix::Result<
         done(unsafe { fcntl(pipe.as_raw_fd(), command, value) })?;
     }
     Ok(())
+}
+
+/// Raises `SIGALRM` at each `interval`, with no effect but to interrupt a thread that admits it.
+pub(crate) fn interrupt_every(interval: Duration) -> nix::Result<()> {
+    extern "C" fn nothing(_: c_int) {}
+    let action = SigAction::new(SigHandler::Handler(nothing), SaFlags::empty(), SigSet::empty());
+    let each = timeval { tv_sec: interval.as_secs() as _, tv_usec: interval.subsec_micros() as _ };
+    let timer = itimerval { it_interval: each, it_value: each };
+    // SAFETY: the handler does nothing, and the kernel reads one `itimerval`.
+    unsafe {
+        signal::sigaction(Signal::SIGALRM, &action)?;
+        done(syscall(SYS_setitimer, ITIMER_REAL, &timer, null_mut::<itimerval>()))
+    }
 }
 
 /// Connects to an address of any family, given as its bytes.

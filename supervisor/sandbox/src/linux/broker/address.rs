@@ -7,9 +7,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, fcntl};
 
 use super::caller::Caller;
 use super::decision::Answer;
+use crate::platform::tick;
 use crate::sys;
 
 pub(super) struct Address(Vec<u8>);
@@ -53,19 +55,27 @@ impl Address {
 
     /// Connects the caller's own socket, which stays in the network where it was made.
     pub(super) fn connect(self, caller: &Caller) -> Answer {
-        connect_later(caller, move |socket| sys::linux::connect_socket(socket.as_fd(), &self.0))
+        connect_copy(caller, move |socket| sys::linux::connect_socket(socket.as_fd(), &self.0))
     }
 }
 
 /// A connection waits while its listener's queue is full, and the broker must not.
-pub(super) fn connect_later(
+pub(super) fn connect_copy(
     caller: &Caller,
     connect: impl FnOnce(OwnedFd) -> nix::Result<()> + Send + 'static,
 ) -> Answer {
     match caller.copy_descriptor(caller.int(0)) {
-        Ok(socket) => Answer::Later(Box::new(move || Answer::Return(connect(socket)))),
+        Ok(socket) if may_wait(&socket) => {
+            Answer::Later(Box::new(move || Answer::Return(connect(socket))))
+        }
+        // A second thread could make it one that waits, and so hold the keeper up.
+        Ok(socket) => Answer::Return(tick::until_next(|| connect(socket))),
         Err(error) => Answer::Return(Err(error)),
     }
+}
+
+fn may_wait(socket: &OwnedFd) -> bool {
+    !fcntl(socket, FcntlArg::F_GETFL).is_ok_and(|flags| flags & libc::O_NONBLOCK != 0)
 }
 
 fn bytes_at<const N: usize>(bytes: &[u8], start: usize) -> Option<[u8; N]> {

@@ -28,8 +28,9 @@ const MOST_WAITING: usize = 1024;
 pub(super) struct Caller<'a> {
     listener: &'a Listener,
     call: seccomp_notif,
-    /// Whether it belongs to the process that the launcher became.
-    pub(super) is_agent: bool,
+    /// The process that the launcher became.
+    agent: Pid,
+    is_agent: OnceCell<bool>,
     /// The first file that was read from the call, which several steps ask for.
     first_named: OnceCell<(Place, nix::Result<Named>)>,
 }
@@ -57,8 +58,19 @@ fn read(thread: Pid, base: usize, into: &mut [u8]) -> nix::Result<()> {
 }
 
 impl<'a> Caller<'a> {
-    pub(super) fn new(listener: &'a Listener, call: seccomp_notif, is_agent: bool) -> Self {
-        Self { listener, call, is_agent, first_named: OnceCell::new() }
+    pub(super) fn new(listener: &'a Listener, call: seccomp_notif, agent: Pid) -> Self {
+        Self { listener, call, agent, is_agent: OnceCell::new(), first_named: OnceCell::new() }
+    }
+
+    fn thread(&self) -> Pid {
+        Pid::from_raw(self.call.pid as i32)
+    }
+
+    /// Whether it belongs to the process that the launcher became.
+    pub(super) fn is_agent(&self) -> bool {
+        let thread = self.thread();
+        let ask = || thread == self.agent || sys::linux::is_thread_of(self.agent, thread);
+        *self.is_agent.get_or_init(ask)
     }
 
     pub(super) fn number(&self) -> libc::c_long {
@@ -89,7 +101,7 @@ impl<'a> Caller<'a> {
     }
 
     pub(super) fn read(&self, address: u64, into: &mut [u8]) -> nix::Result<()> {
-        read(Pid::from_raw(self.call.pid as i32), address as usize, into)
+        read(self.thread(), address as usize, into)
     }
 
     pub(super) fn text(&self, mut address: u64) -> nix::Result<PathBuf> {
@@ -177,7 +189,7 @@ impl<'a> Caller<'a> {
     /// A copy of one of its descriptors. A container's filter may refuse this.
     pub(super) fn copy_descriptor(&self, descriptor: RawFd) -> nix::Result<OwnedFd> {
         // Only a process's first thread opens by its own number.
-        let process = sys::linux::open_process(Pid::from_raw(self.call.pid as i32))
+        let process = sys::linux::open_process(self.thread())
             .or_else(|_| sys::linux::open_process(self.process()?))?;
         self.check_waiting()?;
         sys::linux::copy_descriptor(process.as_fd(), descriptor)

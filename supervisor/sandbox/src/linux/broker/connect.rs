@@ -33,7 +33,7 @@ pub(super) fn connect(caller: &Caller, address: Address, plan: &Plan, room: Room
     if room.has(Room::Loopback) {
         return on_own_loopback(caller, address, plan, room);
     }
-    let open = plan.gateway.filter(|(_, reach)| caller.is_agent || reach.admits_tools());
+    let open = plan.gateway.filter(|(_, reach)| caller.is_agent() || reach.admits_tools());
     match (address.target(), open) {
         (Target::Internet(asked), Some((gateway, reach))) if asked == gateway => {
             Answer::Return(hand_over(caller, gateway, reach)).into()
@@ -71,7 +71,7 @@ fn on_own_loopback(caller: &Caller, address: Address, plan: &Plan, room: Rooms) 
 
 /// Any internet socket but plain TCP. An agent's own runtime may try one unasked.
 pub(super) fn other_socket(caller: &Caller, plan: &Plan) -> Decision {
-    let is_unwatched = |watch: Watch| watch.reports(caller.is_agent) == Reported::Nothing;
+    let is_unwatched = |watch: Watch| watch.reports(caller.is_agent()) == Reported::Nothing;
     if plan.watch.is_some_and(is_unwatched) || is_for_a_uuid(caller) {
         return Answer::Return(Err(Errno::EACCES)).into();
     }

@@ -26,13 +26,13 @@ use std::sync::Arc;
 use nix::errno::Errno;
 use nix::unistd::Pid;
 use oqx_policy::boundary::syscalls::paths::{self, PathCall, Purpose};
-use oqx_policy::boundary::{Layer, Reported, Room, Rooms, Stack};
+use oqx_policy::boundary::{Layer, Reported, Room, Rooms, Stack, Watch};
 
 use super::lifeline::Lifelines;
 use crate::plan::{Brief, Plan};
 use crate::switches::Part;
+use crate::sys::Threads;
 use crate::sys::linux::Listener;
-use crate::sys::{self, Threads};
 use crate::wire::{Asked, Sighting};
 use address::{Address, Target};
 use caller::Caller;
@@ -98,16 +98,16 @@ impl<'a> Broker<'a> {
             Err(Errno::ENOENT | Errno::EINTR) => return Ok(()),
             call => call?,
         };
-        let thread = Pid::from_raw(call.pid as i32);
-        let is_agent = thread == self.agent || sys::linux::is_thread_of(self.agent, thread);
         let listener = Rc::clone(&self.listener);
-        let caller = Caller::new(&listener, call, is_agent);
+        let caller = Caller::new(&listener, call, self.agent);
         let decision = self.decide(&caller, threads, lifelines);
-        // What was read from a caller that has gone may be another process's, and has no effect.
-        if !decision.asked.is_empty() && caller.check_waiting().is_ok() {
-            let sighting =
-                |asked| Sighting { by_agent: is_agent, call: decision.call.into(), asked };
-            decision.asked.into_iter().map(sighting).try_for_each(report)?;
+        if !decision.asked.is_empty() {
+            let by_agent = caller.is_agent();
+            let sighting = |asked| Sighting { by_agent, call: decision.call.into(), asked };
+            // What was read from a caller that has gone may be another process's, and has no effect.
+            if caller.check_waiting().is_ok() {
+                decision.asked.into_iter().map(sighting).try_for_each(report)?;
+            }
         }
         let answer = match decision.answer {
             // The canaries never wait, and a thread for each would slow every launch.
@@ -195,7 +195,7 @@ impl<'a> Broker<'a> {
     fn open(&mut self, caller: &Caller, call: &PathCall) -> Option<Answer> {
         let opening = (self.room != Rooms::NONE).then(|| Opening::read(caller, call))??;
         if self.room.has(Room::Proc)
-            && let Some(answer) = proc::open(caller, &opening)
+            && let Some(answer) = proc::open(caller, &opening, self.plan.mark)
         {
             return Some(answer);
         }
@@ -207,8 +207,11 @@ impl<'a> Broker<'a> {
 
     /// Adds to an answer the paths that the trace is to hear of.
     fn report_files(&self, caller: &Caller, call: &'static PathCall, answer: Answer) -> Decision {
-        let counts_as_agent = caller.is_agent && !self.probing;
-        let asked = match self.plan.watch.map(|watch| watch.reports(counts_as_agent)) {
+        let reported = |watch: Watch| {
+            let tells_apart = watch.reports(true) != watch.reports(false) && !self.probing;
+            watch.reports(tells_apart && caller.is_agent())
+        };
+        let asked = match self.plan.watch.map(reported) {
             None | Some(Reported::Nothing) => Vec::new(),
             Some(Reported::Ungranted) => {
                 let asked = trace::describe(caller, call).into_iter();

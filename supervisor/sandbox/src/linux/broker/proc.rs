@@ -24,7 +24,7 @@ const OF_THE_READER: [&str; 12] = [
 ];
 
 /// `None` leaves the call to the kernel and to Landlock.
-pub(super) fn open(caller: &Caller, opening: &Opening) -> Option<Answer> {
+pub(super) fn open(caller: &Caller, opening: &Opening, mark: u64) -> Option<Answer> {
     if opening.flags.intersects(OFlag::O_WRONLY | OFlag::O_RDWR | OFlag::O_CREAT) {
         return None;
     }
@@ -36,7 +36,10 @@ pub(super) fn open(caller: &Caller, opening: &Opening) -> Option<Answer> {
     let names = path.strip_prefix("/proc").ok()?.iter().map(|name| name.to_str());
     let own = |name| OF_THE_READER.contains(&name);
     let place = match names.collect::<Option<Vec<_>>>()?[..] {
-        ["stat"] => return Some(opening.answer(processor_times().map_err(|_| Errno::EIO))),
+        ["stat"] => return Some(stand_in(opening, processor_times())),
+        ["sys", "kernel", "random", "boot_id"] => {
+            return Some(stand_in(opening, Ok(boot_id(mark))));
+        }
         [name] if OF_THE_HOST.contains(&name) => name.to_owned(),
         ["sys", "kernel", "random", "uuid"] => "sys/kernel/random/uuid".into(),
         ["thread-self", name] if own(name) => {
@@ -73,12 +76,24 @@ fn number(caller: &Caller, name: &str) -> Option<String> {
 }
 
 /// `/proc/stat`, by which runtimes count processors, without the interrupts that time keystrokes.
-fn processor_times() -> io::Result<OwnedFd> {
+fn processor_times() -> io::Result<String> {
     let whole = fs::read_to_string("/proc/stat")?;
     let is_kept = |line: &&str| line.starts_with("cpu") || line.starts_with("btime");
-    let kept: String = whole.split_inclusive('\n').filter(is_kept).collect();
-    let mut copy = File::from(memfd_create(c"stat", MFdFlags::MFD_CLOEXEC)?);
-    copy.write_all(kept.as_bytes())?;
-    copy.rewind()?;
-    Ok(copy.into())
+    Ok(whole.split_inclusive('\n').filter(is_kept).collect())
+}
+
+/// Programs tell machines apart by this. The host's would name it, so each launch has its own.
+fn boot_id(mark: u64) -> String {
+    format!("{:08x}-0000-4000-8000-{:012x}\n", mark >> 32, mark as u32)
+}
+
+/// Opens a file in memory that holds `text`.
+fn stand_in(opening: &Opening, text: io::Result<String>) -> Answer {
+    let make = || -> io::Result<OwnedFd> {
+        let mut copy = File::from(memfd_create(c"proc", MFdFlags::MFD_CLOEXEC)?);
+        copy.write_all(text?.as_bytes())?;
+        copy.rewind()?;
+        Ok(copy.into())
+    };
+    opening.answer(make().map_err(|_| Errno::EIO))
 }

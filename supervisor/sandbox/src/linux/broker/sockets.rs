@@ -11,7 +11,7 @@ use nix::sys::stat::{Mode, fstat, umask};
 use nix::unistd::fchdir;
 use oqx_policy::boundary::{Room, Rooms};
 
-use super::address::{Address, Target, connect_later};
+use super::address::{Address, Target, connect_copy};
 use super::caller::Caller;
 use super::decision::{Answer, Decision};
 use super::opening::{HANDLE, is_same, open_path, pinned};
@@ -58,7 +58,7 @@ impl<'a> Sockets<'a> {
                 let connect = move |socket: OwnedFd| {
                     socket::connect(socket.as_raw_fd(), &UnixAddr::new(&pinned(&file))?)
                 };
-                return connect_later(caller, connect).into();
+                return connect_copy(caller, connect).into();
             }
             // As for any file that nothing listens on.
             Ok(file) if !is_socket(&file) => Errno::ECONNREFUSED,
