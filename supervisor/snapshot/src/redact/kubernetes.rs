@@ -78,7 +78,9 @@ fn add(key: &[u8], value: &[u8], at: usize, finds: &mut Finds) {
     let name = Name { span: 0..0, text: key };
     let decoded = encoded::decode(value.trim_end_with(|last| last == '='));
     let is_plain = |value: &[u8]| dotenv::is_plain(&name, value.trim_ascii());
-    if Kind::Login.secret_in(value).is_some() && !is_plain(value) && !is_plain(&decoded) {
+    let is_password = name.kind().is_some_and(|kind| kind <= Kind::Password);
+    let kind = if is_password && value.contains(&b' ') { Kind::Phrase } else { Kind::Login };
+    if kind.secret_in(value).is_some() && !is_plain(value) && !is_plain(&decoded) {
         finds.add(RULE, at..at + value.len());
     }
 }

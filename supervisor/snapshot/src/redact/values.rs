@@ -145,10 +145,13 @@ fn is_placeholder(value: &[u8]) -> bool {
     PLACEHOLDERS.is_in(value) || value.iter().all(|byte| *byte == value[0])
 }
 
-/// What a template puts a password in the place of: `<password>`, `%s`, `DB_PASSWORD`.
+/// What a template puts a password in the place of: `<password>`, `%s`, `DB_LOGIN`, `db_password`.
 fn is_template(value: &[u8]) -> bool {
+    let is_capitals = !value.iter().any(u8::is_ascii_lowercase);
+    let is_variable =
+        is_name(value) && value.contains(&b'_') && (is_capitals || parts(value).any(is_stock));
     matches!(value, [b'<' | b'[' | b'{' | b'%' | b'_', .., b'>' | b']' | b'}' | b'%' | b'_' | b's'])
-        || (is_name(value) && value.contains(&b'_'))
+        || is_variable
 }
 
 /// Whether a value refers to a variable, or could run.

@@ -32,6 +32,29 @@ fn words_rules_booleans_and_names_stay() {
 }
 
 #[test]
+fn plain_words_are_masked_where_only_a_password_can_stand() {
+    let dotenv = (".env", "DB_PASSWORD=§");
+    let secret = ("a.yml", "kind: Secret\nstringData:\n  password: §\n");
+    let url = ("a.py", "connect('postgres://app:§@db/shop')");
+    let curl = ("a.sh", "curl -u app:§ https://shop.test");
+    let is_shown = |(path, template): (&str, &str), password: &str| {
+        shown(path, &template.replace('§', password)).contains(password)
+    };
+    let words = ["maple", "river", "stone", "garden"];
+    for joint in ["", "-", "_"] {
+        for place in [dotenv, secret, url, curl] {
+            assert!(!is_shown(place, &words.join(joint)), "{place:?} with {joint:?}");
+        }
+    }
+    for place in [dotenv, secret] {
+        assert!(!is_shown(place, &words.join(" ")), "{place:?}");
+    }
+    for placeholder in ["db_password", "DB_PASSWORD"] {
+        assert!(is_shown(url, placeholder), "{placeholder}");
+    }
+}
+
+#[test]
 fn a_call_between_two_strings_of_a_page_stays() {
     let text = draw(r#"<script>"password="\+f\([A-Za-z0-9]{12}\)\+"&"</script>"#, 1);
     assert_eq!(shown("a.html", &text), text);
