@@ -157,3 +157,17 @@ fn what_is_masked_as_a_precaution_is_not_listed() {
     let taken = take(&world, &["--uncommitted"]);
     assert!(taken.manifest.redactions.is_empty() && !values.iter().any(|value| taken.shows(value)));
 }
+
+#[test]
+fn no_hash_of_the_lines_around_a_weak_password_may_be_published() {
+    let (_world, repo) = started();
+    repo.write(".env", "DB_PASSWORD=sunshine\n");
+    repo.write("ids.py", format!("x = '{}'\n", secrets::random("0123456789abcdef", 48)));
+    let repository = Repository::open(repo.path()).unwrap();
+    let change = repository.change(&Scope::Uncommitted, &Options::default()).unwrap();
+    let manifest = change.scan(&|_| {}).unwrap();
+    assert!(manifest.redactions.is_empty(), "neither is a finding");
+    let ids = change.file_ids(&manifest).unwrap();
+    let private = ids.iter().filter(|file| file.is_private).map(|file| file.path.to_string());
+    assert_eq!((ids.len(), Vec::from_iter(private)), (2, vec![".env".to_owned()]));
+}

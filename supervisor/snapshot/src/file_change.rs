@@ -61,6 +61,9 @@ pub struct FileChange {
     /// The same if it is no less, as when most of those patches were taken back.
     #[serde(skip)]
     pub longer_since: Option<Since>,
+    /// A value that could be guessed is masked on either side, if only as a precaution.
+    #[serde(skip)]
+    pub(crate) masks_weak_value: bool,
 }
 
 /// What happened to a file.

@@ -12,9 +12,6 @@ use crate::{
     Change, ContentId, Error, Manifest, RepoPath, Repository, State, UnitId, Unsent, unit,
 };
 
-/// The rule for text that only looks random, and so is not soon guessed.
-const RANDOM: &str = "random";
-
 /// One changed path, as a statement names it.
 #[derive(Clone, Debug)]
 pub struct FileId {
@@ -103,16 +100,11 @@ impl Change {
 
     /// One for each path that differs. `manifest` is this change's.
     ///
-    /// A few lines around a weak password are soon guessed, so a file that has a secret, or that is
-    /// not shown, gets its exact id.
+    /// A file that has a secret, or that is not shown, gets its exact id.
     pub fn file_ids(&self, manifest: &Manifest) -> Result<Vec<FileId>, Error> {
-        let secrets = manifest.redactions.iter().filter(|it| it.rule != RANDOM);
-        let mut private: HashSet<&RepoPath> = secrets.map(|secret| &secret.path).collect();
-        let is_shown = |unsent| matches!(unsent, None | Some(Unsent::Skipped));
-        private
-            .extend(manifest.changes.iter().filter(|it| !is_shown(it.unsent)).map(|it| &it.path));
-
-        let (mut ids, mut files) = (EditIds::new(&self.repository), Vec::new());
+        let private = private_paths(manifest);
+        let mut ids = EditIds::new(&self.repository);
+        let mut files = Vec::new();
         let version = |item: &Item| Version { mode: item.mode, oid: item.oid };
         for pair in self.before.pairs(&self.after) {
             let (old, new) = (pair.old.map(version), pair.new.map(version));
@@ -130,4 +122,16 @@ impl Change {
         }
         Ok(files)
     }
+}
+
+/// A few lines around a weak password are soon guessed, whether or not it is a finding.
+fn private_paths(manifest: &Manifest) -> HashSet<&RepoPath> {
+    let mut private: HashSet<_> = manifest.redactions.iter().map(|secret| &secret.path).collect();
+    for file in &manifest.changes {
+        let is_shown = matches!(file.unsent, None | Some(Unsent::Skipped));
+        if file.masks_weak_value || !is_shown {
+            private.insert(&file.path);
+        }
+    }
+    private
 }

@@ -267,6 +267,7 @@ impl<'a> Worker<'a> {
         let latest = versions.new.or(versions.old);
         let text =
             latest.filter(|_| job.cover.is_none()).and_then(|latest| latest.text.as_ref().ok());
+        let mut marks = versions.each().flat_map(|(_, version)| version.marks());
         let mut file = FileChange {
             path: self.shown(job.pair.path).clone(),
             old_path,
@@ -287,6 +288,7 @@ impl<'a> Worker<'a> {
             patch: None,
             since: None,
             longer_since: None,
+            masks_weak_value: marks.any(Mark::may_be_weak),
         };
         if file.is_in_diff() {
             file.remarks = remarks::of(job, versions, file.added + file.removed > 0);

@@ -9,6 +9,8 @@ use super::shape::Shape;
 
 /// The rule that a [`Mark`] names when one of the caller's own patterns made it.
 pub(super) const CUSTOM_RULE: &str = "team-pattern";
+/// The rule that it names when the value only looks random.
+pub(super) const RANDOM_RULE: &str = "random";
 
 /// Where one secret was.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +30,13 @@ pub struct Mark {
     pub fingerprint: Fingerprint,
     /// What may be said of its value.
     pub shape: Shape,
+}
+
+impl Mark {
+    /// Whether a person may have chosen its value, which could then be guessed from a hash.
+    pub(crate) fn may_be_weak(&self) -> bool {
+        self.rule != RANDOM_RULE
+    }
 }
 
 /// A hash of a secret's value. A weak password could be guessed from it, so no model gets one.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::escapes;
 use super::look::is_random;
-use super::mark::{CUSTOM_RULE, Certainty, Fingerprint, Mark};
+use super::mark::{CUSTOM_RULE, Certainty, Fingerprint, Mark, RANDOM_RULE};
 use super::shape::Shape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub(super) struct Rule {
 
 impl Rule {
     pub(super) const CUSTOM: Self = Self::known(CUSTOM_RULE);
-    pub(super) const RANDOM: Self = Self::new("random", Certainty::Silent);
+    pub(super) const RANDOM: Self = Self::new(RANDOM_RULE, Certainty::Silent);
     pub(super) const VALUE: Self = Self::new("value", Certainty::Silent);
     pub(super) const NEARBY: Self = Self::new("maybe-password", Certainty::Silent);
     pub(super) const COPY: Self = Self::new("copy", Certainty::Silent);
