@@ -168,6 +168,16 @@ fn an_earlier_snapshot_is_never_overwritten() {
 }
 
 #[test]
+fn a_link_to_nowhere_that_is_given_as_the_folder_is_not_removed() {
+    let (world, repo) = started();
+    let link = world.path("out");
+    std::os::unix::fs::symlink("nowhere", &link).unwrap();
+    let error = uncommitted(&repo, &Options::default()).snapshot(&link, &|_| {}).unwrap_err();
+    assert_eq!(error.code(), "write-failed");
+    assert!(link.is_symlink());
+}
+
+#[test]
 fn a_damaged_repository_and_a_missing_git_are_named() {
     let (world, repo) = started();
     let blob = repo.git(["rev-parse", "HEAD:app.py"]);

@@ -53,7 +53,8 @@ impl Made {
 
 impl Output {
     pub(crate) fn create(out: &Path) -> Result<Self, Error> {
-        let mut made = Made(Vec::from_iter((!out.exists()).then(|| out.into())));
+        let is_new = out.symlink_metadata().is_err();
+        let mut made = Made(Vec::from_iter(is_new.then(|| out.into())));
         let mut folders = DirBuilder::new();
         folders.mode(0o700).recursive(true).create(out).map_err(Error::writing(out))?;
         let root = out.canonicalize().map_err(Error::writing(out))?;
