@@ -138,12 +138,17 @@ fn list<'a>(
         let mut finder = Finder::new(repository.clone(), options)?;
         let sides = finder.sides(scope)?;
         supply.trees(&mut finder.repo, &sides)?;
-        let after = work.unwrap_or_else(|| {
-            let (git, tip) = (finder.repo.git.clone(), sides.tip.clone());
+        let list_tip = || {
+            let git = finder.repo.git.clone();
+            let tip = sides.tip.clone();
             threads.spawn(move || Listing::of_tree(&git, tip.as_deref()))
-        });
+        };
+        let after = work.or_else(|| (sides.tip != sides.base.commit).then(list_tip));
         let before = Listing::of_tree(&finder.repo.git, sides.base.commit.as_deref())?;
-        let after = after.join().expect("listing does not panic")?;
+        let after = match after {
+            Some(listing) => listing.join().expect("listing does not panic")?,
+            None => before.clone(),
+        };
         Ok::<_, Error>(Listed { finder, sides, before, after })
     })?;
     let Listed { finder, sides, before, after } = &mut listed;

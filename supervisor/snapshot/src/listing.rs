@@ -77,7 +77,8 @@ pub(crate) struct Listing {
 impl Listing {
     pub(crate) fn new(mut items: Vec<Item>) -> Result<Self, Error> {
         check_count(items.len())?;
-        items.sort_unstable_by(|one, other| one.path.cmp(&other.path));
+        // They come as a few runs that are in order already, which only a stable sort makes use of.
+        items.sort_by(|one, other| one.path.cmp(&other.path));
         items.shrink_to_fit();
         match items.windows(2).find(|pair| pair[0].path == pair[1].path) {
             Some(pair) => Err(Error::BadTree(pair[0].path.for_message())),
@@ -92,11 +93,17 @@ impl Listing {
         Self::new(items.transpose()?.unwrap_or_default())
     }
 
-    /// Notes those of the index's items that this listing of the work tree does not hold.
+    /// Notes those of the index's items, which are in order, that this listing of the work tree does
+    /// not hold.
     pub(crate) fn over<'a>(mut self, staged: impl Iterator<Item = &'a Item>) -> Self {
-        let is_held =
-            |item: &Item| self.get(item.path.as_bytes()).is_some_and(|it| it.oid == item.oid);
-        self.shadowed = staged.filter(|item| !is_held(item)).cloned().collect();
+        let mut own = self.items.iter().peekable();
+        for item in staged {
+            while own.next_if(|it| it.path < item.path).is_some() {}
+            let is_held = own.peek().is_some_and(|it| it.path == item.path && it.oid == item.oid);
+            if !is_held {
+                self.shadowed.push(item.clone());
+            }
+        }
         self
     }
 

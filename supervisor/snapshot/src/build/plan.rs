@@ -46,7 +46,8 @@ impl<'a> Job<'a> {
         let new = cover(pair.new);
         let old = if pair.differs() { cover(pair.old) } else { new };
         let crosses_cover = pair.renamed_from().is_some() && old.is_some() != new.is_some();
-        let mut items = pair.new.into_iter().chain(pair.old).filter(|item| is_file(item));
+        let replaced = pair.old.filter(|_| pair.differs());
+        let mut items = pair.new.into_iter().chain(replaced).filter(|item| is_file(item));
         let dotenv = items.find(|item| is_dotenv_file(item.path.as_bytes())).map(|item| &item.path);
         let cover = new.or(old);
         let mut job = Self {
