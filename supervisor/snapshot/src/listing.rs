@@ -46,13 +46,7 @@ impl Item {
     pub(crate) fn parse(record: &[u8]) -> Option<(Option<Mode>, Oid, &[u8])> {
         let (fields, path) = record.split_at(record.find_byte(b'\t')?);
         let mut fields = fields.split(|&byte| byte == b' ');
-        let mode = match fields.next()? {
-            b"040000" => None,
-            b"100755" => Some(Mode::Executable),
-            b"120000" => Some(Mode::Link),
-            b"160000" => Some(Mode::Submodule),
-            _ => Some(Mode::File),
-        };
+        let mode = Mode::from_octal(fields.next()?);
         Some((mode, fields.find_map(Oid::parse)?, &path[1..]))
     }
 

@@ -17,6 +17,17 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// Reads the number that git writes. `None` for a folder, and for a side that lacks the path.
+    pub(crate) fn from_octal(octal: &[u8]) -> Option<Self> {
+        match octal {
+            b"000000" | b"040000" => None,
+            b"100755" => Some(Self::Executable),
+            b"120000" => Some(Self::Link),
+            b"160000" => Some(Self::Submodule),
+            _ => Some(Self::File),
+        }
+    }
+
     /// The number that git writes.
     pub fn octal(self) -> &'static str {
         match self {

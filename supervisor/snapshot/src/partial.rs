@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use bstr::ByteSlice;
 
 use crate::base::Sides;
-use crate::git::{self, Oid};
+use crate::git::{self, Oid, as_lines, raw_sides};
 use crate::listing::{Listing, Source};
 use crate::remote::Mirror;
 use crate::{Error, Mode, Options, Repository};
@@ -29,7 +29,7 @@ impl<'a> Supply<'a> {
             return Ok(());
         }
         let named = sides.settings.commits().chain(&sides.base.commit).chain(&sides.tip);
-        let mut commits: Vec<u8> = named.flat_map(|id| format!("{id}\n").into_bytes()).collect();
+        let mut commits = as_lines(named);
         commits.extend(span(repo, sides, &["--boundary"])?.replace("-", ""));
         let list = [
             "rev-list",
@@ -106,14 +106,9 @@ fn touched(repo: &Repository, sides: &Sides) -> Result<HashSet<Oid>, Error> {
     let list = ["diff-tree", "--stdin", "-r", "-c", "--raw", "--root", "--no-renames"];
     let listed = repo.git.start(&list)?.with_input(span(repo, sides, &[])?).output()?;
     let mut blobs = HashSet::new();
-    // Each is `:MODE MODE ID ID STATUS<tab>PATH`, with one more mode and id for each further parent.
-    for (facts, _) in listed.lines().filter_map(|line| line.split_once_str("\t")) {
-        let fields = facts.trim_start_with(|it| it == ':').fields();
-        for (mode, oid) in fields.clone().zip(fields.filter_map(Oid::parse)) {
-            if ![&b"000000"[..], b"160000"].contains(&mode) {
-                blobs.insert(oid);
-            }
-        }
+    for (record, _) in listed.lines().filter_map(|line| line.split_once_str("\t")) {
+        let sides = raw_sides(record).unwrap_or_default().into_iter().flatten();
+        blobs.extend(sides.filter(|(mode, _)| *mode != Mode::Submodule).map(|(_, oid)| oid));
     }
     Ok(blobs)
 }

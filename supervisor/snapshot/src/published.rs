@@ -2,7 +2,7 @@
 //!
 //! Reviews, scans and the push gate all take their base from here, so that they agree.
 
-use crate::git::{Branches, Git, Ref};
+use crate::git::{Branches, Git, Ref, as_lines};
 use crate::{Destination, Error, Repository};
 
 /// In a fork, the remote that holds the team's own repository.
@@ -203,7 +203,7 @@ pub(crate) fn newest_of(
     }
     let mut args = vec!["rev-list", "--boundary", tip, "--ignore-missing", "--stdin", "--not"];
     args.extend(known.iter().map(String::as_str).chain(["--"]));
-    let input = ids.iter().flat_map(|id| format!("^{id}\n").into_bytes()).collect();
+    let input = as_lines(ids.iter().map(|id| format!("^{id}")));
     let listed = git.start(&args)?.with_input(input).output()?;
     if listed.is_empty() {
         return Ok(vec![tip.into()]);

@@ -15,7 +15,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use tempfile::TempDir;
 
-use crate::git::{Algorithm, Git, Oid, Process};
+use crate::git::{Algorithm, Git, Oid, Process, as_lines};
 use crate::limits::{FETCH_TIME, LISTING_TIME, SETTINGS_BYTES};
 use crate::published::{REMOTE_DEFAULT, Target};
 use crate::team::Place;
@@ -191,9 +191,8 @@ impl Mirror {
 
     /// Blobs, or trees without their blobs.
     pub(crate) fn fetch_objects(&self, objects: &[Oid]) -> Result<(), Error> {
-        let wanted = objects.iter().flat_map(|oid| format!("{oid}\n").into_bytes()).collect();
         let args = ["--no-write-fetch-head", "--filter=blob:none", "--stdin", "oqx"];
-        self.run_fetch(&args, wanted, "what this partial clone lacks")
+        self.run_fetch(&args, as_lines(objects), "what this partial clone lacks")
     }
 
     /// Lets `repo` read the objects that are fetched here. Nothing is written to it.

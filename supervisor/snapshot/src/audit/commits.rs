@@ -2,8 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::git::{Oid, Process};
-use crate::listing::Item;
+use crate::git::{Oid, Process, raw_sides};
 use crate::{Error, Mode, RepoPath, Repository};
 
 /// The most commits in one range.
@@ -116,19 +115,10 @@ fn read_edits(listing: &mut Process, record: &mut Vec<u8>) -> Result<Vec<Edit>, 
     let (mut edits, mut path) = (Vec::new(), Vec::new());
     while listing.record(0, record)? && record.starts_with(b":") {
         listing.record(0, &mut path)?;
-        let fields: Vec<&[u8]> = record[1..].fields().collect();
-        let [old_mode, new_mode, old, new, _] = fields[..] else { return Err(listing.failure()) };
-        let (old, new) = (version(old_mode, old), version(new_mode, new));
+        let sides = raw_sides(record).unwrap_or_default();
+        let [old, new] = sides[..] else { return Err(listing.failure()) };
+        let [old, new] = [old, new].map(|side| side.map(|(mode, oid)| Version { mode, oid }));
         edits.push(Edit { path: RepoPath::new(&path), old, new });
     }
     Ok(edits)
-}
-
-fn version(mode: &[u8], id: &[u8]) -> Option<Version> {
-    if mode == b"000000" {
-        return None;
-    }
-    let record = [mode, b" ", id, b"\t"].concat();
-    let (mode, oid, _) = Item::parse(&record)?;
-    Some(Version { mode: mode?, oid })
 }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use bstr::ByteSlice;
 
-use crate::git::{Git, Oid, sizes};
+use crate::git::{Git, Oid, as_lines, sizes};
 use crate::{Error, Repository};
 
 /// Where the notes are. A push or a fetch carries them only if it names this.
@@ -38,7 +38,7 @@ impl Repository {
                 limit >> 20
             )));
         }
-        let asked = oids.iter().flat_map(|oid| format!("{oid}\n").into_bytes()).collect();
+        let asked = as_lines(&oids);
         let mut blobs = self.git.start(&["cat-file", "--batch", "--buffer"])?.with_input(asked);
         let (mut notes, mut header) = (Vec::new(), Vec::new());
         for (item, size) in items.iter().zip(sizes) {

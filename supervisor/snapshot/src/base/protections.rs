@@ -8,6 +8,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::finder::Finder;
+use crate::git::as_lines;
 use crate::limits::SETTINGS_BYTES;
 use crate::published::Bystander;
 use crate::remote::Mirror;
@@ -55,9 +56,9 @@ impl Finder<'_> {
         if found.len() < 2 || self.repo.config.is_partial_clone() {
             return Ok(found);
         }
-        let names = found.iter().flat_map(|it| format!("{}:{TEAM_FILE}\n", it.tip).into_bytes());
+        let names = as_lines(found.iter().map(|it| format!("{}:{TEAM_FILE}", it.tip)));
         let list = self.repo.git.start(&["cat-file", "--batch-check=%(objectname)"])?;
-        let listed = list.with_input(names.collect()).output()?;
+        let listed = list.with_input(names).output()?;
         let (mut copies, mut seen) = (listed.lines(), HashSet::new());
         found.retain(|_| {
             copies.next().is_none_or(|it| !it.ends_with(b"missing") && seen.insert(it))

@@ -1,7 +1,7 @@
 //! The few blobs that a small change is made of, read from git once.
 //!
-//! One git gives both their sizes and their content, and the comparison, the search of the commits
-//! and the snapshot then start none.
+//! One git gives both their sizes and their content, and the comparison and the snapshot then
+//! start none.
 
 use std::collections::HashMap;
 use std::fmt;

@@ -11,6 +11,7 @@ mod kept;
 mod objects;
 mod oid;
 mod process;
+mod raw;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -28,7 +29,8 @@ pub(crate) use config::Config;
 pub(crate) use kept::Kept;
 pub(crate) use objects::{Blob, Blobs, sizes, start_blob};
 pub(crate) use oid::{Algorithm, Oid, digest};
-pub(crate) use process::Process;
+pub(crate) use process::{Process, as_lines};
+pub(crate) use raw::raw_sides;
 
 use crate::{Cancel, Error};
 

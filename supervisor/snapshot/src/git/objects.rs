@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
-use super::{Git, Oid, Process};
+use super::{Git, Oid, Process, as_lines};
 use crate::Error;
 use crate::limits::{FILE_BYTES, HEAD_BYTES};
 
@@ -64,7 +64,7 @@ pub(crate) fn sizes(git: &Git, partial: bool, oids: &[Oid]) -> Result<Vec<Option
     let present = if partial { Some(present(git, oids)?) } else { None };
     let is_here = |oid: &&Oid| present.as_ref().is_none_or(|present| present.contains(*oid));
     let process = git.start(&["cat-file", "--batch-check", "--buffer"])?;
-    let mut process = process.with_input(lines(oids.iter().filter(is_here)));
+    let mut process = process.with_input(as_lines(oids.iter().filter(is_here)));
     let size = |oid: &Oid| match is_here(&oid) {
         true => next_size(&mut process)?.map(Some).ok_or_else(|| lost(*oid)),
         false => Ok(None),
@@ -74,12 +74,8 @@ pub(crate) fn sizes(git: &Git, partial: bool, oids: &[Oid]) -> Result<Vec<Option
 
 fn present(git: &Git, oids: &[Oid]) -> Result<HashSet<Oid>, Error> {
     let list = ["rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin"];
-    let output = git.start(&list)?.with_input(lines(oids)).output()?;
+    let output = git.start(&list)?.with_input(as_lines(oids)).output()?;
     Ok(output.fields().filter_map(Oid::parse).collect())
-}
-
-fn lines<'a>(oids: impl IntoIterator<Item = &'a Oid>) -> Vec<u8> {
-    oids.into_iter().map(|oid| format!("{oid}\n")).collect::<String>().into_bytes()
 }
 
 /// Reads `ID blob SIZE`. Anything else means that there is no such blob.

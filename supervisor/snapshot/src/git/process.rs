@@ -1,5 +1,6 @@
 //! A running git that can be neither waited on for ever nor left behind.
 
+use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::AsFd;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -171,4 +172,9 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.end();
     }
+}
+
+/// The input for a command that reads one name from each line.
+pub(crate) fn as_lines(names: impl IntoIterator<Item: Display>) -> Vec<u8> {
+    names.into_iter().flat_map(|name| format!("{name}\n").into_bytes()).collect()
 }

@@ -3,10 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use bstr::ByteSlice;
-
 use super::found::Buried;
-use crate::git::{Oid, Process, sizes};
+use crate::git::{Oid, Process, raw_sides, sizes};
 use crate::redact::Fingerprint;
 use crate::{Change, Error, Mode, RepoPath};
 
@@ -51,9 +49,13 @@ impl<'a> Edits<'a> {
                 continue;
             }
             listing.record(0, &mut path)?;
-            let (Some(step), Some((new, old))) = (self.steps.last_mut(), sides(&record)) else {
+            let (Some(step), Some(mut sides)) = (self.steps.last_mut(), raw_sides(&record)) else {
                 return Err(listing.failure());
             };
+            let is_blob = |(mode, _): &(Mode, Oid)| *mode != Mode::Submodule;
+            let new = sides.pop().flatten().filter(is_blob);
+            let old = sides.into_iter().flatten().filter(is_blob);
+            let old: Vec<Oid> = old.map(|(_, oid)| oid).collect();
             let path = RepoPath::new(&path);
             match new {
                 Some((mode, new)) => self.add(path, mode, new, old),
@@ -114,25 +116,4 @@ impl<'a> Edits<'a> {
         steps.iter_mut().for_each(|step| step.deleted.retain(|oid, _| !absent.contains(oid)));
         Ok((edits, steps))
     }
-}
-
-/// A file's mode and content in a commit, unless that deletes it, and its contents before.
-type Sides = (Option<(Mode, Oid)>, Vec<Oid>);
-
-/// Reads `:MODE MODE ID ID STATUS`, which has a colon, a mode and an id more for each further parent.
-fn sides(record: &[u8]) -> Option<Sides> {
-    let count = record.iter().take_while(|&&byte| byte == b':').count() + 1;
-    let fields: Vec<&[u8]> = record[count - 1..].split_str(" ").collect();
-    let mut blobs = Vec::new();
-    for (mode, id) in fields.get(..count)?.iter().zip(fields.get(count..2 * count)?) {
-        let mode = match *mode {
-            b"000000" | b"160000" => None,
-            b"100755" => Some(Mode::Executable),
-            b"120000" => Some(Mode::Link),
-            _ => Some(Mode::File),
-        };
-        blobs.push(mode.zip(Some(Oid::parse(id)?)));
-    }
-    let new = blobs.pop()?;
-    Some((new, blobs.into_iter().flatten().map(|(_, oid)| oid).collect()))
 }
