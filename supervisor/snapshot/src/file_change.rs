@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::redact::{Certainty, Fingerprint};
+use crate::redact::{Certainty, Fingerprint, Mark};
 use crate::{Binary, Encoding, Hunk, Mode, Patch, RepoPath, ShortForm, Since, UnitId};
 
 /// One changed file. It displays as its part of the diff.
@@ -198,6 +198,32 @@ pub struct Redaction {
     /// Tells its value from others. It is never stored, and never sent to a model.
     #[serde(skip)]
     pub fingerprint: Fingerprint,
+}
+
+impl Redaction {
+    /// For a secret that the change leaves alone.
+    pub(crate) fn new(path: &RepoPath, side: Side, place: Place, mark: &Mark) -> Self {
+        let (line, end_line) = match place {
+            Place::Text => (mark.line as u32, mark.end_line as u32),
+            Place::Name | Place::Binary => (1, 1),
+        };
+        Self {
+            path: path.clone(),
+            side,
+            line,
+            end_line,
+            rule: mark.rule.into(),
+            certainty: mark.certainty,
+            changed: false,
+            place,
+            fingerprint: mark.fingerprint,
+        }
+    }
+
+    /// For a secret that the change brings.
+    pub(crate) fn added(path: &RepoPath, place: Place, mark: &Mark) -> Self {
+        Self { changed: true, ..Self::new(path, Side::New, place, mark) }
+    }
 }
 
 /// Where in a file a secret is.

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::secrets::redaction;
 use super::version::is_secret;
 use crate::listing::Pair;
 use crate::parallel::in_order;
@@ -67,7 +66,7 @@ impl MaskedPaths {
         let Some((shown, marks)) = self.by_path.get(path) else { return Vec::new() };
         let describe = |mark: &Mark| Redaction {
             changed: is_change && !self.old.contains(&mark.fingerprint),
-            ..redaction(shown, Side::New, Place::Name, mark)
+            ..Redaction::new(shown, Side::New, Place::Name, mark)
         };
         marks.iter().filter(|mark| is_secret(mark)).map(describe).collect()
     }

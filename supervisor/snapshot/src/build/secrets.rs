@@ -8,24 +8,6 @@ use crate::diff::Comparison;
 use crate::redact::Mark;
 use crate::{Error, Fate, Hidden, Hunk, LineKind, Place, Redaction, RepoPath, Side};
 
-pub(super) fn redaction(path: &RepoPath, side: Side, place: Place, mark: &Mark) -> Redaction {
-    let (line, end_line) = match place {
-        Place::Text => (mark.line as u32, mark.end_line as u32),
-        Place::Name | Place::Binary => (1, 1),
-    };
-    Redaction {
-        path: path.clone(),
-        side,
-        line,
-        end_line,
-        rule: mark.rule.into(),
-        certainty: mark.certainty,
-        changed: false,
-        place,
-        fingerprint: mark.fingerprint,
-    }
-}
-
 /// The secrets on a version's lines.
 pub(super) fn on_lines(
     path: &RepoPath,
@@ -34,7 +16,7 @@ pub(super) fn on_lines(
     comparison: Option<&Comparison<'_>>,
 ) -> Vec<Redaction> {
     let describe = |mark| {
-        let one = redaction(path, side, Place::Text, mark);
+        let one = Redaction::new(path, side, Place::Text, mark);
         let lines = one.line - 1..one.end_line;
         Redaction { changed: comparison.is_some_and(|all| all.touches(side, lines)), ..one }
     };
@@ -60,8 +42,7 @@ pub(super) fn without_lines(
     let in_old = in_old.iter().chain(old.map_or(&[][..], Version::marks));
     let known: HashSet<_> = in_old.map(|mark| mark.fingerprint).collect();
     let added = found.iter().filter(|mark| is_secret(mark) && !known.contains(&mark.fingerprint));
-    let describe = |mark| redaction(path, Side::New, Place::Binary, mark);
-    Ok(added.map(|mark| Redaction { changed: true, ..describe(mark) }).collect())
+    Ok(added.map(|mark| Redaction::added(path, Place::Binary, mark)).collect())
 }
 
 /// Says of each masked value on a changed line what it looks like, and whether it changed.

@@ -1,7 +1,6 @@
 //! What a search of commits finds.
 
-use crate::redact::Mark;
-use crate::{Place, Redaction, RepoPath, Side};
+use crate::{Redaction, RepoPath};
 
 /// Something that must not be published, in one commit or tag.
 #[derive(Clone, Debug)]
@@ -31,19 +30,4 @@ pub enum Trace {
         /// Git's id of its content.
         id: String,
     },
-}
-
-pub(super) fn redaction(path: &RepoPath, place: Place, mark: &Mark) -> Redaction {
-    let number = |line: usize| if place == Place::Text { line as u32 } else { 1 };
-    Redaction {
-        path: path.clone(),
-        side: Side::New,
-        line: number(mark.line),
-        end_line: number(mark.end_line),
-        rule: mark.rule.into(),
-        certainty: mark.certainty,
-        changed: true,
-        place,
-        fingerprint: mark.fingerprint,
-    }
 }

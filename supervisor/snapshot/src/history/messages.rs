@@ -2,11 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::found::{Buried, Trace, redaction};
+use super::found::{Buried, Trace};
 use crate::git::{Git, Process};
 use crate::limits::FILE_BYTES;
 use crate::redact::Redactor;
-use crate::{Error, Place, RepoPath};
+use crate::{Error, Place, Redaction, RepoPath};
 
 /// Searches the tags that `tip` leads through, and then `commits`, which has an id on each line.
 pub(super) fn search(
@@ -51,7 +51,7 @@ pub(super) fn in_one(
     // An author's name can be a token that was pasted into the wrong prompt.
     let marks = marks.into_iter().chain(redactor.redact_known(headers).marks);
     let secrets = marks.filter(|mark| mark.certainty.is_secret());
-    let trace = |mark| Trace::InMessage(redaction(&path, Place::Text, &mark));
+    let trace = |mark| Trace::InMessage(Redaction::added(&path, Place::Text, &mark));
     secrets.map(|mark| Buried { commit: id.into(), trace: trace(mark) }).collect()
 }
 

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use super::edits::{Edit, Step};
-use super::found::{Buried, Trace, redaction};
+use super::found::{Buried, Trace};
 use crate::build::version::marks_in;
 use crate::build::{pieces, shown_path};
 use crate::git::{Blob, Blobs, Oid};
 use crate::lfs::{Pointer, Store};
 use crate::redact::{Fingerprint, Mark};
 use crate::team::Cover;
-use crate::{Change, Error, Mode, Place, RepoPath};
+use crate::{Change, Error, Mode, Place, Redaction, RepoPath};
 
 pub(super) struct Searcher<'a> {
     change: &'a Change,
@@ -43,7 +43,7 @@ impl<'a> Searcher<'a> {
             secrets.retain(|(_, mark)| !before.contains(&mark.fingerprint));
         }
 
-        let secret = |(place, mark)| Trace::InFile(redaction(&shown, place, &mark));
+        let secret = |(place, mark)| Trace::InFile(Redaction::added(&shown, place, &mark));
         let mut traces: Vec<_> = secrets.into_iter().map(secret).collect();
         let holds_credentials = self.change.rules.cover(path) == Some(Cover::CredentialFile);
         if holds_credentials && *mode != Mode::Link && edit.size > 0 && !is_moved {
