@@ -18,7 +18,7 @@ use tempfile::TempDir;
 use crate::git::{Algorithm, Git, Oid, Process, as_lines};
 use crate::limits::{FETCH_TIME, LISTING_TIME, SETTINGS_BYTES};
 use crate::published::{REMOTE_DEFAULT, Target};
-use crate::team::Place;
+use crate::team::Whereabouts;
 use crate::{Error, Options, Repository, TeamFile};
 
 const FOLDER: &str = "remotes";
@@ -122,7 +122,7 @@ impl Mirror {
             fetch("refs/heads/main").or_else(|_| fetch("refs/heads/master")).map_err(|_| error)
         })?;
         let fetched = Repository::locate(self.git.clone())?;
-        fetched.team_in(fetched.settings_in(Some("refs/oqx/fetched"))?.as_ref(), Place::Base)
+        fetched.team_in(fetched.settings_in(Some("refs/oqx/fetched"))?.as_ref(), Whereabouts::Base)
     }
 
     pub(crate) fn remote(&self) -> &str {

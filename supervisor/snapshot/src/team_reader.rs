@@ -5,7 +5,7 @@ use crate::git::Blob;
 use crate::limits::SETTINGS_BYTES;
 use crate::listing::{Item, ls_tree};
 use crate::reader::{Reader, measure};
-use crate::team::{self, Place, TEAM_FILE, TeamFile};
+use crate::team::{self, TEAM_FILE, TeamFile, Whereabouts};
 use crate::{Error, Mode, RepoPath, Repository, State};
 
 impl Repository {
@@ -15,7 +15,11 @@ impl Repository {
         Ok(ls_tree(&self.git, &[commit, TEAM_FILE])?.pop())
     }
 
-    pub(crate) fn team_in(&self, item: Option<&Item>, place: Place) -> Result<TeamFile, Error> {
+    pub(crate) fn team_in(
+        &self,
+        item: Option<&Item>,
+        place: Whereabouts,
+    ) -> Result<TeamFile, Error> {
         let Some(item) = item else { return Ok(TeamFile::default()) };
         let copy = self.small_file(item)?.and_then(|bytes| TeamFile::at(place, &bytes));
         copy.map_err(|cause| place.error(cause))
@@ -46,17 +50,17 @@ impl Repository {
 
     pub(crate) fn named_file(&self, item: &Item) -> Result<Vec<u8>, Error> {
         let unusable = |cause| format!("it names {}, but {cause}", item.path.for_message());
-        self.small_file(item)?.map_err(|cause| Place::Base.error(unusable(cause)))
+        self.small_file(item)?.map_err(|cause| Whereabouts::Base.error(unusable(cause)))
     }
 
     /// The copy on disk, which may be ignored, unstaged, or newer than the commit under review.
     pub(crate) fn team_on_disk(&self) -> Result<TeamFile, Error> {
         let opened = Folder::new(self.root()).open(&RepoPath::new(TEAM_FILE));
         match opened.and_then(|(file, size)| read_start(&file, size.min(SETTINGS_BYTES + 1))) {
-            Ok(bytes) => TeamFile::at(Place::WorkTree, &bytes),
+            Ok(bytes) => TeamFile::at(Whereabouts::WorkTree, &bytes),
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(TeamFile::default()),
             Err(cause) => Err(format!("it is not a regular file that can be read: {cause}")),
         }
-        .map_err(|cause| Place::WorkTree.error(cause))
+        .map_err(|cause| Whereabouts::WorkTree.error(cause))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::listing::{Item, Listing};
 use crate::published::Bystander;
-use crate::team::{Place, Rules, Standing, TEAM_FILE, TeamFile, TeamFiles};
+use crate::team::{Rules, Standing, TEAM_FILE, TeamFile, TeamFiles, Whereabouts};
 use crate::{Base, Error, Repository};
 
 /// The commits that the team's settings are read from.
@@ -61,7 +61,8 @@ impl Trust {
             false => repo.settings_in(commit),
         };
         let stored = stored(repo, sources, is_edited, copy_in);
-        let in_change = repo.team_in(new, if is_edited { Place::Change } else { Place::Base });
+        let in_change =
+            repo.team_in(new, if is_edited { Whereabouts::Change } else { Whereabouts::Base });
         if is_only_edit && in_change.is_ok() && matches!(stored, Err(Error::Settings { .. })) {
             return Ok(Self::for_repair());
         }
@@ -69,7 +70,7 @@ impl Trust {
         let old = match (before.items().is_empty(), is_edited) {
             (true, _) => None,
             // An old copy that has since been repaired may not parse.
-            (false, true) => repo.team_in(old, Place::Base).ok(),
+            (false, true) => repo.team_in(old, Whereabouts::Base).ok(),
             (false, false) => Some(in_change.clone()),
         };
         let files = TeamFiles {
@@ -81,7 +82,7 @@ impl Trust {
             is_only_edit,
             ..stored
         };
-        let rules = Rules::new(&files).map_err(|cause| Place::Change.error(cause))?;
+        let rules = Rules::new(&files).map_err(|cause| Whereabouts::Change.error(cause))?;
         Ok(Self { files, rules, warning: None })
     }
 
@@ -104,7 +105,7 @@ fn stored(
 ) -> Result<TeamFiles, Error> {
     let own = copy_in(sources.published.as_deref())?;
     let mut files = TeamFiles {
-        ruling: repo.team_in(own.as_ref(), Place::Base)?,
+        ruling: repo.team_in(own.as_ref(), Whereabouts::Base)?,
         commit: sources.published.clone(),
         ..TeamFiles::default()
     };
@@ -116,7 +117,7 @@ fn stored(
         if same(theirs.as_ref(), own.as_ref()) || position > 0 && theirs.is_none() {
             continue;
         }
-        let theirs = repo.team_in(theirs.as_ref(), Place::Base)?;
+        let theirs = repo.team_in(theirs.as_ref(), Whereabouts::Base)?;
         let at_fork = copy_in(default.fork.as_deref())?;
         // A branch that has not edited the file has only an older copy of the default one's.
         let is_trusted = default.is_published && !(default.holds_change && is_edited);
@@ -141,7 +142,7 @@ fn stored(
     }
     let newer = copy_in(sources.unpublished.as_deref())?;
     if sources.unpublished.is_some() && !same(newer.as_ref(), own.as_ref()) {
-        files.others.push((Standing::Unpushed, repo.team_in(newer.as_ref(), Place::Base)?));
+        files.others.push((Standing::Unpushed, repo.team_in(newer.as_ref(), Whereabouts::Base)?));
     }
     Ok(files)
 }
@@ -151,7 +152,7 @@ fn copy_of(
     Bystander { remote, is_default, .. }: &Bystander,
     file: Option<&Item>,
 ) -> Result<(Standing, TeamFile), Error> {
-    let copy = repo.team_in(file, Place::RemoteBranch);
+    let copy = repo.team_in(file, Whereabouts::RemoteBranch);
     if *is_default {
         return Ok((Standing::DistantDefault, copy?));
     }
@@ -161,7 +162,7 @@ fn copy_of(
          of `--auto`"
     );
     if let Err(Error::Settings { cause, .. }) = &copy {
-        return Err(Place::RemoteBranch.error(format!("{cause}; {doubt}")));
+        return Err(Whereabouts::RemoteBranch.error(format!("{cause}; {doubt}")));
     }
     Ok((Standing::PossibleDefault { doubt }, copy?))
 }

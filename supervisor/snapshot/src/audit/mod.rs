@@ -11,7 +11,7 @@ pub use notes::{NOTES_REF, Note};
 use crate::git::Branches;
 use crate::globs::Globs;
 use crate::listing::Listing;
-use crate::team::{Place, Rules, TeamFiles};
+use crate::team::{Rules, TeamFiles, Whereabouts};
 use crate::{Base, Change, Error, Repository, Scope, Span};
 
 impl Repository {
@@ -43,7 +43,7 @@ impl Repository {
     /// What `head` has done since it left `base`, under the settings in `base` and no others.
     /// Both are ids.
     pub fn change_under(&self, base: &str, head: &str) -> Result<Change, Error> {
-        let ruling = self.team_in(self.settings_in(Some(base))?.as_ref(), Place::Base)?;
+        let ruling = self.team_in(self.settings_in(Some(base))?.as_ref(), Whereabouts::Base)?;
         let team_files = TeamFiles { ruling, commit: Some(base.into()), ..TeamFiles::default() };
         let span = Span { tip: Some(head.into()), published: vec![base.into()] };
         self.between(self.git.merge_base(base, head)?, span, team_files)
@@ -62,7 +62,7 @@ impl Repository {
             contents: (before.content_id(), after.content_id()),
             before,
             after,
-            rules: Rules::new(&team_files).map_err(|cause| Place::Base.error(cause))?,
+            rules: Rules::new(&team_files).map_err(|cause| Whereabouts::Base.error(cause))?,
             is_work_tree: false,
             scope: Scope::Between {
                 base: fork.clone(),

@@ -81,7 +81,7 @@ struct Keys {
 pub struct TeamFile {
     text: String,
     hiding: Hiding,
-    place: Place,
+    place: Whereabouts,
 }
 
 impl TeamFile {
@@ -95,10 +95,10 @@ impl TeamFile {
     /// # Ok::<_, oqx_snapshot::Error>(())
     /// ```
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        Self::at(Place::Base, bytes).map_err(|cause| Place::Base.error(cause))
+        Self::at(Whereabouts::Base, bytes).map_err(|cause| Whereabouts::Base.error(cause))
     }
 
-    pub(crate) fn at(place: Place, bytes: &[u8]) -> Result<Self, String> {
+    pub(crate) fn at(place: Whereabouts, bytes: &[u8]) -> Result<Self, String> {
         if bytes.len() as u64 > SETTINGS_BYTES {
             return Err(too_large());
         }
@@ -141,7 +141,7 @@ pub(crate) fn too_large() -> String {
 
 /// Which copy of the settings is meant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum Whereabouts {
     #[default]
     Base,
     RemoteBranch,
@@ -149,7 +149,7 @@ pub(crate) enum Place {
     WorkTree,
 }
 
-impl Place {
+impl Whereabouts {
     pub(crate) fn error(self, cause: String) -> Error {
         let (place, in_change) = match self {
             Self::Base => ("the base", false),

@@ -5,6 +5,6 @@ mod files;
 mod rules;
 
 pub use file::{Hiding, TEAM_FILE, TeamFile};
-pub(crate) use file::{Place, too_large};
+pub(crate) use file::{Whereabouts, too_large};
 pub use files::{Standing, TeamFiles};
 pub(crate) use rules::{Cover, Rules};
