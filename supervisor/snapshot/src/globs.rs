@@ -29,7 +29,8 @@ pub struct Globs {
 impl Globs {
     /// Compiles them. The error names the pattern at fault, and the cure.
     pub fn new(patterns: &[String]) -> Result<Self, String> {
-        let (mut set, mut origins) = (GlobSetBuilder::new(), Vec::new());
+        let mut set = GlobSetBuilder::new();
+        let mut origins = Vec::new();
         // A stray space would make a `withhold` match nothing.
         for (position, pattern) in patterns.iter().map(|pattern| pattern.trim()).enumerate() {
             if let Some(fault) = fault_in(pattern) {

@@ -160,7 +160,9 @@ impl Pair<'_> {
 /// The files that `git ls-tree` lists for these arguments.
 pub(crate) fn ls_tree(git: &Git, args: &[&str]) -> Result<Vec<Item>, Error> {
     let mut process = git.start(&[&["ls-tree", "-z", "--full-tree"], args].concat())?;
-    let (mut items, mut count, mut record) = (Vec::new(), 0, Vec::new());
+    let mut items = Vec::new();
+    let mut count = 0;
+    let mut record = Vec::new();
     while process.record(0, &mut record)? {
         count += 1;
         check_count(count)?;

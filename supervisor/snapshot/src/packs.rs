@@ -34,8 +34,14 @@ pub(crate) struct Packs<'a> {
 
 impl<'a> Packs<'a> {
     pub(crate) fn new(repository: &'a Repository) -> Self {
-        let (indexes, open, inflate) = (Vec::new(), Vec::new(), Inflate::default());
-        Self { repository, asked: 0, indexes, open, bytes_since_opening: 0, inflate }
+        Self {
+            repository,
+            asked: 0,
+            indexes: Vec::new(),
+            open: Vec::new(),
+            bytes_since_opening: 0,
+            inflate: Inflate::default(),
+        }
     }
 
     pub(crate) fn read(&mut self, oid: Oid) -> Result<Option<Vec<u8>>, Error> {

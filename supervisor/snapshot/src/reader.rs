@@ -39,8 +39,8 @@ pub(crate) fn measure<'a>(
         | Source::DirtySubmodule => Some(0),
     };
     let mut all: Vec<_> = items.map(|item| Measured { item, size: size(item) }).collect();
-    let (Repository { git, kept, .. }, is_partial) =
-        (repository, repository.config.is_partial_clone());
+    let Repository { git, kept, config, .. } = repository;
+    let is_partial = config.is_partial_clone();
     let mut unknown: Vec<_> = all.iter_mut().filter(|one| one.size.is_none()).collect();
     let oids = |items: &[&mut Measured<'_>]| Vec::from_iter(items.iter().map(|one| one.item.oid));
     if !is_partial {
@@ -76,7 +76,8 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub(crate) fn new(repository: &'a Repository) -> Self {
         let work_tree = (!repository.is_bare).then(|| Folder::new(repository.root()));
-        let (packs, blobs) = (Packs::new(repository), Blobs::new(&repository.git));
+        let packs = Packs::new(repository);
+        let blobs = Blobs::new(&repository.git);
         Self { work_tree, kept: &repository.kept, packs, blobs }
     }
 

@@ -79,7 +79,6 @@ impl Repository {
             git.env.push(("GIT_WORK_TREE", root.clone().into()));
         }
         git.dir = root.clone();
-        let (start, outputs) = (PathBuf::new(), Vec::new());
         Ok(Self {
             git,
             config: config?,
@@ -87,8 +86,8 @@ impl Repository {
             algorithm,
             is_shallow,
             is_bare,
-            start,
-            outputs,
+            start: PathBuf::new(),
+            outputs: Vec::new(),
             root,
             git_dir,
         })

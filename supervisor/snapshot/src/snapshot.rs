@@ -141,7 +141,8 @@ fn is_as_written(file: &FileStat, entry: &Entry) -> bool {
 }
 
 fn count_names(root: &Path) -> io::Result<usize> {
-    let (mut names, mut folders) = (0, vec![root.to_owned()]);
+    let mut names = 0;
+    let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder)? {
             let entry = entry?;

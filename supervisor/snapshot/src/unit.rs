@@ -152,7 +152,8 @@ impl Fields {
             let added = &input.after[edit.after.start as usize..edit.after.end as usize];
             self.number(turn.index);
             self.number(turn.of);
-            let (start, removed) = (removed.start, &input.before[removed]);
+            let start = removed.start;
+            let removed = &input.before[removed];
             let within = nesting.around(start, added.iter().chain(removed).find_map(depth));
             for lines in [&within, above, removed, added, below] {
                 self.number(lines.len());

@@ -45,7 +45,8 @@ pub struct Version {
 impl Repository {
     /// The commits that `head` has and `base` lacks, parents first. Both are ids.
     pub fn commits(&self, base: &str, head: &str) -> Result<Vec<Commit>, Error> {
-        let (most, not_base) = (format!("--max-count={}", MOST_COMMITS + 1), format!("^{base}"));
+        let most = format!("--max-count={}", MOST_COMMITS + 1);
+        let not_base = format!("^{base}");
         let order = ["rev-list", "--topo-order", "--encoding=UTF-8", "--format=%H %P%x09%s"];
         let listed = self.git.start(&[&order[..], &[&most, head, &not_base, "--"]].concat())?;
         let listed = listed.output()?;
@@ -53,7 +54,8 @@ impl Repository {
         // Git puts a line of its own, with no tab, before each.
         for (ids, subject) in listed.lines().rev().filter_map(|line| line.split_once_str("\t")) {
             let mut ids = ids.fields().map(|id| id.to_str_lossy().into_owned());
-            let (id, subject) = (ids.next().unwrap_or_default(), subject.to_str_lossy().into());
+            let id = ids.next().unwrap_or_default();
+            let subject = subject.to_str_lossy().into();
             commits.push(Commit { id, parents: ids.collect(), subject, edits: Vec::new() });
         }
         if commits.len() > MOST_COMMITS {

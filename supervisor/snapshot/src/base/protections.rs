@@ -59,7 +59,8 @@ impl Finder<'_> {
         let names = as_lines(found.iter().map(|it| format!("{}:{TEAM_FILE}", it.tip)));
         let list = self.repo.git.start(&["cat-file", "--batch-check=%(objectname)"])?;
         let listed = list.with_input(names).output()?;
-        let (mut copies, mut seen) = (listed.lines(), HashSet::new());
+        let mut copies = listed.lines();
+        let mut seen = HashSet::new();
         found.retain(|_| {
             copies.next().is_none_or(|it| !it.ends_with(b"missing") && seen.insert(it))
         });
@@ -68,7 +69,8 @@ impl Finder<'_> {
 
     /// Whether the default branch may be none of those that have been fetched.
     fn may_lack_default(&self) -> bool {
-        let (remote, config) = (self.published.home(), &self.repo.config);
+        let remote = self.published.home();
+        let config = &self.repo.config;
         let prefix = format!("{remote}/");
         let has_one = self.defaults.iter().any(|default| default.name.starts_with(&prefix));
         let is_cut = self.repo.is_shallow && !has_one && config.remote(&[]).is_some();

@@ -37,9 +37,11 @@ pub(super) fn unit(
 /// Gives a file whose lines are all shown its patch, and what is new in it if that is shorter.
 pub(super) fn relate(
     file: &mut FileChange,
-    (job, versions): (&Job<'_>, Versions<'_>),
+    job: &Job<'_>,
+    versions: Versions<'_>,
     comparison: &Comparison<'_>,
-    (recall, redactor): (&Recall<'_>, &Redactor),
+    recall: &Recall<'_>,
+    redactor: &Redactor,
     cancel: &Cancel,
 ) -> Result<(), Error> {
     let old = if job.is_same_content() { versions.new } else { versions.old };
@@ -70,7 +72,8 @@ pub(super) fn relate(
 /// `None` if it is there and is not text.
 fn face<'a>(item: Option<&Item>, version: Option<&'a Version<'a>>) -> Option<Face<'a>> {
     let Some(item) = item else { return Some(Face { form: None, text: Default::default() }) };
-    let (version, plain) = (version?, &version?.text.as_ref().ok()?.plain);
+    let version = version?;
+    let plain = &version.text.as_ref().ok()?.plain;
     let is_in_lfs = version.content.pointer.is_some();
     let saved = format!("{} {} {} {is_in_lfs} ", item.mode.octal(), plain.encoding, plain.had_cr);
     let form = ContentId::of(&[saved.as_bytes(), item.path.as_bytes()].concat());

@@ -56,7 +56,8 @@ pub(super) struct Worker<'a> {
 impl<'a> Worker<'a> {
     pub(super) fn new(pass: Pass<'a>) -> Self {
         let repository = &pass.change.repository;
-        let (reader, lfs) = (Reader::new(repository), Store::new(repository));
+        let reader = Reader::new(repository);
+        let lfs = Store::new(repository);
         Self { pass, reader, lfs, tree: pass.tree.map(Tree::writer) }
     }
 
@@ -150,11 +151,12 @@ impl<'a> Worker<'a> {
         versions: Versions<'_>,
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
-        let Pass { change, allowance, .. } = self.pass;
+        let Pass { change, allowance, redactor, .. } = self.pass;
+        let cancel = &change.repository.git.cancel;
         let [before, after] = [versions.old, versions.new].map(|version| {
             version.filter(|_| !job.has_no_new_content()).map(Version::as_text).unwrap_or_default()
         });
-        let comparison = Comparison::new(before, after, &change.repository.git.cancel)?;
+        let comparison = Comparison::new(before, after, cancel)?;
         outcome.redactions = self.secrets(job, versions, &comparison)?;
         let unsent = match reasons::unsent(&change.rules, job, versions) {
             None | Some(Unsent::PureRename) if self.is_newly_masked(job, versions, &comparison) => {
@@ -172,19 +174,17 @@ impl<'a> Worker<'a> {
                 if wants_hunks && allowance.admit(outcome.diff.len() as u64, comparison.length())? {
                     file.hunks = comparison.hunks();
                     secrets::annotate(&mut file.hunks, versions, &comparison);
-                    file.short = ShortForm::of(&file, before, after, &change.repository.git.cancel);
+                    file.short = ShortForm::of(&file, before, after, cancel);
                 }
             }
         }
         if let Some(recall) = allowance.recall() {
-            let (cancel, is_sent) =
-                (&change.repository.git.cancel, file.account() == Account::Sent);
+            let is_sent = file.account() == Account::Sent;
             if is_sent || job.cover.is_none() {
                 file.unit = Some(earlier::unit(job, versions, cancel)?);
             }
             if is_sent && job.cover.is_none() {
-                let memory = (recall, self.pass.redactor);
-                earlier::relate(&mut file, (job, versions), &comparison, memory, cancel)?;
+                earlier::relate(&mut file, job, versions, &comparison, recall, redactor, cancel)?;
             }
         }
         outcome.change = Some(file);
@@ -230,7 +230,8 @@ impl<'a> Worker<'a> {
 
     /// The secrets of known formats in content that has no lines.
     fn search(&mut self, content: &Content<'_>) -> Result<Vec<Mark>, Error> {
-        let (Pass { redactor, change, .. }, item) = (self.pass, content.item);
+        let Pass { redactor, change, .. } = self.pass;
+        let item = content.item;
         let start = match &content.blob {
             Ok(Blob::Whole(bytes)) => return Ok(masking::in_binary(redactor, bytes)),
             Ok(Blob::Head(start)) => start,

@@ -38,7 +38,9 @@ fn search(
     mut left: u64,
     mut read: impl FnMut(u64) -> Result<Vec<u8>, Error>,
 ) -> Result<Vec<Mark>, Error> {
-    let (mut marks, mut seen, mut window) = (Vec::new(), HashSet::new(), Vec::new());
+    let mut marks = Vec::new();
+    let mut seen = HashSet::new();
+    let mut window = Vec::new();
     while left > 0 {
         cancel.check()?;
         let length = left.min(PIECE_BYTES);

@@ -112,7 +112,8 @@ fn each_file<'a>(
 ) -> Result<(), Error> {
     let candidates = &candidates[..candidates.len().min(CANDIDATES)];
     let measured = measure(&change.repository, candidates.iter().map(|(_, item)| *item))?;
-    let (mut reader, mut left) = (Reader::new(&change.repository), CANDIDATE_BYTES);
+    let mut reader = Reader::new(&change.repository);
+    let mut left = CANDIDATE_BYTES;
     for (&candidate, measured) in candidates.iter().zip(measured) {
         change.repository.git.cancel.check()?;
         let Some(rest) = left.checked_sub(measured.weight()) else { continue };

@@ -48,7 +48,8 @@ impl Patch {
         let additions = comparison.changed(Side::New).map(wide);
         let depths: Depths = depths(&old_lines, old.text).collect();
         let depth_of = |line: &ContentId| depths.get(line).copied();
-        let (mut edits, mut nesting) = (Vec::new(), Nesting::new(&old_lines, &depth_of));
+        let mut edits = Vec::new();
+        let mut nesting = Nesting::new(&old_lines, &depth_of);
         for ((removed, added), turn) in
             removals.iter().zip(additions).zip(turns(&old_lines, &starts))
         {
@@ -80,7 +81,8 @@ impl Patch {
         let found = gaps(lines, self.edits.iter().map(Edit::look));
         let depth_of = |line: &ContentId| depths.get(line).copied();
         let mut nesting = Nesting::new(lines, &depth_of);
-        let (mut made, mut kept_from) = (Vec::with_capacity(lines.len()), 0);
+        let mut made = Vec::with_capacity(lines.len());
+        let mut kept_from = 0;
         let mut place = |edit: &Edit| {
             let alike = found.get(&edit.look()).filter(|alike| alike.len() == edit.turn.of)?;
             let start = *alike.get(edit.turn.index)?;

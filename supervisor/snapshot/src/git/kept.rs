@@ -33,7 +33,8 @@ impl Kept {
         if oids.len() > MOST_AT_ONCE {
             return Ok(());
         }
-        let (mut shelf, mut blobs) = (self.shelf(), Blobs::new(git));
+        let mut shelf = self.shelf();
+        let mut blobs = Blobs::new(git);
         for &oid in oids {
             if shelf.bytes >= ENOUGH_BYTES {
                 break;

@@ -15,7 +15,8 @@ pub(super) fn search(
     tip: &str,
     commits: &[u8],
 ) -> Result<Vec<Buried>, Error> {
-    let (mut objects, mut found) = (git.start(&["cat-file", "--batch"])?, Vec::new());
+    let mut objects = git.start(&["cat-file", "--batch"])?;
+    let mut found = Vec::new();
     let mut search = |id: &str, wanted: &str| {
         let (kind, size) = ask(&mut objects, id)?;
         if size as u64 > FILE_BYTES {

@@ -20,8 +20,10 @@ impl Change {
         if let Scope::Message { kind, text } = &self.scope {
             return Ok(messages::in_one(self.redactor(), "the command", kind, (b"", text)));
         }
-        let (git, span) = (&self.repository.git, self.span());
-        let (mut edits, mut found) = (Edits::new(self), Vec::new());
+        let git = &self.repository.git;
+        let span = self.span();
+        let mut edits = Edits::new(self);
+        let mut found = Vec::new();
         if let Some(tip) = span.tip.as_ref().filter(|tip| !span.published.contains(tip)) {
             let range: String =
                 span.published.iter().map(|commit| format!("^{commit}\n")).collect();
@@ -37,7 +39,8 @@ impl Change {
         edits.add_staged();
         let (edits, steps) = edits.measured()?;
         let hire = || {
-            let (mut searcher, steps) = (Searcher::new(self), &steps);
+            let mut searcher = Searcher::new(self);
+            let steps = &steps;
             move |edit: &Edit| searcher.search(edit, &steps[edit.step])
         };
         let gather = |more| {

@@ -27,7 +27,8 @@ impl<'a> Searcher<'a> {
     pub(super) fn search(&mut self, edit: &Edit, step: &Step) -> Result<Vec<Buried>, Error> {
         let Edit { path, mode, new, old, .. } = edit;
         let (shown, in_name) = shown_path(self.change.redactor(), path);
-        let (is_moved, mut secrets) = (step.deleted.contains_key(new), Vec::new());
+        let is_moved = step.deleted.contains_key(new);
+        let mut secrets = Vec::new();
         if !is_moved {
             let (place, marks) = self.marks(path, *mode, *new)?;
             secrets.extend(marks.into_iter().map(|mark| (place, mark)));
@@ -79,7 +80,8 @@ impl<'a> Searcher<'a> {
         mode: Mode,
         oid: Oid,
     ) -> Result<(Place, Vec<Mark>), Error> {
-        let (redactor, git) = (self.change.redactor(), &self.change.repository.git);
+        let redactor = self.change.redactor();
+        let git = &self.change.repository.git;
         let Blob::Whole(stored) = self.blobs.read(oid)? else {
             return Ok((Place::Binary, pieces::in_blob(redactor, git, oid)?));
         };

@@ -34,7 +34,8 @@ fn lines(text: &[u8], first: Range<usize>) -> Vec<Range<usize>> {
         let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || b"+/-_=".contains(&byte);
         let end = start + run(&text[start..], is_digit);
         let ends_line = text.get(end).is_none_or(|byte| b"\r\n\"'`<".contains(byte));
-        let (length, is_below) = (end - start, text[last.end..start].contains(&b'\n'));
+        let length = end - start;
+        let is_below = text[last.end..start].contains(&b'\n');
         let is_encoded = text[start..end].ends_with(b"=") || is_random(&text[start..end]);
         if !(is_below && ends_line && is_encoded && length <= width) {
             break;

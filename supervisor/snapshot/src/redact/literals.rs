@@ -14,8 +14,15 @@ const DEEPEST: u8 = 24;
 /// The contents of the strings and comments, in order, without the code inside them. In a shell
 /// script, arguments and assigned values are strings too.
 pub(super) fn find(text: &[u8], language: &Language) -> Vec<Range<usize>> {
-    let (found, heredocs) = Default::default();
-    let mut lexer = Lexer { text, language, at: 0, depth: 0, no_regex_before: 0, found, heredocs };
+    let mut lexer = Lexer {
+        text,
+        language,
+        at: 0,
+        depth: 0,
+        no_regex_before: 0,
+        found: Vec::new(),
+        heredocs: Vec::new(),
+    };
     lexer.code(None, true);
     lexer.found
 }
@@ -56,7 +63,8 @@ impl<'a> Lexer<'a> {
 
     /// Reads code, up to and with the bracket that closes it.
     fn code(&mut self, close: Option<u8>, spans_lines: bool) {
-        let (mut open, mut next) = (0_usize, Next::Command);
+        let mut open = 0_usize;
+        let mut next = Next::Command;
         let grammar = self.language.grammar;
         while let rest @ &[byte, ..] = self.rest() {
             if (Some(byte) == close && open == 0) || (byte == b'\n' && !spans_lines) {
@@ -168,7 +176,8 @@ impl<'a> Lexer<'a> {
         {
             return false;
         }
-        let (mut at, mut in_class) = (self.at + 1, false);
+        let mut at = self.at + 1;
+        let mut in_class = false;
         while let Some(&byte) = self.text.get(at).filter(|&&byte| byte != b'\n') {
             at += 1 + usize::from(byte == b'\\');
             in_class = (in_class || byte == b'[') && byte != b']';
@@ -210,7 +219,8 @@ impl<'a> Lexer<'a> {
                 |line: &&[u8]| line.trim_ascii().trim_end_with(|last| ";,)".contains(last)) != name;
             let length: usize =
                 self.rest().lines_with_terminator().take_while(goes_on).map(<[u8]>::len).sum();
-            let (whole, end) = (self.text, self.at + length);
+            let whole = self.text;
+            let end = self.at + length;
             let field = if has_code { self.language.quotes[0].field } else { "" };
             self.text = &whole[..end.min(whole.len())];
             self.quoted(&Quote { field, has_escapes: has_code, ..Quote::raw("", "") });

@@ -55,7 +55,8 @@ pub(super) fn oddity(part: &[u8]) -> i32 {
 
 fn oddity_as_a_whole(part: &[u8]) -> i32 {
     let has = |test: fn(&u8) -> bool| part.iter().fold(false, |found, byte| found | test(byte));
-    let (is_mixed, has_digit) = (has_both_cases(part), has(u8::is_ascii_digit));
+    let is_mixed = has_both_cases(part);
+    let has_digit = has(u8::is_ascii_digit);
     let tenths_each = match (is_mixed, has_digit) {
         (false, true) if is_hexadecimal(part) => 80,
         (true, true) if is_hexadecimal(part) => 90,

@@ -110,13 +110,14 @@ impl Finds {
         if self.0.is_empty() {
             return (Cow::Borrowed(text), marks);
         }
-        let (mut out, mut value) = (Vec::with_capacity(text.len()), Vec::new());
+        let mut out = Vec::with_capacity(text.len());
+        let mut value = Vec::new();
         let (mut done, mut end_line) = (0, 1);
         let pieces = self.settle(text);
         for secret in pieces.chunk_by(|one, next| (one.first, one.rule) == (next.first, next.rule))
         {
-            let (rule, span) =
-                (secret[0].rule, secret[0].span.start..secret[secret.len() - 1].span.end);
+            let rule = secret[0].rule;
+            let span = secret[0].span.start..secret[secret.len() - 1].span.end;
             let line = end_line + line_breaks(&text[done..span.start]);
             end_line = line + line_breaks(&text[span.clone()]);
             value.clear();
@@ -130,7 +131,8 @@ impl Finds {
             if rule.certainty == Certainty::Known && !rule.is_custom() {
                 value = escapes::undone(&value).filter(|&byte| byte != b'=').collect();
             }
-            let (fingerprint, shape) = (Fingerprint::of(&value), Shape::of(&value));
+            let fingerprint = Fingerprint::of(&value);
+            let shape = Shape::of(&value);
             let Rule { name, certainty } = rule;
             marks.push(Mark { line, end_line, span, rule: name, certainty, fingerprint, shape });
         }

@@ -36,7 +36,8 @@ fn secrets_in(depth: u8, plain: &[u8], outer: Syntax) -> Vec<Piece> {
 fn run(search: &Search) -> Finds {
     let mut finds = Finds::default();
     keys::find(search.text, &mut finds);
-    let (mut runs, mut decoded) = (Runs::default(), 0);
+    let mut runs = Runs::default();
+    let mut decoded = 0;
     for word in words::candidates(search.text) {
         if public::is_checksum(&search.text[word.clone()]) {
             continue;

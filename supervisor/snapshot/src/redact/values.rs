@@ -185,7 +185,8 @@ pub(super) fn around_commands(text: &[u8], password: Range<usize>) -> Vec<Range<
     if command_in(value).is_none() && !between.any(|step| parts(step).any(|it| is_word(it, 2))) {
         return vec![password];
     }
-    let (mut secrets, mut at) = (Vec::new(), password.start);
+    let mut secrets = Vec::new();
+    let mut at = password.start;
     for step in steps() {
         let is_noise = has_both_cases(step) && is_drawn(step, 4);
         if is_noise || is_drawn(step, 10) || (at == password.start && is_chosen(step)) {

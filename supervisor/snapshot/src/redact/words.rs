@@ -19,7 +19,8 @@ pub(super) fn candidates(text: &[u8]) -> Vec<Range<usize>> {
     // The bits of the block before, and where the word that reaches its end starts.
     let (mut earlier, mut start) = (0, 0);
     for (index, block) in blocks.iter().chain([&last]).enumerate() {
-        let (base, bits) = (index * BLOCK, word_bits(block));
+        let base = index * BLOCK;
+        let bits = word_bits(block);
         let after_last = |gaps: u64| base + BLOCK - gaps.leading_zeros() as usize;
         let mut ends = follow_long_runs(earlier, bits) & !bits;
         while ends != 0 {

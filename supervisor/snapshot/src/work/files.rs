@@ -47,7 +47,8 @@ pub(super) fn read(
     wanted: &[Wanted<'_>],
     is_dirty: Option<IsDirty<'_>>,
 ) -> Result<Vec<Item>, Error> {
-    let (mut items, mut suspects) = (Vec::with_capacity(wanted.len()), Vec::new());
+    let mut items = Vec::with_capacity(wanted.len());
+    let mut suspects = Vec::new();
     let hire = || {
         let mut looker = Looker {
             repo,
@@ -109,7 +110,8 @@ impl Looker<'_> {
                 Err(_) => unreadable(),
             },
             SFlag::S_IFREG => {
-                let (mode, size) = (self.mode(&file, staged), file.st_size as u64);
+                let mode = self.mode(&file, staged);
+                let size = file.st_size as u64;
                 match tracked.filter(|entry| entry.is_unchanged(&file)) {
                     // The file may be huge where its blob is an LFS pointer.
                     Some(entry) => {

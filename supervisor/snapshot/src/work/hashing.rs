@@ -52,7 +52,8 @@ pub(super) fn hash(
     let conversions = conversions(repo, suspects.iter().map(|suspect| &suspect.path))?;
     let jobs: Vec<_> = suspects.iter().zip(conversions).collect();
     let hire = || {
-        let (folder, blobs) = (Folder::new(repo.root()), Blobs::new(&repo.git));
+        let folder = Folder::new(repo.root());
+        let blobs = Blobs::new(&repo.git);
         let mut hasher = Hasher { repo, folder, blobs };
         move |&(suspect, conversion): &(&Suspect, Conversion)| hasher.item(suspect, conversion)
     };
@@ -92,7 +93,8 @@ impl Hasher<'_> {
         let (file, size) = self.folder.open(&suspect.path)?;
         let is_whole = size <= FILE_BYTES;
         let start = read_start(&file, if is_whole { size } else { HEAD_BYTES as u64 })?;
-        let (algorithm, cancel) = (self.repo.algorithm, &self.repo.git.cancel);
+        let algorithm = self.repo.algorithm;
+        let cancel = &self.repo.git.cancel;
         if size > HASHED_FILE_BYTES {
             return Ok((suspect.stand_in, Source::Oversized(start.into())));
         }

@@ -106,7 +106,8 @@ fn staged(repo: &Repository, steps: &[Step]) -> Result<Listing, Error> {
 
 fn rename(repo: &Repository, step: &Step, items: &mut [Item]) -> Result<(), Error> {
     let [from, to] = &step.pathspecs[..] else { return Ok(()) };
-    let (mut reader, mut held) = (Reader::new(repo), 0);
+    let mut reader = Reader::new(repo);
+    let mut held = 0;
     for item in items {
         let Ok(rest) = item.path.as_path().strip_prefix(from) else { continue };
         let path: PathBuf = Path::new(to).iter().chain(rest).collect();

@@ -27,7 +27,8 @@ pub(super) fn read(text: &str, packages: &mut Packages) -> Option<()> {
         None => None,
     };
     let locked = versions(&rows);
-    let (mut top, mut seen) = (Package::top(), HashSet::new());
+    let mut top = Package::top();
+    let mut seen = HashSet::new();
     for section in sections() {
         let (&(title, line), body) = section.split_first()?;
         match title {

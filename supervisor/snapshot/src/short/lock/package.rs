@@ -49,8 +49,14 @@ pub(super) struct Package {
 
 impl Package {
     pub(super) fn new(name: &str, version: &str, line: u32) -> Self {
-        let (title, facts) = (word(name).into_owned(), Vec::new());
-        Self { name: name.into(), title, version: version.into(), line, is_local: false, facts }
+        Self {
+            name: name.into(),
+            title: word(name).into_owned(),
+            version: version.into(),
+            line,
+            is_local: false,
+            facts: Vec::new(),
+        }
     }
 
     /// The package of an entry that has a `version` field, or may have.

@@ -139,7 +139,8 @@ fn uv_file(package: &mut Package, file: &Node, kind: Kind, usual: Option<&str>) 
 fn poetry_file(package: &mut Package, file: &Node) -> Option<Kind> {
     let name =
         file.get("file")?.text().filter(|_| file.fields().is_some_and(|it| it.len() == 2))?;
-    let (kind, digest) = (kind_of(package, name)?, sha256(file)?);
+    let kind = kind_of(package, name)?;
+    let digest = sha256(file)?;
     package.say(Show::IfSameVersion, "file", &format!("{name}#{digest}"), file.line);
     Some(kind)
 }

@@ -11,7 +11,8 @@ const REGISTRY: &str = "https://registry.yarnpkg.com";
 pub(super) fn read(text: &str, packages: &mut Packages) -> Option<()> {
     let is_classic = !text.lines().any(|line| line == "__metadata:");
     let [root] = if is_classic { [yarn(text)?] } else { yaml(text)?.try_into().ok()? };
-    let (mut top, mut requests) = (Package::top(), HashSet::new());
+    let mut top = Package::top();
+    let mut requests = HashSet::new();
     // Of two entries for one request, the order would decide.
     if !root.fields()?.iter().flat_map(|(key, _)| key.split(", ")).all(|it| requests.insert(it)) {
         return None;

@@ -16,7 +16,8 @@ pub(in crate::short) fn json(text: &str) -> Option<Node> {
 }
 
 fn convert(json: Json<'_>, lines: &Lines, depth: usize) -> Option<Node> {
-    let (line, depth) = (lines.at(json.start()), depth.checked_sub(1)?);
+    let line = lines.at(json.start());
+    let depth = depth.checked_sub(1)?;
     let value = match json {
         Json::StringLit(text) => Value::Text(text.value.into_owned()),
         Json::NumberLit(number) => Value::Bare(number.value.into()),

@@ -16,7 +16,8 @@ pub(in crate::short) fn toml(text: &str) -> Option<Node> {
 }
 
 fn convert(toml: DeValue<'_>, start: usize, lines: &Lines, depth: usize) -> Option<Node> {
-    let (line, depth) = (lines.at(start), depth.checked_sub(1)?);
+    let line = lines.at(start);
+    let depth = depth.checked_sub(1)?;
     let inner = |value: toml::Spanned<DeValue<'_>>| {
         let start = value.span().start;
         convert(value.into_inner(), start, lines, depth)

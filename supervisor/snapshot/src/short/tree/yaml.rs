@@ -14,7 +14,8 @@ pub(in crate::short) fn yaml(text: &str) -> Option<Vec<Node>> {
     if is_ambiguous || !is_modest(text) {
         return None;
     }
-    let (mut events, mut documents) = (Parser::new_from_str(text), Vec::new());
+    let mut events = Parser::new_from_str(text);
+    let mut documents = Vec::new();
     loop {
         match next(&mut events)? {
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
