@@ -45,6 +45,24 @@ fn a_cut_of_a_few_tokens_is_no_review_and_a_round_count_by_chance_is_one() {
 }
 
 #[test]
+fn only_the_count_of_a_longer_request_clears_one_that_looks_cut() {
+    let round = || Turn::pass().using(32_768);
+    let uncounted = json!({"choices": [{"message": {"content": ""}, "finish_reason": "length"}]});
+    for (trouble, reason) in [
+        (Turn::cut(), "upstream-failed"),
+        (Turn::status(400), "agent-failed"),
+        (Turn::raw(200, uncounted), "agent-failed"),
+    ] {
+        let lasting = Model::start([round(), trouble.clone().repeat()]);
+        fails_with(&staged(Api::Chat, &lasting), reason);
+        let passing = Model::start([round(), trouble, Turn::pass().using(32_968)]);
+        report(&staged(Api::Chat, &passing), 0);
+    }
+    let full = Model::start([round(), Turn::error(400, "prompt is too long").repeat()]);
+    fails_with(&staged(Api::Chat, &full), "prompt-too-long");
+}
+
+#[test]
 fn a_small_change_that_was_dropped_for_a_large_file_is_no_review() {
     // It keeps the newest messages that fit, or just as many tokens as fit, and counts them truly.
     for kept in [13_777, 13_001] {

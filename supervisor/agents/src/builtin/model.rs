@@ -150,17 +150,7 @@ impl<'a> Model<'a> {
         if !size.looks_cut(self.last_counted.replace(size)) {
             return Ok(());
         }
-        let limit = self.reply_limit.replace(FEWEST_OUTPUT_TOKENS);
-        let body = self.body(&cut::with_padding(history), is_last);
-        self.reply_limit = limit;
-        let reply = match client::post(&self.task.door, body?).await {
-            Ok((status, body)) if status.is_success() => self.task.plan.dialect.read(&body).ok(),
-            Ok(_) | Err(_) => None,
-        };
-        // A server that refuses the longer request does not cut in silence.
-        let Some(Reply { usage, .. }) = reply else { return Ok(()) };
-        (self.tell)(Event::Turn { model: None, text: String::new(), usage });
-        if !usage.input_tokens.is_some_and(|padded| size.was_cut(padded)) {
+        if !size.was_cut(self.count_with_padding(history, is_last).await?) {
             return Ok(());
         }
         let words = format!(
@@ -169,6 +159,43 @@ impl<'a> Model<'a> {
              model more context"
         );
         Err(Failure(Why::TooLong, words))
+    }
+
+    /// The server's count of a longer request. Nothing else clears one that looks cut: the gateway
+    /// ends the round at a refusal for length, and the review then tries smaller parts.
+    async fn count_with_padding(
+        &mut self,
+        history: &[Entry],
+        is_last: bool,
+    ) -> Result<u64, Failure> {
+        let padded = cut::with_padding(history);
+        let usual_limit = self.reply_limit.replace(FEWEST_OUTPUT_TOKENS);
+        let for_a_short_reply = self.body(&padded, is_last);
+        self.reply_limit = usual_limit;
+        if let Ok(tokens) = self.count(for_a_short_reply?).await {
+            return Ok(tokens);
+        }
+        // Not every server takes so low a limit, and it has taken the usual one.
+        let as_usual = self.body(&padded, is_last)?;
+        self.count(as_usual).await.map_err(|Mishap { words, .. }| {
+            let words = format!(
+                "the model's server may have cut a request, and a longer one that would tell \
+                 failed: {words}. Set `context_tokens` under [builtin]"
+            );
+            Failure(Why::Other, words)
+        })
+    }
+
+    async fn count(&self, request: Vec<u8>) -> Result<u64, Mishap> {
+        let usage = match client::post(&self.task.door, request).await {
+            Ok((status, body)) if status.is_success() => self.task.plan.dialect.read(&body)?.usage,
+            Ok((status, _)) => {
+                return Err(Mishap::lasting(format!("the server answered {status}")));
+            }
+            Err(_) => return Err(Mishap::cut_short()),
+        };
+        (self.tell)(Event::Turn { model: None, text: String::new(), usage });
+        usage.input_tokens.ok_or_else(|| Mishap::lasting("its reply has no count of tokens"))
     }
 
     /// Leaves out of later requests what the server's error is about. Says whether that was anything.
