@@ -103,6 +103,23 @@ fn a_refusal_in_prose_is_not_made_a_pass_by_the_answer_that_is_then_asked_for() 
 }
 
 #[test]
+fn a_model_that_is_held_to_the_schema_can_still_decline() {
+    let declined = || Turn::answer(json!({"summary": "NOT REVIEWED: no.", "findings": []}));
+    for (setting, turns) in
+        [("tools = false", vec![declined()]), ("max_turns = 1", vec![read("app.py"), declined()])]
+    {
+        let model = Model::start(turns);
+        let world = staged(Api::Chat, &model);
+        world.settings(&format!("[builtin]\n{setting}"));
+        fails_with(&world, "refused");
+        let last = model.questions().pop().unwrap();
+        assert!(
+            schema_in(&last).is_object() && last.contains("begin the summary with NOT REVIEWED")
+        );
+    }
+}
+
+#[test]
 fn prose_is_followed_by_a_request_with_the_schema_and_no_calls() {
     for api in ALL {
         let model =

@@ -15,8 +15,7 @@ use super::{refusal, tools};
 
 const OUT_OF_BUDGET: &str = "Your budget is spent. Open nothing more, and give your answer now, with \
                              the defects that you have found. Say in the summary what you could not check.";
-const NOT_AN_ANSWER: &str = "Give your answer now: the one JSON object, and nothing else. If you have \
-                             declined to review the change, begin the summary with NOT REVIEWED.";
+const NOT_AN_ANSWER: &str = "Give your answer now: the one JSON object, and nothing else.";
 const TOO_LONG: &str = "That was cut off. Give your answer now, and briefly: the one JSON object.";
 /// Kept free for the last call, and for the schema that comes with it.
 const LAST_CALL_BYTES: usize = 2_000;
@@ -81,7 +80,7 @@ impl<'a> Conversation<'a> {
         for _ in 0..self.task.plan.turns {
             let reply = self.take_a_turn().await?;
             if self.is_answer(&reply) {
-                return Ok(reply.text);
+                return unless_refused("", reply.text);
             }
             let is_clipped = reply.ending == Ending::Clipped;
             if is_clipped || reply.calls.is_empty() || !self.model.has_tools() {
@@ -97,10 +96,7 @@ impl<'a> Conversation<'a> {
             }
         }
         let answer = self.conclude(last_call).await?;
-        if refusal::is_refusal(&prose, &answer) {
-            return Err(Failure(Why::Refusal, "the model declined to review the change".into()));
-        }
-        Ok(answer)
+        unless_refused(&prose, answer)
     }
 
     fn check_that_it_fits(&self) -> Result<(), Failure> {
@@ -172,7 +168,7 @@ impl<'a> Conversation<'a> {
     }
 
     async fn conclude(mut self, last_call: &str) -> Result<String, Failure> {
-        self.history.push(Entry::User(last_call.to_owned()));
+        self.history.push(Entry::User(format!("{last_call} {}", refusal::HOW_TO_DECLINE)));
         let reply = self.model.ask(&self.history, true).await?;
         let fault = if reply.ending == Ending::Clipped {
             "its answer was cut off at the limit on a reply; raise `max_output_tokens` under [builtin]"
@@ -184,6 +180,13 @@ impl<'a> Conversation<'a> {
         };
         Err(Failure(Why::BadAnswer, fault.to_owned()))
     }
+}
+
+fn unless_refused(prose: &str, answer: String) -> Result<String, Failure> {
+    if refusal::is_refusal(prose, &answer) {
+        return Err(Failure(Why::Refusal, "the model declined to review the change".into()));
+    }
+    Ok(answer)
 }
 
 /// Whether one more turn would leave too little time for an answer, which may take two turns' worth.

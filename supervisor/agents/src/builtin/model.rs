@@ -6,11 +6,13 @@ use hyper::StatusCode;
 use oqx_runner::events::Usage;
 
 use super::api::{
-    self, Ending, Entry, Extra, Mishap, Question, Reply, ToolSpec, USUAL_OUTPUT_TOKENS,
+    self, END_OF_THOUGHTS, Ending, Entry, Extra, Mishap, Question, Reply, ToolSpec,
+    USUAL_OUTPUT_TOKENS,
 };
 use super::client;
 use super::cut::{self, Size};
 use super::protocol::{Event, Task, Why};
+use super::refusal::HOW_TO_DECLINE;
 use super::tools;
 
 /// The pauses before a reply that broke off is asked for again. The gateway waits out all else.
@@ -19,15 +21,13 @@ const LONGEST_TEXT: usize = 2 << 20;
 const LONGEST_ERROR: usize = 2_000;
 /// The words with which Ollama, vLLM and llama.cpp say that they run no tools.
 const NO_TOOLS: [&str; 2] = ["tool", "jinja"];
-/// A server with no parser for a model's reasoning leaves it before the answer, and ended with this.
-pub(super) const END_OF_THOUGHTS: &str = "</think>";
 const LIMITS: [&str; 3] = ["max_tokens", "max_output_tokens", "maximum tokens"];
 /// Every model can write this much in a reply.
 const SAFE_OUTPUT_TOKENS: u64 = 4_000;
 /// The lowest limit on a reply that every API takes.
 const FEWEST_OUTPUT_TOKENS: u64 = 16;
 const WITHOUT_TOOLS: &str = "\nYou have no tools in this review, whatever is said above. Judge the \
-                             change by what you are shown, and answer at once.\n";
+                             change by what you are shown, and answer at once.";
 
 pub(super) struct Failure(pub(super) Why, pub(super) String);
 
@@ -84,7 +84,10 @@ impl<'a> Model<'a> {
     /// in the answer has one: the last, or any without tools.
     pub(super) fn body(&self, history: &[Entry], is_last: bool) -> Result<Vec<u8>, Failure> {
         let Task { plan, model, effort, system, schema, .. } = self.task;
-        let system = [system.as_str(), if self.has_tools() { "" } else { WITHOUT_TOOLS }].concat();
+        let system = match self.has_tools() {
+            true => system.clone(),
+            false => format!("{system}{WITHOUT_TOOLS} {HOW_TO_DECLINE}\n"),
+        };
         let question = Question {
             model,
             effort: effort.as_deref(),

@@ -3,9 +3,11 @@
 
 use serde_json::Value;
 
-use super::model::END_OF_THOUGHTS;
+use super::api::END_OF_THOUGHTS;
 
-/// How a model is asked to begin its summary if it has not reviewed the change.
+/// Goes with each request whose reply has to be an answer.
+pub(super) const HOW_TO_DECLINE: &str =
+    "If you decline to review the change, begin the summary with NOT REVIEWED.";
 const MARK: &str = "NOT REVIEWED";
 const OPENING_CHARACTERS: usize = 200;
 /// In the first person, since a review may well say that an index "will not help".

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use messages::USUAL_OUTPUT_TOKENS;
 pub(super) use schema::is_answer;
+pub(super) use types::{END_OF_THOUGHTS, Entry, Extra, Question, ToolResult, ToolSpec};
 pub use types::{Ending, Mishap, Reply, ToolCall};
-pub(super) use types::{Entry, Extra, Question, ToolResult, ToolSpec};
 
 /// How a server wants to be spoken to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,9 @@
 use oqx_runner::events::Usage;
 use serde_json::{Value, json};
 
+/// A server with no parser for a model's reasoning leaves it before the answer, and ended with this.
+pub(in crate::builtin) const END_OF_THOUGHTS: &str = "</think>";
+
 /// What marks an error inside a stream as one that the same request may not meet again.
 const PASSING: [&str; 8] = [
     "api_error",
