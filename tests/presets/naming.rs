@@ -73,6 +73,19 @@ fn opencode_sends_code_only_to_the_provider_that_its_own_settings_choose() {
 }
 
 #[test]
+fn settings_in_the_repository_do_not_choose_opencodes_model() {
+    let (agent, model) = (Other::Opencode, Model::start([]));
+    for (folder, code) in [("repo/config", 2), ("config", 0)] {
+        let world = with_key(agent.installed(), "OPENAI_API_KEY", &model);
+        world.write(format!("{folder}/opencode/opencode.json"), r#"{"model": "openai/gpt-x"}"#);
+        let folder = world.path(folder);
+        let world = world.with_env("XDG_CONFIG_HOME", folder);
+        let outcome = agent.review(&world).arg("--dry-run").run().exits(code);
+        assert_eq!(outcome.mentions("opencode.json leads into the repository"), code == 2);
+    }
+}
+
+#[test]
 fn a_models_name_cannot_become_a_flag_or_a_setting() {
     let world = Other::Opencode.staged(&Model::start([]));
     for name in ["--yolo", "m\", \"plugin\": [\"x", "{file:/etc/passwd}"] {

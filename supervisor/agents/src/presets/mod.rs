@@ -11,7 +11,7 @@ use oqx_state::settings::{CustomReviewer, Env, Settings};
 use semver::Version;
 use serde::Deserialize;
 
-use crate::credentials::{Error, sources};
+use crate::credentials::{Error, sources, surroundings};
 use crate::custom::{Found, Way};
 use crate::locate;
 use crate::reviewer::Reviewer;
@@ -87,7 +87,7 @@ impl Preset {
         facts.effort = None;
         let own_settings = self.read_own_settings(settings)?;
         if facts.requested_model.is_none() {
-            facts.requested_model = self.own_model(&own_settings)?;
+            facts.requested_model = self.own_model(&own_settings, dir)?;
         }
         let custom = &self.reviewer;
         let way = Way::find(&custom.api, facts.requested_model.as_deref(), &settings.env)?;
@@ -125,7 +125,12 @@ impl Preset {
         Ok(found)
     }
 
-    fn own_model(&self, own_settings: &[(PathBuf, String)]) -> Result<Option<String>, Error> {
+    /// The model chooses the provider too, so the repository at `dir` may not name it.
+    fn own_model(
+        &self,
+        own_settings: &[(PathBuf, String)],
+        dir: &Path,
+    ) -> Result<Option<String>, Error> {
         let Some(key) = &self.model_key else { return Ok(None) };
         for (file, text) in own_settings {
             let malformed = |error: ParseError| Error::Malformed {
@@ -136,6 +141,7 @@ impl Preset {
             if let Some(JsonValue::Object(object)) = value
                 && let Some(model) = object.get_string(key)
             {
+                surroundings::refuse_files(std::slice::from_ref(file), dir)?;
                 return Ok(Some(model.to_string()));
             }
         }
