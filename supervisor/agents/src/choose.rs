@@ -12,7 +12,7 @@ use crate::install::Install;
 use crate::list::{VENDORS, vendor};
 use crate::own::Own;
 use crate::presets::Preset;
-use crate::reviewer::Reviewer;
+use crate::reviewer::{Reviewer, no_web_tools};
 use crate::vendor::{Origin, Vendor};
 use crate::version::{self, Ask};
 use crate::{custom, locate, stand_in};
@@ -296,9 +296,7 @@ async fn known(
             release.check_age(&version)?;
             (install, version.to_string())
         }
-        Origin::Own(_) if facts.web => {
-            return Err(Reason::new(Code::NoReviewer, "it has no web tools; leave out --web"));
-        }
+        Origin::Own(_) if facts.web => return Err(no_web_tools()),
         Origin::Own(routine) => {
             (Install::of_routine(routine), env!("CARGO_PKG_VERSION").to_owned())
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use oqx_gateway::Pace;
 use oqx_policy::Host;
-use oqx_report::{Reason, ReviewerFacts};
+use oqx_report::{Code, Reason, ReviewerFacts};
 use oqx_state::settings::Settings;
 
 use crate::driver::Driver;
@@ -30,6 +30,10 @@ pub struct Reviewer {
     /// Its rounds slow down together under a rate limit.
     pub pace: Pace,
     pub driver: Arc<dyn Driver>,
+}
+
+pub(crate) fn no_web_tools() -> Reason {
+    Reason::new(Code::NoReviewer, "it has no web tools; leave out --web")
 }
 
 impl Reviewer {

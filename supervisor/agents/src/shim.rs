@@ -25,10 +25,7 @@ pub(crate) async fn see_through(
 ) -> Result<PathBuf, Reason> {
     let Some(manager) = manager_of(&found, settings) else { return Ok(found) };
     let ask = async |args: &[&str]| {
-        let program = manager.to_string_lossy().into_owned();
-        let setting = format!("`{program} {}`", args.join(" "));
-        let helper =
-            Helper { setting, program, args: args.iter().map(|it| it.to_string()).collect() };
+        let helper = Helper::program(&manager.to_string_lossy(), args);
         let env = helper.env_outside(dir, &settings.env)?;
         helper.output(&env).await.map_err(|error| {
             let cure =

@@ -96,7 +96,7 @@ impl Release {
     }
 
     pub(crate) fn unusable(&self, cause: impl Display) -> Reason {
-        Reason::new(Code::NoReviewer, format!("{cause}; run `npm install -g {}`", self.package))
+        not_installed(self.package, cause)
     }
 
     pub(crate) fn check_age(&self, version: &Version) -> Result<(), Reason> {
@@ -110,6 +110,11 @@ impl Release {
         }
         Ok(())
     }
+}
+
+/// An agent cannot start for a `cause` that installing its npm `package` would cure.
+pub(crate) fn not_installed(package: &str, cause: impl Display) -> Reason {
+    Reason::new(Code::NoReviewer, format!("{cause}; run `npm install -g {package}`"))
 }
 
 /// How the agent that wrote a recorded stream was started.

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use oqx_policy::Host;
 
@@ -198,6 +199,10 @@ impl UpstreamError {
         }
         let is_a_hiccup = was_reached && matches!(self, Self::Unreachable { .. });
         if is_a_hiccup { Retry::Soon } else { Retry::Never }
+    }
+
+    pub(crate) fn silent(host: &Host, waited: Duration) -> Self {
+        Self::unreachable(host, format!("no answer in {} seconds", waited.as_secs()))
     }
 
     pub(crate) fn unreachable(host: &Host, cause: impl ToString) -> Self {

@@ -138,7 +138,7 @@ impl Gateway {
     pub async fn look_up(&self, reference: &str) -> Result<Bytes, UpstreamError> {
         let no_model = || UpstreamError::NoCredential("this gateway serves no model".to_owned());
         let sender = &self.routes.model.as_ref().ok_or_else(no_model)?.sender;
-        let late = |_| Err(UpstreamError::unreachable(sender.host(), "no answer in 5 seconds"));
+        let late = |_| Err(UpstreamError::silent(sender.host(), TO_LOOK_UP));
         let headers = HeaderMap::new();
         let asked = sender.look_up(reference, &headers);
         tokio::time::timeout(TO_LOOK_UP, asked).await.unwrap_or_else(late)

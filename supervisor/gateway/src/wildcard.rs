@@ -38,7 +38,8 @@ impl FromStr for Wildcard {
     type Err = InvalidWildcard;
 
     fn from_str(text: &str) -> Result<Self, InvalidWildcard> {
-        // Anyone can have a host below `com`.
+        // `*.com` is taken for a slip. Who holds the hosts below a longer name is for the user to
+        // judge: nothing in `co.uk` or `github.io` tells it from `npmjs.org`.
         let is_domain = |it: &Host| it.name().contains('.') && it.name().parse::<IpAddr>().is_err();
         let domain = text.strip_prefix("*.").and_then(|rest| rest.parse().ok()).filter(is_domain);
         domain.map(Self).ok_or_else(|| InvalidWildcard(text.to_owned()))

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use oqx_runner::trust;
+
 /// An agent has no way to its model that oqx can use.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -67,6 +69,15 @@ impl Error {
 
     pub(crate) fn file(file: &std::path::Path) -> impl Fn(io::Error) -> Self {
         move |source| Self::File { file: file.to_owned(), source }
+    }
+}
+
+impl From<trust::Error> for Error {
+    fn from(error: trust::Error) -> Self {
+        match error {
+            trust::Error::Setting(cause) => Self::invalid("a CA setting")(cause),
+            trust::Error::File(file, source) => Self::File { file, source },
+        }
     }
 }
 

@@ -4,8 +4,7 @@ mod error;
 pub(crate) mod outside;
 pub(crate) mod sources;
 pub(crate) mod surroundings;
-pub mod trust;
 
 pub use error::Error;
 pub(crate) use oqx_state::settings::Env;
-pub use outside::Helper;
+pub(crate) use outside::Helper;

@@ -40,7 +40,7 @@ const RENEWAL_VARIABLES: [&str; 11] = [
 
 /// A command of the user's that prints something short, such as a key.
 #[derive(Clone)]
-pub struct Helper {
+pub(crate) struct Helper {
     pub(crate) setting: String,
     pub(crate) program: String,
     pub(crate) args: Vec<String>,

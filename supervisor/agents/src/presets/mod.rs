@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::errors::ParseError;
 use jsonc_parser::{JsonValue, ParseOptions, parse_to_value};
-use oqx_report::{Code, Reason, ReviewerFacts};
+use oqx_report::{Reason, ReviewerFacts};
 use oqx_runner::Program;
 use oqx_state::settings::{CustomReviewer, Env, Settings};
 use semver::Version;
@@ -14,7 +14,8 @@ use serde::Deserialize;
 use crate::credentials::{Error, sources, surroundings};
 use crate::custom::{Found, Way};
 use crate::locate;
-use crate::reviewer::Reviewer;
+use crate::reviewer::{Reviewer, no_web_tools};
+use crate::vendor::not_installed;
 
 const FILES: [(&str, &str); 3] = [
     ("gemini", include_str!("gemini.toml")),
@@ -72,15 +73,12 @@ impl Preset {
         dir: &Path,
     ) -> Result<Reviewer, Reason> {
         if facts.web {
-            return Err(Reason::new(Code::NoReviewer, "it has no web tools; leave out --web"));
+            return Err(no_web_tools());
         }
-        let unusable = |cause: String| {
-            Reason::new(Code::NoReviewer, format!("{cause}; run `npm install -g {}`", self.package))
-        };
         let found = locate::program(self.name, settings, dir).await?;
-        let found = found.ok_or_else(|| unusable(locate::ABSENT.into()))?;
+        let found = found.ok_or_else(|| not_installed(&self.package, locate::ABSENT))?;
         let program = Program::locate(found, settings.search_path())
-            .map_err(|error| unusable(error.to_string()))?;
+            .map_err(|error| not_installed(&self.package, error))?;
         let version = self.version_of(&program);
 
         // None is passed on, so a report must not claim one.

@@ -198,10 +198,8 @@ async fn speak_http(stream: Stream, host: &Host) -> Result<SendRequest<Body>> {
 }
 
 async fn in_time<T>(host: &Host, step: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(CONNECT_TIME, step).await.unwrap_or_else(|_| {
-        let cause = format!("no answer in {} seconds", CONNECT_TIME.as_secs());
-        Err(UpstreamError::unreachable(host, cause))
-    })
+    let late = |_| Err(UpstreamError::silent(host, CONNECT_TIME));
+    tokio::time::timeout(CONNECT_TIME, step).await.unwrap_or_else(late)
 }
 
 fn lost<E: ToString>(host: &Host) -> impl Fn(E) -> UpstreamError {

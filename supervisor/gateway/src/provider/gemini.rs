@@ -8,7 +8,7 @@ use oqx_policy::Action;
 use serde_json::value::RawValue;
 
 use super::{Call, Provider, Route, is_name, posted};
-use crate::wire::body::{forbidden, unclear};
+use crate::wire::body::{forbidden, top_level, unclear};
 use crate::wire::fault::{Complaint, Fault};
 use crate::wire::json::{self, Level, Object};
 use crate::wire::{Dialect, excerpt};
@@ -121,9 +121,7 @@ fn objects_in(value: &RawValue) -> Result<Vec<Object<'_>>, Action> {
 
 /// Checks that `body` makes Google do nothing but answer.
 pub(crate) fn check_body(route: Route, body: &[u8], web: bool) -> Result<(), Action> {
-    let Level::Object(request) = serde_json::from_slice(body).map_err(unclear)? else {
-        return Err(unclear("it is not an object"));
-    };
+    let request = top_level(body)?;
     let shape = if route == Route::CountTokens { Shape::Count } else { Shape::Request };
     shape.check(&request, web)
 }

@@ -69,13 +69,18 @@ const INLINE_URLS: [&str; 4] = ["audiourl", "filedata", "imageurl", "videourl"];
 
 /// Returns the top level of a body that passes.
 pub(crate) fn check(body: &[u8], web: bool, stores_by_default: bool) -> Result<Object<'_>, Action> {
-    let Level::Object(request) = serde_json::from_slice(body).map_err(unclear)? else {
-        return Err(unclear("it is not an object"));
-    };
+    let request = top_level(body)?;
     if stores_by_default && request.get("store").is_none_or(|store| store.get() != "false") {
         return Err(forbidden("storing the request at the provider"));
     }
     Walk { web }.object("", &request, 0)?;
+    Ok(request)
+}
+
+pub(crate) fn top_level(body: &[u8]) -> Result<Object<'_>, Action> {
+    let Level::Object(request) = serde_json::from_slice(body).map_err(unclear)? else {
+        return Err(unclear("it is not an object"));
+    };
     Ok(request)
 }
 

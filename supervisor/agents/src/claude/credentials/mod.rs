@@ -16,16 +16,16 @@ use login::Login;
 use oqx_gateway::{Api, Config, Credential, Gateway, Host, Network, Upstream, check};
 use oqx_policy::{Action, Attempt, Witness};
 use oqx_report::CredentialMode;
+use oqx_runner::trust;
 use serde::Deserialize;
 use settings::Settings;
 
 use super::events::SET_UP;
 use super::launch::{ClaudeDriver, ManagedRules};
 use crate::cloud::{self, Cloud, HEADERS};
-use crate::credentials::outside::Helper;
-use crate::credentials::outside::renewal_env;
+use crate::credentials::outside::{Helper, renewal_env};
 use crate::credentials::sources::{self, variable};
-use crate::credentials::{Env, Error, surroundings, trust};
+use crate::credentials::{Env, Error, surroundings};
 use crate::driver::Driver;
 use crate::uplink::{Admission, Refreshing, Uplink};
 

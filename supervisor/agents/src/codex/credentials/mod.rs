@@ -16,8 +16,7 @@ use url::{Url, form_urlencoded};
 
 use super::launch::{CodexDriver, KEY_VARIABLE};
 use crate::cloud;
-use crate::credentials::outside::Helper;
-use crate::credentials::outside::renewal_env;
+use crate::credentials::outside::{Helper, renewal_env};
 use crate::credentials::sources::{self, variable};
 use crate::credentials::{Env, Error, surroundings};
 use crate::driver::Driver;
