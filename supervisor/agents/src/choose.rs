@@ -167,7 +167,8 @@ pub fn ends_the_search(reason: &Reason) -> bool {
 
 /// Prepares every reviewer that can be named.
 pub async fn each(settings: &Settings, dir: &Path) -> Vec<(String, Result<Reviewer, Reason>)> {
-    let (wanted, mut found) = (Wanted { dir: dir.into(), ..Wanted::default() }, Vec::new());
+    let wanted = Wanted { dir: dir.into(), ..Wanted::default() };
+    let mut found = Vec::new();
     let mut by = if settings.user.reviewer.is_auto() { By::Auto } else { By::Name };
     for name in all_names(settings) {
         let prepared = prepare(&name, &wanted, settings, Ask::Always).await;

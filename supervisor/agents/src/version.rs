@@ -34,7 +34,8 @@ pub(crate) async fn of(
     if settings.extra_grants().next().is_some() {
         return learn(install, settings).await;
     }
-    let (shelf, name) = (Shelf::new(&settings.folders, "versions"), fingerprint(install));
+    let shelf = Shelf::new(&settings.folders, "versions");
+    let name = fingerprint(install);
     if when == Ask::Always {
         shelf.remove(&name);
     }

@@ -76,7 +76,8 @@ fn steering(script: &str) -> Option<String> {
 }
 
 pub(crate) fn shell_script(path: &Path) -> Option<(PathBuf, String)> {
-    let (real, mut text) = (path.canonicalize().ok()?, String::new());
+    let real = path.canonicalize().ok()?;
+    let mut text = String::new();
     File::open(&real).ok()?.take(LONGEST_WRAPPER).read_to_string(&mut text).ok()?;
     let interpreter = text.strip_prefix("#!")?.lines().next()?;
     interpreter.split_whitespace().any(|word| word.ends_with("sh")).then_some((real, text))

@@ -67,7 +67,8 @@ impl Gateway {
         let has_tunnels = web || !hosts.is_empty() || !wildcards.is_empty();
         let tunnel_cas = if has_tunnels { network.ca_files.clone() } else { Vec::new() };
         let (reporter, events) = Reporter::new(gives_up);
-        let (reporter, dialer) = (Arc::new(reporter), Arc::new(Dialer::new(network)));
+        let reporter = Arc::new(reporter);
+        let dialer = Arc::new(Dialer::new(network));
         let rules = model.map(|upstream| Rules { upstream, placeholder: placeholder.clone(), web });
         let enclosure = Enclosure::new();
         let routes = Arc::new(Routes {

@@ -38,7 +38,8 @@ pub(crate) fn sign(
             signed.push((name.as_str(), str::from_utf8(value.as_bytes()).ok()?));
         }
     }
-    let (method, body) = (request.method().as_str(), SignableBody::Bytes(request.body()));
+    let method = request.method().as_str();
+    let body = SignableBody::Bytes(request.body());
     let signable =
         SignableRequest::new(method, request.uri().to_string(), signed.into_iter(), body);
     let (instructions, _) = http_request::sign(signable.ok()?, &params.into()).ok()?.into_parts();

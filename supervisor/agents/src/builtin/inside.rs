@@ -76,7 +76,8 @@ impl<'a> Conversation<'a> {
 
     async fn hold(mut self) -> Result<String, Failure> {
         self.check_that_it_fits()?;
-        let (mut last_call, mut prose) = (OUT_OF_BUDGET, String::new());
+        let mut last_call = OUT_OF_BUDGET;
+        let mut prose = String::new();
         for _ in 0..self.task.plan.turns {
             let reply = self.take_a_turn().await?;
             if self.is_answer(&reply) {
@@ -100,7 +101,8 @@ impl<'a> Conversation<'a> {
     }
 
     fn check_that_it_fits(&self) -> Result<(), Failure> {
-        let (window, bytes) = (self.task.plan.window, self.model.body(&self.history, false)?.len());
+        let window = self.task.plan.window;
+        let bytes = self.model.body(&self.history, false)?.len();
         if bytes + LAST_CALL_BYTES <= window.room(0) {
             return Ok(());
         }
@@ -143,7 +145,8 @@ impl<'a> Conversation<'a> {
 
     /// Runs a turn's calls, unless there is no room for their results. Says whether it did.
     fn serve(&mut self, Reply { text, calls, replay, usage, .. }: Reply) -> bool {
-        let (window, before) = (self.task.plan.window, self.used);
+        let window = self.task.plan.window;
+        let before = self.used;
         let replayed = replay.iter().map(|item| item.to_string().len()).sum();
         self.used = before.saturating_add(window.taken_by(replayed, usage.output_tokens));
         let share = (self.room() / calls.len()).saturating_sub(RESULT_OVERHEAD);

@@ -33,7 +33,8 @@ pub(super) struct BuiltinUplink {
 
 impl BuiltinUplink {
     pub(super) fn find(Settings { env, user, .. }: &Settings) -> Result<Self, Error> {
-        let (way, settings) = (Way::find(env, &user.builtin)?, &user.builtin);
+        let settings = &user.builtin;
+        let way = Way::find(env, settings)?;
         let plan = Plan {
             dialect: way.dialect,
             window: Window::of(settings),

@@ -89,8 +89,8 @@ struct Running(Child);
 
 impl Running {
     async fn output(mut self) -> io::Result<String> {
-        let (pipe, mut key) =
-            (self.0.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?, String::new());
+        let pipe = self.0.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let mut key = String::new();
         if pipe.take(LONGEST_KEY + 1).read_to_string(&mut key).await? as u64 > LONGEST_KEY {
             return Err(io::Error::other(format!("it printed over {} KiB", LONGEST_KEY >> 10)));
         }

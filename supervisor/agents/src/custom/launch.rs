@@ -98,7 +98,8 @@ impl Driver for Custom {
             self.own.as_ref().map_or_else(|| Ok(Launch::new(seat)), |it| it.launch(seat))?;
         if self.has_api {
             // The gateway sends the brief itself, so that the agent finds nothing in it to expand.
-            let (whole, enclosure) = (launch.input, seat.gateway.enclosure());
+            let whole = launch.input;
+            let enclosure = seat.gateway.enclosure();
             launch.input = Box::new(move |brief| enclosure.enclose(&whole(brief)));
         }
         if !self.has_proxy {

@@ -139,7 +139,8 @@ impl Relay {
             self.reporter.standing().note_model(&one_line(model.as_bytes()));
         }
         self.reporter.send(Event::Delivered(request.body.clone())).await;
-        let (host, reporter) = (request.site.at.host.clone(), Arc::clone(&self.reporter));
+        let host = request.site.at.host.clone();
+        let reporter = Arc::clone(&self.reporter);
         self.forward(call, answer, Some(Completion { host, reporter, _turn: turn }))
     }
 
@@ -170,8 +171,8 @@ impl Relay {
                 return Err(Box::new(self.reporter.give_up(error).await));
             };
             if !patience.allows(pause) {
-                let (error, seconds) = (Box::new(error), pause.as_secs().max(1));
-                let error = UpstreamError::OutOfTime { error, seconds };
+                let seconds = pause.as_secs().max(1);
+                let error = UpstreamError::OutOfTime { error: Box::new(error), seconds };
                 return Err(Box::new(self.reporter.give_up(error).await));
             }
             if matches!(error, UpstreamError::Status { status: 429, .. }) {

@@ -165,7 +165,8 @@ impl Sender {
         request: &Outgoing<'_>,
         credential: &Credential,
     ) -> Result<Response<Incoming>, Failure> {
-        let (mut at, mut credential) = (&request.site.at, credential.clone());
+        let mut at = &request.site.at;
+        let mut credential = credential.clone();
         if self.rules.upstream.provider.has_workspaces() {
             let find = || self.find_workspace(request, &credential);
             let workspace = self.workspace.get_or_try_init(find).await?;
@@ -193,7 +194,8 @@ impl Sender {
         request: &Outgoing<'_>,
         credential: &Credential,
     ) -> Result<Workspace, Failure> {
-        let (at, target) = (&request.site.at, request.site.target(chatgpt::ACCOUNT_CHECK, None));
+        let at = &request.site.at;
+        let target = request.site.target(chatgpt::ACCOUNT_CHECK, None);
         let check = Outgoing { method: Method::GET, target, body: Bytes::new(), ..request.clone() };
         let response = self.exchange(at, &check, credential).await.map_err(|it| it.at(&at.host))?;
         let answer = read_note(response.into_body()).await;
@@ -266,7 +268,9 @@ impl Sender {
         let mut words = Complaint::within(&json).words().map_or(&note[..], str::as_bytes).to_vec();
         // JSON's escapes may have hidden the credential from the first pass.
         mask.apply(&mut words);
-        let (host, status, message) = (at.host.clone(), head.status.as_u16(), one_line(&words));
+        let host = at.host.clone();
+        let status = head.status.as_u16();
+        let message = one_line(&words);
         let error = match self.rules.fault(status, &head.headers, &json) {
             Fault::Login
                 if status == 403 && at.scheme == Scheme::Http && self.dialer.is_proxied(at) =>

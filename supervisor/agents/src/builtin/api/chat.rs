@@ -73,7 +73,9 @@ pub(super) fn read(events: Vec<Value>) -> Result<Reply, Mishap> {
     let message = json!({"role": "assistant", "content": ""});
     let mut completion =
         Completion { message, calls: Vec::new(), places: BTreeMap::new(), is_refusal: false };
-    let (mut model, mut finish_reason, mut counts) = (None, None, &Value::Null);
+    let mut model = None;
+    let mut finish_reason = None;
+    let mut counts = &Value::Null;
     for chunk in &events {
         model = chunk["model"].as_str().filter(|name| !name.is_empty()).or(model);
         if chunk["usage"].is_object() {
@@ -102,7 +104,8 @@ pub(super) fn read(events: Vec<Value>) -> Result<Reply, Mishap> {
         replayed.push(json!({"id": call.id, "type": "function", "function": function}));
     }
     message["tool_calls"] = replayed.into();
-    let (model, text) = (model.map(str::to_owned), text(&message["content"]).to_owned());
+    let model = model.map(str::to_owned);
+    let text = text(&message["content"]).to_owned();
     Ok(Reply { model, text, calls, replay: vec![message], ending, usage })
 }
 

@@ -150,7 +150,9 @@ impl Message {
     }
 
     fn into_reply(self) -> Result<Reply, Mishap> {
-        let (mut said, mut calls, mut replay) = (String::new(), Vec::new(), Vec::new());
+        let mut said = String::new();
+        let mut calls = Vec::new();
+        let mut replay = Vec::new();
         for block in self.blocks.values() {
             match text(&block["type"]) {
                 "text" => {

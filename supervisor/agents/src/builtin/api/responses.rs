@@ -60,7 +60,8 @@ fn items(entry: &Entry) -> Vec<Value> {
 
 /// Each item comes whole when it is done, so its deltas are not read.
 pub(super) fn read(events: Vec<Value>) -> Result<Reply, Mishap> {
-    let (mut done, mut model) = (Vec::new(), None);
+    let mut done = Vec::new();
+    let mut model = None;
     for event in &events {
         let response = &event["response"];
         model = response["model"].as_str().or(model);
@@ -83,7 +84,9 @@ fn reply(response: &Value, streamed: &[Value], model: Option<&str>) -> Result<Re
             ("incomplete" | "", _) => Ending::Clipped,
             _ => return Err(Mishap::lasting("the response did not complete")),
         };
-    let (mut said, mut calls, mut replay) = (String::new(), Vec::new(), Vec::new());
+    let mut said = String::new();
+    let mut calls = Vec::new();
+    let mut replay = Vec::new();
     for item in if streamed.is_empty() { list(&response["output"]) } else { streamed } {
         match text(&item["type"]) {
             "message" => {
@@ -98,7 +101,8 @@ fn reply(response: &Value, streamed: &[Value], model: Option<&str>) -> Result<Re
             "function_call" => {
                 let [id, tool, input] =
                     ["call_id", "name", "arguments"].map(|key| text(&item[key]).to_owned());
-                let (call, mut item) = (ToolCall { id, tool, input }, item.clone());
+                let call = ToolCall { id, tool, input };
+                let mut item = item.clone();
                 item["arguments"] = call.input_to_replay().to_string().into();
                 replay.push(item);
                 calls.push(call);

@@ -49,7 +49,8 @@ pub(super) struct With<T>(pub(super) Value, pub(super) &'static str, pub(super) 
 
 impl<T: Serialize> Serialize for With<T> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let (Self(fields, name, last), mut map) = (self, to.serialize_map(None)?);
+        let Self(fields, name, last) = self;
+        let mut map = to.serialize_map(None)?;
         for (key, value) in fields.as_object().into_iter().flatten() {
             map.serialize_entry(key, value)?;
         }

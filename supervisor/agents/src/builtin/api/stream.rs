@@ -11,7 +11,8 @@ pub(super) fn events(body: &[u8]) -> Result<Vec<Value>, Mishap> {
     if body.trim_start().starts_with('{') {
         return Ok(vec![event(body.as_bytes())?]);
     }
-    let (mut events, mut data) = (Vec::new(), String::new());
+    let mut events = Vec::new();
+    let mut data = String::new();
     for line in body.lines().chain([""]) {
         if let Some(more) = line.strip_prefix("data:") {
             data.extend([more, "\n"]);
@@ -29,7 +30,8 @@ pub(super) fn events(body: &[u8]) -> Result<Vec<Value>, Mishap> {
 
 /// Bedrock's binary frames.
 pub(super) fn frames(body: &[u8]) -> Result<Vec<Value>, Mishap> {
-    let (mut events, mut frames) = (Vec::new(), Frames::default());
+    let mut events = Vec::new();
+    let mut frames = Frames::default();
     frames.push(body);
     while let Some(frame) = frames.pop().map_err(|damage| Mishap::lasting(damage.to_string()))? {
         if let Some(error) = frame.error() {

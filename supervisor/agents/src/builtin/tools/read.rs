@@ -28,7 +28,8 @@ impl Input {
         let first = self.offset.unwrap_or(1).max(1);
         let count = self.limit.filter(|&limit| limit > 0).unwrap_or(u32::MAX);
         let lines = (1..).zip(content.split_inclusive(|&byte| byte == b'\n'));
-        let (mut last_whole, mut is_whole) = (None, true);
+        let mut last_whole = None;
+        let mut is_whole = true;
         for (number, line) in lines.skip(first as usize - 1).take(count as usize) {
             let line = line.strip_suffix(b"\n").unwrap_or(line);
             let row = format!("{number}\t{}", place::piece(line, 0, LONGEST_LINE));

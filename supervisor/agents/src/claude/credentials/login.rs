@@ -44,7 +44,8 @@ impl Login {
     }
 
     pub(super) async fn fresh(&self, agent: &Path, env: &Env) -> Result<Self, Error> {
-        let (file, args) = (&self.file, &["auth", "status"]);
+        let file = &self.file;
+        let args = &["auth", "status"];
         let variables = &["CLAUDE_CONFIG_DIR"];
         let switches = &["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER"];
         let renewal =

@@ -115,7 +115,8 @@ impl ClaudeUplink {
         if let Some(obstacle) = settings.obstacle.take() {
             return Err(obstacle);
         }
-        let (places, network) = (settings::user_places(env)?, settings.network()?);
+        let places = settings::user_places(env)?;
+        let network = settings.network()?;
         let env = settings.over(env);
         let (source, upstream) = match Cloud::chosen(&env, &settings.commands)? {
             Some(cloud) => (Source::Cloud(cloud.clone()), cloud.upstream().clone()),
@@ -350,18 +351,22 @@ fn is_steered_inside(source: &Source, settings: &Settings) -> Result<bool, Error
         }),
         Source::LoginFile(_) | Source::LoginToken => Ok(settings.has_managed_proxy),
         // The agent sees only a placeholder, so the rule is applied here and lifted there.
-        Source::Console(organisation)
-            if settings.has_login_rule() && settings.allow_console_login(organisation.as_deref()) => Ok(true),
-        Source::Key | Source::Console(_) | Source::Helper(_) if settings.has_login_rule() => Err(Error::Unsupported {
-            what: "forceLoginMethod or forceLoginOrgUUID in Claude Code's managed settings demands a \
-                   login, and oqx found a key that is not from such a login"
-                .to_owned(),
-            cure: "unset the key and log in as they ask, or use another reviewer",
-        }),
+        Source::Console(organisation) if settings.has_login_rule() => {
+            let is_allowed = settings.allow_console_login(organisation.as_deref());
+            if is_allowed { Ok(true) } else { Err(login_demanded()) }
+        }
+        Source::Key | Source::Helper(_) if settings.has_login_rule() => Err(login_demanded()),
         Source::Key | Source::Console(_) | Source::Helper(_) => {
             Ok(settings.has_managed_proxy || settings.has_managed_provider)
         }
     }
+}
+
+fn login_demanded() -> Error {
+    let what = "forceLoginMethod or forceLoginOrgUUID in Claude Code's managed settings demands a \
+                login, and oqx found a key that is not from such a login";
+    let cure = "unset the key and log in as they ask, or use another reviewer";
+    Error::Unsupported { what: what.to_owned(), cure }
 }
 
 fn upstream(env: &Env, key: Option<&str>, token: Option<&str>) -> Result<Upstream, Error> {

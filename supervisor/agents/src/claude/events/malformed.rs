@@ -28,7 +28,8 @@ struct Raw {
 /// What the call would ask for if it were carried out.
 pub(super) fn guess(tool: &str, input: &str, folders: &Folders) -> serde_json::Result<Request> {
     let raw = serde_json::from_str(input).ok().map(|Unparsed { input }| input.raw);
-    let (mut request, mut key) = (Request::default(), String::new());
+    let mut request = Request::default();
+    let mut key = String::new();
     let mut rest = raw.as_deref().unwrap_or(input);
     while !rest.is_empty() {
         let (bare, after) = rest.split_once('"').unwrap_or((rest, ""));

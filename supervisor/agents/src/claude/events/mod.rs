@@ -143,7 +143,8 @@ impl Parser {
             out.push(Signal::Model(model.to_owned()));
         }
         self.api_error = turn.error.and_then(|kind| from_str(kind.get()).ok());
-        let (limit, mut unknown) = (out.len() + MOST_SIGNALS, None);
+        let limit = out.len() + MOST_SIGNALS;
+        let mut unknown = None;
         for block in &turn.message.content.0.unwrap_or_default().0 {
             match &*block.kind {
                 "tool_use" => self.call(block, out)?,

@@ -62,7 +62,8 @@ impl Saved {
 
 impl Login {
     pub(super) async fn fresh(&self, agent: &Path, env: &Env) -> Result<Self, Error> {
-        let (file, args) = (&self.file, &["debug", "models"]);
+        let file = &self.file;
+        let args = &["debug", "models"];
         let read = || match Saved::read(file)? {
             Some(Saved::Login(login)) if login.account == self.account => Ok(login),
             _ => Err(none()),

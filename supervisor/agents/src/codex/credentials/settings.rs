@@ -60,7 +60,8 @@ impl Settings {
         let weakest = managed.join("config.toml");
         let binding = BINDING.map(|name| managed.join(name));
         let mut merged = Table::new();
-        let (mut managed_servers, mut has_forced_telemetry) = (Vec::new(), false);
+        let mut managed_servers = Vec::new();
+        let mut has_forced_telemetry = false;
         for path in [&*weakest].into_iter().chain(own).chain(binding.iter().map(|path| &**path)) {
             let Some(file) = sources::toml::<Table>(path)? else { continue };
             if Some(path) != own {
