@@ -135,7 +135,8 @@ fn prose_is_followed_by_a_request_with_the_schema_and_no_calls() {
             finding["required"].as_array().unwrap().len(),
             finding["properties"].as_object().unwrap().len()
         );
-        assert!(last.body.find(r#""problem":{"#) < last.body.find(r#""fix":{"#));
+        let place_of = |name: &str| last.body.find(&format!(r#""{name}":{{"#)).unwrap();
+        assert!(place_of("problem") < place_of("fix"));
     }
 }
 

@@ -6,13 +6,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::internet::Internet;
-use super::{machine, machine_with_key, review};
-use crate::support::{Agent, Model, Run, Turn, World};
-
-fn passing() -> Internet {
-    Internet::start(Model::start([Turn::pass().repeat()]))
-}
+use super::{machine, machine_with_key, passing, review};
+use crate::support::{Agent, Run, World};
 
 #[test]
 fn an_agents_folder_in_the_repository_names_no_helper_endpoint_or_login() {

@@ -7,12 +7,8 @@ use serde_json::json;
 
 use super::internet::{BLOCKED, Internet};
 use super::wire::dead_address;
-use super::{machine, machine_with_key, review, stopped};
+use super::{machine, machine_with_key, passing, review, stopped};
 use crate::support::{Agent, Model, Run, Turn};
-
-fn passing() -> Internet {
-    Internet::start(Model::start([Turn::pass().repeat()]))
-}
 
 #[test]
 fn a_key_reaches_the_vendor_over_tls_through_the_proxy() {

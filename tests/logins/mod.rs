@@ -15,7 +15,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::thread;
 
-use crate::support::{Agent, Outcome, Run, World};
+use crate::support::{Agent, Model, Outcome, Run, Turn, World};
 use internet::Internet;
 
 /// A machine behind `internet`, with `agent` installed but not logged in, and a change to review.
@@ -34,6 +34,10 @@ fn machine_with_key(agent: Agent, internet: &Internet) -> World {
     let world = machine(agent, internet);
     let key = world.key().to_owned();
     world.with_env(if agent == Agent::Claude { "ANTHROPIC_API_KEY" } else { "CODEX_API_KEY" }, key)
+}
+
+fn passing() -> Internet {
+    Internet::start(Model::start([Turn::pass().repeat()]))
 }
 
 pub(crate) fn review(world: &World, more: &[&str]) -> Outcome {
