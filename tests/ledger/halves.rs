@@ -68,3 +68,22 @@ fn an_edit_to_a_companion_shows_what_it_takes_back_and_costs_nothing_later() {
     desk.git("rebase --quiet main");
     desk.review("", 0).was_free();
 }
+
+#[test]
+fn only_a_new_note_can_be_left_out_of_a_reviewed_change() {
+    for (name, text, is_companion) in [
+        ("requirements.txt", "guard==2.0\n", true),
+        ("CMakeLists.txt", "add_compile_definitions(CHECKED)\n", true),
+        ("patches/guard.patch", "+require_owner(order)\n", true),
+        ("__init__.py", "", true),
+        ("NOTES.txt", "Ask Kim.\n", false),
+        ("plan.md", "Ask Kim.\n", false),
+    ] {
+        let desk = Desk::with(&[("view.py", CHECK)]);
+        desk.repo.write("view.py", "pass\n").commit("Remove the check");
+        desk.repo.write(name, text);
+        desk.review("", 0);
+        std::fs::remove_file(desk.repo.path().join(name)).unwrap();
+        assert_eq!(is_unreviewed(&desk), is_companion, "{name}");
+    }
+}

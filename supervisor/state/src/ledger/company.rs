@@ -11,7 +11,8 @@ use serde_json::json;
 
 use crate::receipts::name_for;
 
-const PROSE: [&str; 7] = [".diff", ".log", ".md", ".patch", ".rst", ".sarif", ".txt"];
+/// How the names of notes and logs end. Builds read patches, and many a `.txt`.
+const NOTES: [&str; 7] = [".log", ".md", ".rst", ".sarif", "notes.txt", "scratch.txt", "todo.txt"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Company(Vec<Member>);
@@ -113,8 +114,8 @@ impl<'a> Attendance<'a> {
 /// Notes and logs lie about untracked in most work trees, and are never pushed.
 fn is_aside(file: &FileChange) -> bool {
     let name = file.path.as_bytes().to_ascii_lowercase();
-    file.old_mode.is_none()
-        && (file.added == 0 || PROSE.iter().any(|it| name.ends_with(it.as_bytes())))
+    let is_new_plain_file = file.old_mode.is_none() && file.new_mode == Some(Mode::File);
+    is_new_plain_file && NOTES.iter().any(|end| name.ends_with(end.as_bytes()))
 }
 
 fn version_of(file: &FileChange) -> Option<ContentId> {
