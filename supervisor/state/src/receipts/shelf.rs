@@ -108,8 +108,9 @@ impl Shelf {
         let record = serde_json::value::to_raw_value(record)?;
         let sha256 = hex::encode(Sha256::digest(record.get()));
         let envelope = Envelope { version: VERSION, issued: Timestamp::now(), sha256, record };
-        make_private(&self.folder)?;
+        // First, since it may remove this very folder.
         self.prune();
+        make_private(&self.folder)?;
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         file.write_all(&serde_json::to_vec(&envelope)?)?;
         file.as_file().set_permissions(Permissions::from_mode(MODE))?;
@@ -229,4 +230,25 @@ fn open<T: DeserializeOwned>(
 /// A short name for a value, fit for a file.
 pub fn name_for(value: serde_json::Value) -> String {
     hex::encode(&Sha256::digest(value.to_string())[..10])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn a_record_can_be_stored_under_a_key_that_is_due_to_be_pruned() {
+        let state = tempfile::tempdir().unwrap();
+        let folders = Folders { home: None, config: PathBuf::new(), state: state.path().into() };
+        let shelf = Shelf::new(&folders, "shelf").under("key");
+        shelf.put("old", &1).unwrap();
+        let long_ago = SystemTime::now() - Duration::from_secs(40 * 24 * 3600);
+        for path in [&shelf.path("old"), &shelf.folder, &shelf.pruned] {
+            File::open(path).unwrap().set_modified(long_ago).unwrap();
+        }
+        shelf.put("new", &2).unwrap();
+        assert_eq!(shelf.all::<u32>(""), [2]);
+    }
 }
