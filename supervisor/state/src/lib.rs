@@ -4,6 +4,7 @@
 #![allow(missing_docs, reason = "serves oqx's own crates, and may change in any release")]
 
 pub mod acceptances;
+pub mod git_folder;
 pub mod ledger;
 pub mod receipts;
 pub mod runs;

@@ -13,6 +13,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
+use oqx_state::git_folder;
 
 pub use config::{is_harmless_edit, is_plain};
 use entry::Entry;
@@ -106,7 +107,7 @@ impl Guard {
                 && grants.all(|grant| !GUARDED.iter().any(|name| grant.ends_with(name)))
         };
         while let Some(top) = tops.pop() {
-            let Some(folder) = others::git_folder(&top).filter(|it| seen.insert(it.clone())) else {
+            let Some(folder) = git_folder::own(&top).filter(|it| seen.insert(it.clone())) else {
                 continue;
             };
             if self.repositories.iter().all(|kept| kept.top.path != folder) {

@@ -11,25 +11,14 @@ use oqx_snapshot::Repository;
 use oqx_state::text_file;
 
 use super::config::is_plain;
-use super::{CONFIG, GIT_FOLDER, GUARDED};
+use super::{CONFIG, GUARDED};
 
 const LARGEST_FILE: u64 = 64 << 10;
 const LARGEST_INDEX: u64 = 64 << 20;
 /// The mode of a submodule, as the index spells it.
 const GITLINK: [u8; 4] = 0o160_000_u32.to_be_bytes();
 
-/// The folder in which the repository at `top` keeps its settings.
-pub(super) fn git_folder(top: &Path) -> Option<PathBuf> {
-    let entry = top.join(GIT_FOLDER);
-    let folder = match entry.is_file() {
-        true => top
-            .join(text_file::read(&entry, LARGEST_FILE).ok()?.strip_prefix("gitdir: ")?.trim_end()),
-        false => entry,
-    };
-    folder.canonicalize().ok()
-}
-
-/// The files there that were written `since`, and that could have git start a program.
+/// The entries of a git folder that were written `since`, and that could have git start a program.
 pub(super) fn planted(folder: &Path, since: Timestamp) -> Vec<PathBuf> {
     let hooks =
         fs::read_dir(folder.join("hooks")).into_iter().flatten().flatten().map(|it| it.path());
