@@ -4,6 +4,7 @@ mod acceptances;
 mod bases;
 mod commits;
 mod finishing;
+mod guard;
 mod hosts;
 mod init;
 mod mcp;

@@ -48,6 +48,8 @@ pub enum GuardError {
     Copy(PathBuf, io::Error),
     #[error("cannot put {0:?} back as it was: {1}. Look at it before you run git there")]
     Restore(PathBuf, io::Error),
+    #[error("cannot search {0:?} for other repositories: {1}. Look before you run git there")]
+    Search(PathBuf, io::Error),
 }
 
 struct Repository {
@@ -99,28 +101,35 @@ impl Guard {
 
     /// Sets aside what could start a program. Each is disarmed before git is asked about it.
     fn disarm_the_others(&self) -> Vec<Result<Undone, GuardError>> {
-        let (mut changes, mut tops, mut seen) = (Vec::new(), self.tops.clone(), HashSet::new());
-        let is_exposed = |path: &PathBuf| {
-            let mut grants =
-                self.writable.iter().filter(|grant| path.starts_with(grant)).peekable();
-            grants.peek().is_some()
-                && grants.all(|grant| !GUARDED.iter().any(|name| grant.ends_with(name)))
-        };
+        let mut changes = Vec::new();
+        let mut tops = self.tops.clone();
+        let mut seen = HashSet::new();
         while let Some(top) = tops.pop() {
             let Some(folder) = git_folder::own(&top).filter(|it| seen.insert(it.clone())) else {
                 continue;
             };
             if self.repositories.iter().all(|kept| kept.top.path != folder) {
-                for path in others::planted(&folder, self.since).into_iter().filter(is_exposed) {
+                let planted = others::planted(&folder, self.since);
+                for path in planted.into_iter().filter(|path| self.is_exposed(path)) {
                     changes.push(match set_aside(&path) {
                         Ok(aside) => Ok(Undone { path, aside: Some(aside) }),
                         Err(error) => Err(GuardError::Restore(path, error)),
                     });
                 }
             }
-            tops.extend(others::nested(&top, &folder, self.since));
+            match others::nested(&top, &folder, self.since) {
+                Ok(nested) => tops.extend(nested),
+                Err(error) => changes.push(Err(GuardError::Search(top, error))),
+            }
         }
         changes
+    }
+
+    /// Whether the command could change it, and was not meant to.
+    fn is_exposed(&self, path: &Path) -> bool {
+        let grants = Vec::from_iter(self.writable.iter().filter(|grant| path.starts_with(grant)));
+        let is_named = grants.iter().any(|grant| GUARDED.iter().any(|name| grant.ends_with(name)));
+        !grants.is_empty() && !is_named
     }
 }
 
