@@ -102,6 +102,31 @@ fn without_global_it_touches_this_repository_alone_and_leaves_nothing_to_review(
 }
 
 #[test]
+fn a_hidden_file_that_a_pull_overwrites_is_missed_and_what_the_user_had_added_is_kept() {
+    const LOST: &str = "no longer starts oqx";
+    let world = published("");
+    let push = |to: &str| git(&world, &format!("push origin main:{to}")).exits(0);
+    oqx(&world, "init --codex --yes").exits(0);
+    let config = text(&world, "repo/.codex/config.toml") + "[mcp_servers.mine]\ncommand = 'y'\n";
+    world.repo().write(".codex/config.toml", &config);
+    drop(super::mcp::Client::start(&world));
+    assert!(!push("before").mentions(LOST));
+
+    teammate_adds(&world, ".codex/hooks.json", "{}\n");
+    teammate_adds(&world, ".codex/config.toml", "model = 'x'\n");
+    world.repo().git(["merge", "--quiet", "origin/main"]);
+    let copies = world.path("home/.local/state/oqx/copies");
+    push("after").says(&format!("hooks.json {LOST}")).says(copies.to_str().unwrap());
+    assert_eq!(Vec::from_iter(files(&copies).into_values()), [config]);
+    for gate in ["pre-tool-use", "mcp"] {
+        assert!(matches!(state(&world, "codex", gate), GateState::Broken { .. }), "{gate}");
+    }
+
+    oqx(&world, "init --codex --yes").exits(0);
+    assert!(!push("mended").mentions(LOST));
+}
+
+#[test]
 fn doctor_says_what_each_gate_would_do() {
     let world = published("on_failure = 'block'\nskip = ['Vendor']");
     oqx(&world, "init --claude --pre-commit --reviewer script --yes").exits(0);

@@ -184,8 +184,8 @@ pub(super) fn exclude(
     let root = site.root()?;
     let list = ask(root, &["rev-parse", "--path-format=absolute", "--git-path", "info/exclude"]);
     let list = list.ok_or(Error::Site("git names no list of excluded files".into()))?;
-    let pattern = format!("/{}", file.strip_prefix(root).unwrap_or(file).display());
-    let entry = format!("{EXCLUDE_MARK}{pattern}\n");
+    let pattern = pattern_for(root, file);
+    let entry = marked(&pattern);
     let edit = |old: Option<&str>| match old.unwrap_or_default() {
         text if text.contains(&entry) == wanted => old.map(String::from),
         text if !wanted => Some(text.replace(&entry, "")).filter(|rest| !rest.is_empty()),
@@ -193,6 +193,19 @@ pub(super) fn exclude(
         text => Some(format!("{entry}{text}")),
     };
     plan.edit(Path::new(&list), &pattern, |old| Ok(edit(old))).map(drop)
+}
+
+/// Whether [`exclude`] has put the file on this list.
+pub(super) fn is_excluded(list: &str, root: &Path, file: &Path) -> bool {
+    list.contains(&marked(&pattern_for(root, file)))
+}
+
+fn pattern_for(root: &Path, file: &Path) -> String {
+    format!("/{}", file.strip_prefix(root).unwrap_or(file).display())
+}
+
+fn marked(pattern: &str) -> String {
+    format!("{EXCLUDE_MARK}{pattern}\n")
 }
 
 /// A snapshot's git has its hooks turned off, so it cannot say where they are.

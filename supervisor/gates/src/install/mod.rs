@@ -3,6 +3,7 @@
 mod agents;
 mod call;
 mod git;
+mod hidden;
 mod hooks;
 mod host;
 mod json;
@@ -16,6 +17,8 @@ mod wishes;
 
 use std::path::Path;
 
+pub use hidden::keep_copies;
+pub(crate) use hidden::losses;
 pub use host::Agent;
 pub use lfs::upload_lfs_objects;
 pub use plan::{Error, Plan};

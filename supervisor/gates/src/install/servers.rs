@@ -5,6 +5,8 @@ use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use super::{Agent, Call, is_oqx, json};
 
+/// The server, among the names of the gates.
+pub(super) const MCP: &str = "mcp";
 const NAME: &str = "oqx";
 /// Codex hands a server only the variables that its entry names. These are the ones that oqx reads,
 /// with those that make it refuse a reviewer: without them the code would go to another provider.

@@ -11,7 +11,8 @@ use sha2::{Digest, Sha256};
 use super::git::{Hook, Keeper};
 use super::hooks::{self, Entry};
 use super::plan::load;
-use super::{Agent, Call, Reach, Site, json, servers};
+use super::servers::MCP;
+use super::{Agent, Call, Reach, Site, hidden, json, servers};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct GateStatus {
@@ -51,10 +52,17 @@ pub fn survey(env: &Env, dir: &Path) -> Vec<GateStatus> {
     let git_gates = ["pre-push", "pre-commit"].into_iter().filter(|_| site.root().is_ok());
     let mut all: Vec<_> =
         git_gates.map(|gate| status("git", gate, git_gate(&site, gate))).collect();
+    let losses = site.root().map(|root| hidden::losses(env, root)).unwrap_or_default();
     for agent in Agent::ALL {
-        let gates = agent.gates().iter();
-        all.extend(gates.map(|gate| status(agent.name(), gate, agent_gate(&site, agent, gate))));
-        all.push(status(agent.name(), "mcp", server(&site, agent)));
+        let gates = agent.gates().iter().map(|gate| (*gate, agent_gate(&site, agent, gate)));
+        for (gate, found) in gates.chain([(MCP, server(&site, agent))]) {
+            let loss = losses.iter().find(|loss| loss.agent == agent && loss.gate == gate);
+            let found = match (found, loss) {
+                (Ok(None), Some(loss)) => Err(loss.cause.clone()),
+                (found, _) => found,
+            };
+            all.push(status(agent.name(), gate, found));
+        }
     }
     all
 }

@@ -16,7 +16,7 @@ pub(super) use update::{Pending, Update, resolve};
 use crate::decision::Decision;
 use crate::gate::{Gate, Task};
 use crate::quote::shown;
-use crate::words;
+use crate::{install, words};
 
 impl Gate<'_> {
     /// Git's `pre-push` hook, given the lines that git writes to it.
@@ -55,7 +55,7 @@ impl Gate<'_> {
         }
         match Repository::open(dir) {
             Ok(repository) if lines.trim().is_empty() => without_input(&repository),
-            Ok(repository) => self.push(&repository, &updates),
+            Ok(repository) => self.push(&repository, &updates).and(self.lost_gates(&repository)),
             Err(error) => Decision::not_reviewed(&error.to_string()),
         }
     }
@@ -68,6 +68,13 @@ impl Gate<'_> {
         checked
             .map(|it| it.unwrap_or_else(|error| Decision::not_reviewed(&error.to_string())))
             .collect()
+    }
+
+    /// No commit can overwrite git's hook, so this gate speaks for those that one has.
+    fn lost_gates(&self, repo: &Repository) -> Decision {
+        let Ok(settings) = &self.settings else { return Decision::Pass };
+        let losses = install::losses(&settings.env, repo.root());
+        losses.iter().map(|loss| Decision::Warn(format!("oqx: {}.", shown(&loss.cause)))).collect()
     }
 
     /// For a push whose content is not known.

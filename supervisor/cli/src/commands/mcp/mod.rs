@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use jobs::{Job, Jobs, State};
+use oqx_gates::install::keep_copies;
 use oqx_report::Report;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, ProgressNotificationParam};
@@ -37,6 +38,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> ExitCode {
+    // An agent starts this at each session, and so soon after any edit to its settings.
+    if let Err(error) = keep_copies(&std::env::vars_os().collect(), ".".as_ref()) {
+        complain!("oqx mcp: cannot keep a copy of the settings that git ignores: {error}");
+    }
     crate::block_on(async {
         let jobs = Jobs::default();
         let server = Server { jobs: jobs.clone(), caller: args.agent, reviewer: args.reviewer };
