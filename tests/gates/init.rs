@@ -142,6 +142,13 @@ fn doctor_says_what_each_gate_would_do() {
 }
 
 #[test]
+fn doctor_shows_a_list_that_allows_nothing() {
+    let doctor = |team| oqx(&published(team), "doctor --format json");
+    doctor("models = []").says("[] (team)");
+    assert!(!doctor("skip = []").mentions("[] (team)"));
+}
+
+#[test]
 fn it_writes_nothing_until_it_is_told_to() {
     let world = world();
     let original = all_files(&world);

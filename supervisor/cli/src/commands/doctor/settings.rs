@@ -16,6 +16,7 @@ const ORGANISATION: &str = "organisation";
 const TEAM: &str = "team";
 const USER: &str = "user";
 const DEFAULT: &str = "default";
+const ALLOW_LISTS: [&str; 4] = ["reviewers", "models", "endpoints", "credential_modes"];
 const LONGEST_VALUE: usize = 200;
 
 /// A setting's dotted name, its value and its source.
@@ -108,15 +109,11 @@ fn entries(table: &impl Serialize, source: &'static str) -> Vec<Entry> {
             }
             Value::Null | Value::Bool(false) => {}
             // An empty list says nothing, except where it is the list of what is allowed.
-            Value::Array(list) if list.is_empty() && !is_allowlist(&name, source) => {}
+            Value::Array(list) if list.is_empty() && !ALLOW_LISTS.contains(&name.as_str()) => {}
             value => entries.push((name, value, source)),
         }
     }
     entries
-}
-
-fn is_allowlist(name: &str, source: &str) -> bool {
-    source == ORGANISATION && ["reviewers", "endpoints", "credential_modes"].contains(&name)
 }
 
 /// This output is pasted into bug reports.
