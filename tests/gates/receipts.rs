@@ -3,10 +3,9 @@
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use jiff::{SignedDuration, Timestamp};
-
 use super::pushes::BLOCKING;
 use super::*;
+use crate::ledger::records::issued;
 
 fn is_cached(world: &World, more: &str) -> bool {
     oqx(world, format!("review --format json {more}").trim()).json()["cached"] == true
@@ -17,12 +16,6 @@ fn put(path: &Path, text: &str, mode: u32) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
     fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
-}
-
-fn issued(text: &str, days_ago: i64) -> String {
-    let old = serde_json::from_str::<Value>(text).unwrap()["issued"].to_string();
-    let new = Timestamp::now() - SignedDuration::from_hours(24 * days_ago);
-    text.replacen(&old, &json!(new).to_string(), 1)
 }
 
 #[test]

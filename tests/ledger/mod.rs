@@ -4,7 +4,7 @@ mod findings;
 mod halves;
 mod histories;
 mod paying;
-mod records;
+pub(crate) mod records;
 pub(crate) mod scripted;
 mod trips;
 mod week;

@@ -24,7 +24,8 @@ fn put(path: &Path, text: &str) {
     fs::set_permissions(path, fs::Permissions::from_mode(0o400)).unwrap();
 }
 
-fn issued(text: &str, days_ago: i64) -> String {
+/// A stored record, as if it had been made that long ago.
+pub(crate) fn issued(text: &str, days_ago: i64) -> String {
     let old = serde_json::from_str::<Value>(text).unwrap()["issued"].to_string();
     let new = Timestamp::now() - SignedDuration::from_hours(24 * days_ago);
     text.replacen(&old, &json!(new).to_string(), 1)

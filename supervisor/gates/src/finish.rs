@@ -80,7 +80,7 @@ impl Gate<'_> {
 
 /// How many times in a row this turn or task has now been blocked.
 fn count(event: &Finish, decision: &Decision, content: Option<ContentId>) -> io::Result<u32> {
-    let folders = Folders::of(&std::env::vars_os().collect()).map_err(io::Error::other)?;
+    let folders = Folders::from_env().map_err(io::Error::other)?;
     let shelf = Shelf::new(&folders, "repeats");
     let name = name_for(json!([event.session_id, event.task_id]));
     if !decision.is_block() {

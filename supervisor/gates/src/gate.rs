@@ -61,10 +61,8 @@ impl<'a> Gate<'a> {
     pub(super) fn run(&self, task: Task, dir: PathBuf, scope: Scope) -> Report {
         let timeout = Some(self.deadline.saturating_duration_since(Instant::now()));
         let mut report = (self.run)(task, Request { dir, scope, timeout, ..Request::default() });
-        let findings = report.findings.iter_mut().map(|finding| &mut finding.run);
-        let trips = report.alarm.trips.iter_mut().map(|trip| &mut trip.run);
-        for run in findings.chain(trips).chain([&mut report.run]) {
-            run.take_if(|id| !self.settings.as_ref().is_ok_and(|it| runs::exists(&it.folders, id)));
+        if let Ok(settings) = &self.settings {
+            runs::forget_missing(&settings.folders, &mut report);
         }
         report
     }

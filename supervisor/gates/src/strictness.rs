@@ -39,6 +39,6 @@ pub fn team_in(dir: &Path) -> Result<(Team, Vec<String>), Error> {
 /// With the state folder, where a remote's answers are remembered.
 fn options() -> Options {
     let mut options = Options::default();
-    options.state_dir = Folders::of(&std::env::vars_os().collect()).ok().map(|it| it.state);
+    options.state_dir = Folders::from_env().ok().map(|it| it.state);
     options
 }

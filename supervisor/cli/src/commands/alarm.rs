@@ -13,6 +13,8 @@ use oqx_runner::events::{Parser, RecordedLines, Signal};
 use oqx_snapshot::redact::Redactor;
 use serde::Serialize;
 
+use crate::output::Listing;
+
 /// A review ends at the first trip. A replay goes on, to show the rest, as far as this many.
 const MOST_TRIPS: usize = 100;
 
@@ -34,8 +36,8 @@ pub(crate) struct Args {
     #[arg(long)]
     web: bool,
     /// How to print the result
-    #[arg(long, default_value = "terminal")]
-    format: Format,
+    #[arg(long, ignore_case = true, default_value = "terminal")]
+    format: Listing,
     /// The stream, one JSON event a line [default: standard input]
     file: Option<PathBuf>,
 }
@@ -46,12 +48,6 @@ fn known_agent() -> impl TypedValueParser<Value = &'static dyn Vendor> {
     };
     PossibleValuesParser::new(VENDORS.iter().filter_map(choice))
         .try_map(|name| oqx_agents::vendor(&name).ok_or("no such agent"))
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Terminal,
-    Json,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -162,7 +158,7 @@ fn redacted(mut trip: Trip) -> Trip {
 }
 
 fn print(replay: &Replay, args: &Args, out: &mut impl Write) -> io::Result<()> {
-    if let Format::Json = args.format {
+    if args.format == Listing::Json {
         serde_json::to_writer_pretty(&mut *out, replay)?;
         return writeln!(out);
     }

@@ -15,8 +15,7 @@ use oqx_state::acceptances::{Dismissals, Objection, Objections};
 use oqx_state::settings::{Liberty, Settings};
 
 use super::findings::standing;
-use super::init::confirm;
-use super::person::{self, Ending};
+use super::person::{self, Ending, confirm};
 
 const USUAL_TERM: SignedDuration = SignedDuration::from_hours(30 * 24);
 const SHORTEST_PREFIX: usize = 4;

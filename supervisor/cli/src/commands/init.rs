@@ -1,12 +1,13 @@
 //! `oqx init`: shows the edits that install or remove the gates, asks, and makes them.
 
-use std::error::Error;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use oqx_gates::install::{Agent, Reach, Site, Wishes};
 use oqx_report::text::printable;
 use oqx_state::settings::{Env, Settings};
+
+use super::person::{self, Ending, confirm};
 
 /// Install the gates for git, Claude Code and Codex, or remove them
 ///
@@ -57,13 +58,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> ExitCode {
-    init(&args).unwrap_or_else(|error| {
-        complain!("oqx init: {}", printable(&error.to_string()));
-        ExitCode::from(2)
-    })
+    person::exit("init", init(&args))
 }
 
-fn init(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
+fn init(args: &Args) -> Ending {
     let env: Env = std::env::vars_os().collect();
     let site = Site::new(&env, ".".as_ref());
     let mut wishes = args.wishes(&site);
@@ -164,12 +162,4 @@ fn offer(site: &Site, wishes: &mut Wishes, yes: bool) -> io::Result<Vec<String>>
         }
     }
     Ok(unasked)
-}
-
-/// `None` if the input ends with no answer.
-pub(super) fn confirm(question: &str) -> io::Result<Option<bool>> {
-    write!(io::stdout(), "{question} [y/N] ")?;
-    io::stdout().flush()?;
-    let answer = io::stdin().lines().next().transpose()?;
-    Ok(answer.map(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
 }

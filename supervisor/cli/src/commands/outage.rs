@@ -11,8 +11,7 @@ use oqx_snapshot::Repository;
 use oqx_state::acceptances::{Override, Overrides};
 use oqx_state::settings::Settings;
 
-use super::init::confirm;
-use super::person::{self, Ending};
+use super::person::{self, Ending, confirm};
 
 /// Let commits and pushes go on without a review, during an outage
 ///

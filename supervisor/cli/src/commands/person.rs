@@ -1,7 +1,7 @@
-//! What the commands that overrule oqx have in common: only a person can run them.
+//! Dealings with the person at the terminal: who they are, what they answer, and what went wrong.
 
 use std::error::Error;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use nix::unistd::{User, getuid};
@@ -19,6 +19,14 @@ pub(super) fn at_terminal(settings: &Settings, verb: &str) -> Result<String, Str
     }
     let account = User::from_uid(getuid()).ok().flatten();
     Ok(account.map_or_else(|| getuid().to_string(), |account| account.name))
+}
+
+/// `None` if the input ends with no answer.
+pub(super) fn confirm(question: &str) -> io::Result<Option<bool>> {
+    write!(io::stdout(), "{question} [y/N] ")?;
+    io::stdout().flush()?;
+    let answer = io::stdin().lines().next().transpose()?;
+    Ok(answer.map(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
 }
 
 pub(super) fn exit(command: &str, ending: Ending) -> ExitCode {

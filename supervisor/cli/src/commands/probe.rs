@@ -10,6 +10,8 @@ use oqx_report::text::{json, printable};
 use oqx_sandbox::{Canary, Evidence, Policy, Proof, Provision, Reach, Sandbox, State, Watch};
 use oqx_state::settings::Settings;
 
+use crate::output::Listing;
+
 const HEADINGS: [&str; 3] = ["GUARANTEE", "MECHANISMS, AND WHAT WAS TRIED", "RESULT"];
 const ROOM_HEADINGS: [&str; 3] = ["ROOM", "WHAT `oqx run` GIVES, AND WHAT WAS TRIED", "RESULT"];
 const GOOD: Style = AnsiColor::Green.on_default();
@@ -21,15 +23,8 @@ const ASIDE: Style = AnsiColor::Yellow.on_default();
 #[command(after_help = "Exits 0 if every required guarantee is proven, and 1 otherwise.")]
 pub(crate) struct Args {
     /// How to print the proof
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Terminal,
-    Json,
+    #[arg(long, ignore_case = true, default_value = "terminal")]
+    format: Listing,
 }
 
 pub(crate) fn run(args: Args) -> ExitCode {
@@ -43,7 +38,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
     }
 }
 
-fn probe(format: Format) -> Result<bool, Box<dyn Error>> {
+fn probe(format: Listing) -> Result<bool, Box<dyn Error>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let settings = Settings::load()?;
     let mut proof = runtime.block_on(prove(&settings))?;
@@ -54,8 +49,8 @@ fn probe(format: Format) -> Result<bool, Box<dyn Error>> {
     }
     let mut out = anstream::stdout().lock();
     match format {
-        Format::Terminal => write_proof(&mut out, &proof)?,
-        Format::Json => write!(out, "{}", json(&proof))?,
+        Listing::Terminal => write_proof(&mut out, &proof)?,
+        Listing::Json => write!(out, "{}", json(&proof))?,
     }
     Ok(proof.holds())
 }

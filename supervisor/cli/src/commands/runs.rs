@@ -93,7 +93,7 @@ fn complain(error: &impl ToString) {
 
 /// Nothing is printed while the store is open: a pager would keep every review waiting.
 fn act(action: Action) -> Result<(), Error> {
-    let store = Store::open(&Folders::of(&std::env::vars_os().collect())?)?;
+    let store = Store::open(&Folders::from_env()?)?;
     let text = match action {
         Action::List { format, limit, all } => {
             list(store, format, if all { usize::MAX } else { limit })?

@@ -6,8 +6,7 @@ use std::process::ExitCode;
 use oqx_state::scanners::Trust;
 use oqx_state::settings::{CustomScanner, Liberty};
 
-use super::init::confirm;
-use super::person::{self, Ending};
+use super::person::{self, Ending, confirm};
 use super::scanners::Setting;
 use super::snapshot::ScopeArgs;
 

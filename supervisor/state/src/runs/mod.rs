@@ -8,4 +8,4 @@ mod run;
 mod store;
 
 pub use run::{Error, Record, Run};
-pub use store::{Store, exists, keep, new_id};
+pub use store::{Store, exists, forget_missing, keep, new_id};

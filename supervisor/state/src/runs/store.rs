@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use oqx_report::Outcome;
+use oqx_report::{Outcome, Report};
 
 use super::evidence;
 use super::rack::{Rack, is_id};
@@ -41,6 +41,15 @@ pub fn new_id() -> String {
 pub fn exists(folders: &Folders, id: &str) -> bool {
     // In the order in which a run moves, so that no lock is needed.
     is_id(id) && [RECENT, HELD].iter().any(|rack| folders.state.join(rack).join(id).is_dir())
+}
+
+/// Leaves the report naming only runs that are still there.
+pub fn forget_missing(folders: &Folders, report: &mut Report) {
+    let findings = report.findings.iter_mut().map(|finding| &mut finding.run);
+    let trips = report.alarm.trips.iter_mut().map(|trip| &mut trip.run);
+    for run in findings.chain(trips).chain([&mut report.run]) {
+        run.take_if(|id| !exists(folders, id));
+    }
 }
 
 /// Stores a run under the id in its report, if it has one, and removes those past the setting.

@@ -21,6 +21,11 @@ pub struct Folders {
 }
 
 impl Folders {
+    /// For where the settings themselves are not needed, or may not be readable.
+    pub fn from_env() -> Result<Self, Reason> {
+        Self::of(&std::env::vars_os().collect())
+    }
+
     pub fn of(env: &Env) -> Result<Self, Reason> {
         let set = |name| env.get(OsStr::new(name)).filter(|value| !value.is_empty());
         // A relative path would be looked up in the repository, which is not trusted.

@@ -61,6 +61,7 @@ impl Account {
         let (team, _) = team_in(repo.root())?;
         let mut report = standing(scope.dir(), scope.scope(), scope.paths.clone());
         report.change.repository = Some(repo.root().to_string_lossy().into_owned());
+        runs::forget_missing(&settings.folders, &mut report);
         let not_reviewed = Vec::from_iter(unreviewed(&report).cloned());
         let all = Acceptances::of(&settings, &team, &report.change).all();
         let acceptances = all.into_iter().map(|it| Accepted::of(it, &report)).collect();
@@ -74,12 +75,7 @@ impl Account {
             |it: &Reason| it.is(Code::AlarmTripped) || it.is(Code::Uncovered) && is_all_read;
         reasons.retain(|it| !has_no_change(it) && !is_listed(it));
         findings.retain(|finding| !finding.ignored);
-        let mut trips = Vec::from_iter(alarm.trips.into_iter().filter(Tripped::is_open));
-        for run in
-            findings.iter_mut().map(|it| &mut it.run).chain(trips.iter_mut().map(|it| &mut it.run))
-        {
-            run.take_if(|id| !runs::exists(&settings.folders, id));
-        }
+        let trips = Vec::from_iter(alarm.trips.into_iter().filter(Tripped::is_open));
         Ok(Self {
             version: 1,
             change,

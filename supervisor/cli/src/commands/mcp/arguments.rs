@@ -1,5 +1,4 @@
-//! What a client may ask for. Nothing here names a folder, a program, a host or a grant, and the
-//! only reviewer that it can name is a second one among those that the user has set up.
+//! What a client may ask for. Nothing here names a folder, a program, a reviewer, a host or a grant.
 
 use std::time::Duration;
 

@@ -66,7 +66,7 @@ fn kernel() -> String {
 }
 
 fn stored_run(id: Option<&str>) -> Result<Run, String> {
-    let folders = Folders::of(&std::env::vars_os().collect()).map_err(|reason| reason.message)?;
+    let folders = Folders::from_env().map_err(|reason| reason.message)?;
     let found: Result<Run, runs::Error> = Store::open(&folders).and_then(|store| store.find(id));
     found.map_err(|error| error.to_string())
 }

@@ -32,8 +32,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> ExitCode {
     let mut options = Options::default();
     options.paths.clone_from(&args.scope.paths);
-    options.state_dir =
-        Folders::of(&std::env::vars_os().collect()).ok().map(|folders| folders.state);
+    options.state_dir = Folders::from_env().ok().map(|folders| folders.state);
     // Without handlers a signal still ends the work, only without the tidying up.
     _ = cancel_on_signal(options.cancel.clone());
     match write(&args, &options) {
