@@ -197,8 +197,9 @@ pub(super) fn first<T>(
     line: impl Fn(T) -> String,
 ) -> Vec<String> {
     let mut lines: Vec<_> = items.by_ref().take(most).map(line).collect();
-    lines.extend(
-        Some(items.count()).filter(|more| *more > 0).map(|more| format!("And {more} more.")),
-    );
+    let more = items.count();
+    if more > 0 {
+        lines.push(format!("And {more} more."));
+    }
     lines
 }

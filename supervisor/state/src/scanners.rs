@@ -123,8 +123,8 @@ impl Scans {
         scanner: &str,
         hits: &[impl Serialize],
     ) -> io::Result<()> {
-        let (shelf, name) =
-            (self.hits.under(&place_of(repository, file)), name_for(json!(scanner)));
+        let shelf = self.hits.under(&place_of(repository, file));
+        let name = name_for(json!(scanner));
         if hits.is_empty() {
             shelf.remove(&name);
             return Ok(());

@@ -24,16 +24,21 @@ pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 pub(crate) fn read_open(file: File, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    if file.metadata()?.len() > limit {
+        return Err(too_large(limit));
+    }
     // A pipe or a device has no length.
-    if file.metadata()?.len() > limit
-        || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
-    {
-        let (size, unit) =
-            if limit >> 20 > 0 { (limit >> 20, "MiB") } else { (limit >> 10, "KiB") };
-        return Err(io::Error::other(format!("larger than the limit of {size} {unit}")));
+    let mut bytes = Vec::new();
+    file.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(too_large(limit));
     }
     Ok(bytes)
+}
+
+fn too_large(limit: u64) -> io::Error {
+    let (size, unit) = if limit >> 20 > 0 { (limit >> 20, "MiB") } else { (limit >> 10, "KiB") };
+    io::Error::other(format!("larger than the limit of {size} {unit}"))
 }
 
 /// Nobody is about to write to a FIFO that stands where settings are kept.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 const USER_KEYS: [&str; 2] = ["name", "email"];
 const BRANCH_KEYS: [&str; 4] = ["merge", "rebase", "description", "vscode-merge-base"];
+const NAMED_SECTIONS: [&str; 3] = ["remote", "branch", "submodule"];
 
 #[rustfmt::skip]
 const PLAIN: [(&str, &[&str]); 6] = [
@@ -39,13 +40,15 @@ fn other_lines(config: &[u8]) -> Option<Vec<(&str, &str)>> {
         } else {
             is_harmless_setting(header, line, &remotes)
         };
-        others.extend((!is_harmless).then_some((header, line)));
+        if !is_harmless {
+            others.push((header, line));
+        }
     }
     Some(others)
 }
 
 fn is_harmless_setting(header: &str, line: &str, remotes: &HashSet<&str>) -> bool {
-    let Some((key, value)) = line.strip_prefix('\t').and_then(|it| it.split_once(" = ")) else {
+    let Some((key, value)) = setting(line) else {
         return false;
     };
     if header == "[user]" {
@@ -64,20 +67,26 @@ fn subsection<'a>(line: &'a str, section: &str) -> Option<&'a str> {
 
 /// Whether a config file holds only what `git init`, `clone` and `submodule` write, and a name.
 pub fn is_plain(config: &str) -> bool {
-    let mut section = "";
-    config.lines().all(|line| {
+    let mut keys: &[&str] = &[];
+    for line in config.lines() {
         if line.starts_with('[') {
-            let named = ["remote", "branch", "submodule"]
-                .into_iter()
-                .find(|it| subsection(line, it).is_some());
-            section =
-                named.or(line.strip_prefix('[').and_then(|it| it.strip_suffix(']'))).unwrap_or("?");
-            return PLAIN.iter().any(|(known, _)| *known == section);
+            let Some(known) = plain_keys_under(line) else { return false };
+            keys = known;
+        } else if line.ends_with('\\') || !setting(line).is_some_and(|(key, _)| keys.contains(&key))
+        {
+            return false;
         }
-        let key = line.strip_prefix('\t').and_then(|it| it.split_once(" = ")).map(|(key, _)| key);
-        let is_known = |(known, keys): &(&str, &[&str])| {
-            *known == section && key.is_some_and(|key| keys.contains(&key))
-        };
-        PLAIN.iter().any(is_known) && !line.ends_with('\\')
-    })
+    }
+    true
+}
+
+fn plain_keys_under(header: &str) -> Option<&'static [&'static str]> {
+    let named = NAMED_SECTIONS.into_iter().find(|section| subsection(header, section).is_some());
+    let section = named.or_else(|| header.strip_prefix('[')?.strip_suffix(']'))?;
+    PLAIN.into_iter().find(|(known, _)| *known == section).map(|(_, keys)| keys)
+}
+
+/// The key and the value in a line, if it is written as git writes them.
+fn setting(line: &str) -> Option<(&str, &str)> {
+    line.strip_prefix('\t')?.split_once(" = ")
 }

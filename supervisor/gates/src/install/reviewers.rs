@@ -8,6 +8,8 @@ use oqx_state::settings::Settings;
 
 use super::{Agent, Wishes};
 
+type Chosen = Result<ReviewerFacts, Vec<Reason>>;
+
 impl Wishes {
     /// Picks the agent that reviews for git's `pre-commit` gate, which has no host: the first that
     /// can. Then says, for each host, who will review and where.
@@ -18,43 +20,40 @@ impl Wishes {
             lines.push(describe(&format!("Reviews for {}", agent.name()), chosen));
         }
         if self.pre_commit {
-            let candidates = if self.agents.is_empty() { &Agent::ALL[..] } else { &self.agents };
-            let mut picked = (candidates[0], self.choose(Some(candidates[0]), settings, dir).await);
-            for &other in &candidates[1..] {
-                if picked.1.is_err()
-                    && let Ok(facts) = self.choose(Some(other), settings, dir).await
-                {
-                    picked = (other, Ok(facts));
-                }
-            }
-            let mut picked = (Some(picked.0), picked.1);
-            // With no agent at all, plain `auto` may still find oqx's own reviewer.
-            if picked.1.is_err()
-                && self.agents.is_empty()
-                && let Ok(facts) = self.choose(None, settings, dir).await
-            {
-                picked = (None, Ok(facts));
-            }
-            self.pre_commit_agent = picked.0;
-            lines.push(describe("Reviews for git's pre-commit gate", picked.1));
+            let (agent, chosen) = self.choose_for_git(settings, dir).await;
+            self.pre_commit_agent = agent;
+            lines.push(describe("Reviews for git's pre-commit gate", chosen));
         }
         lines
     }
 
+    /// The first host that has a reviewer, or else why the first of all has none.
+    async fn choose_for_git(&self, settings: &Settings, dir: &Path) -> (Option<Agent>, Chosen) {
+        let mut hosts = Vec::from_iter(self.agents.iter().copied().map(Some));
+        if hosts.is_empty() {
+            hosts.extend(Agent::ALL.map(Some));
+            // With no agent at all, plain `auto` may still find oqx's own reviewer.
+            hosts.push(None);
+        }
+        let mut failures = Vec::new();
+        for host in hosts {
+            match self.choose(host, settings, dir).await {
+                Ok(facts) => return (host, Ok(facts)),
+                Err(reasons) => failures.push((host, Err(reasons))),
+            }
+        }
+        failures.swap_remove(0)
+    }
+
     /// The very choice that the gate will make.
-    async fn choose(
-        &self,
-        host: Option<Agent>,
-        settings: &Settings,
-        dir: &Path,
-    ) -> Result<ReviewerFacts, Vec<Reason>> {
+    async fn choose(&self, host: Option<Agent>, settings: &Settings, dir: &Path) -> Chosen {
         let (caller, reviewer) = (host.map(|host| host.name().into()), self.reviewer.clone());
         let request = Wanted { dir: dir.into(), caller, reviewer, ..Wanted::default() };
         Ok(oqx_agents::choose(&request, settings).await?.facts)
     }
 }
 
-fn describe(subject: &str, chosen: Result<ReviewerFacts, Vec<Reason>>) -> String {
+fn describe(subject: &str, chosen: Chosen) -> String {
     match chosen {
         Ok(ReviewerFacts { name, endpoint, .. }) => {
             let place = endpoint.unwrap_or("the hosts that your settings grant it".into());

@@ -28,30 +28,19 @@ impl Gate<'_> {
         lines: &str,
     ) -> Decision {
         let mut updates = Vec::new();
-        let is_id =
-            |id: &str| [40, 64].contains(&id.len()) && id.bytes().all(|it| it.is_ascii_hexdigit());
-        let unless_zero = |id: &str| id.bytes().any(|digit| digit != b'0').then(|| id.to_owned());
         for line in lines.lines().filter(|line| !line.trim().is_empty()) {
-            // From the end, as the first field is what the user typed, which may hold a space.
-            match line.trim_end().rsplitn(4, ' ').collect::<Vec<_>>()[..] {
-                [old, name, new, _] if is_id(old) && is_id(new) => {
-                    let to = Destination {
-                        remote: remote.map(String::from),
-                        branch: name.strip_prefix("refs/heads/").map(String::from),
-                        replaces: unless_zero(old),
-                        witness: url.map_or(Witness::Remote, |url| Witness::Url(url.into())),
-                    };
-                    let update =
-                        |new| Update { name: name.into(), object: Some(new), to, pending: None };
-                    updates.extend(unless_zero(new).map(update));
-                }
-                _ => {
-                    return Decision::Block(format!(
-                        "oqx: git sends no such line: {}",
-                        shown(line)
-                    ));
-                }
-            }
+            let Some((name, old, new)) = fields(line) else {
+                return Decision::Block(format!("oqx: git sends no such line: {}", shown(line)));
+            };
+            // A deletion sends nothing.
+            let Some(object) = unless_zero(new) else { continue };
+            let to = Destination {
+                remote: remote.map(String::from),
+                branch: name.strip_prefix("refs/heads/").map(String::from),
+                replaces: unless_zero(old),
+                witness: url.map_or(Witness::Remote, |url| Witness::Url(url.into())),
+            };
+            updates.push(Update { name: name.into(), object: Some(object), to, pending: None });
         }
         match Repository::open(dir) {
             Ok(repository) if lines.trim().is_empty() => without_input(&repository),
@@ -114,6 +103,21 @@ impl Gate<'_> {
         standing.warnings.retain(|warning| !scan.warnings.contains(warning));
         Ok(decision.and(words::warnings(&scan)).and(words::warnings(&standing)))
     }
+}
+
+/// The remote's ref in one of git's lines, with its old id and its new one.
+fn fields(line: &str) -> Option<(&str, &str, &str)> {
+    let is_id =
+        |id: &str| [40, 64].contains(&id.len()) && id.bytes().all(|it| it.is_ascii_hexdigit());
+    // From the end, as the first field is what the user typed, which may hold a space.
+    match line.trim_end().rsplitn(4, ' ').collect::<Vec<_>>()[..] {
+        [old, name, new, _] if is_id(old) && is_id(new) => Some((name, old, new)),
+        _ => None,
+    }
+}
+
+fn unless_zero(id: &str) -> Option<String> {
+    id.bytes().any(|digit| digit != b'0').then(|| id.to_owned())
 }
 
 /// Git gives the hook no input when there is nothing to push. So does a hook manager that keeps the

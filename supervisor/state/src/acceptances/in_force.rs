@@ -42,7 +42,9 @@ impl Acceptances {
     pub fn extend(&mut self, more: impl IntoIterator<Item = Acceptance>) {
         for new in more {
             let known = self.shared.entry(new.id.clone()).or_default();
-            known.extend((!known.contains(&new)).then_some(new));
+            if !known.contains(&new) {
+                known.push(new);
+            }
         }
     }
 

@@ -105,9 +105,9 @@ impl<'a> Attendance<'a> {
             return true;
         }
         let now = self.change.new_version(path).map(|(mode, id)| hash(mode, &id));
-        let (has_landed, is_renamed) =
-            (now == *version, || self.due.values().any(|new| new == version));
-        has_landed || (version.is_some() && is_renamed())
+        let has_landed = now == *version;
+        let is_renamed = || version.is_some() && self.due.values().any(|new| new == version);
+        has_landed || is_renamed()
     }
 }
 

@@ -92,8 +92,8 @@ impl Ledger {
 
     pub fn add_cover(&self, cover: &Cover, edits: Option<&Edits>) -> io::Result<()> {
         if let Some(edits) = edits {
-            let (shelf, name) =
-                (self.edits.under(&name_for(json!(edits.path))), edits.unit.to_string());
+            let shelf = self.edits.under(&name_for(json!(edits.path)));
+            let name = edits.unit.to_string();
             // Later edits build on it, so it keeps its place in the order.
             if shelf.get::<Edits>(&name).is_none() {
                 shelf.put(&name, edits)?;

@@ -58,7 +58,8 @@ impl Seen<'_> {
 impl Scene<'_> {
     /// The newest sighting comes first. Every ruling among them is taken to count.
     pub fn open(&self, sightings: &[Sighting]) -> Open {
-        let (mut findings, mut trips) = (BTreeMap::<&str, Vec<Seen<'_>>>::new(), BTreeMap::new());
+        let mut findings = BTreeMap::<&str, Vec<Seen<'_>>>::new();
+        let mut trips = BTreeMap::new();
         for Sighting { matter, work, .. } in sightings {
             match matter {
                 Matter::Finding(finding) => {
@@ -95,11 +96,14 @@ impl Scene<'_> {
         let was_there = |row: &Row| open.affirmed.iter().any(|site| site.near.contains(&row.print));
         let anchors =
             open.sites.iter().filter(|site| !has_anchor(own, site) && !is_in_base(own, site));
-        let (mut came, mut went) =
-            (Vec::new(), Vec::from_iter(anchors.filter_map(|it| it.anchor.clone())));
+        let mut went = Vec::from_iter(anchors.filter_map(|site| site.anchor.clone()));
+        let mut came = Vec::new();
         for view in edited {
             for row in view.latest_rows().into_iter().filter(Row::is_telling) {
-                went.extend(Some(undoing(&row.print)).filter(|undone| !view.has(undone)));
+                let undone = undoing(&row.print);
+                if !view.has(&undone) {
+                    went.push(undone);
+                }
                 if view.has(&row.print) && !was_there(&row) {
                     came.push(row.print);
                 }
@@ -155,7 +159,9 @@ impl Scene<'_> {
             in_change,
             ..worst.clone()
         };
-        open.iter().for_each(|(.., seen)| finding.credit(&seen.finding.found_by));
+        for (.., seen) in &open {
+            finding.credit(&seen.finding.found_by);
+        }
         if kin == Kin::Echoes
             && let Some((_, line)) = self.likeness_of(nearest.finding)
         {

@@ -2,6 +2,7 @@
 
 use oqx_snapshot::ContentId;
 
+use crate::settings::AllowList;
 use crate::team::Team;
 
 impl Team {
@@ -9,9 +10,14 @@ impl Team {
     /// others are applied afresh to each stored review, so a change to them voids none.
     pub fn terms_digest(&self) -> ContentId {
         let mut terms = self.clone();
-        (terms.block_on, terms.on_failure, terms.signers) = (None, None, None);
-        (terms.skip, terms.ignore, terms.fixtures) = Default::default();
-        (terms.reviewers, terms.models) = Default::default();
+        terms.block_on = None;
+        terms.on_failure = None;
+        terms.signers = None;
+        terms.skip.clear();
+        terms.ignore.clear();
+        terms.fixtures.clear();
+        terms.reviewers = AllowList::default();
+        terms.models = AllowList::default();
         // A stamp has the rules of its own file, so that a rule voids only what it covers.
         terms.rules.clear();
         terms.digest()

@@ -64,8 +64,9 @@ fn keyed(folders: &Folders, shelf: &str) -> Shelf {
 }
 
 fn filed_under(folders: &Folders, shelf: &str, content: ContentId) -> Vec<Report> {
-    let (flat, keyed, key) =
-        (Shelf::new(folders, shelf), keyed(folders, shelf), content.to_string());
+    let flat = Shelf::new(folders, shelf);
+    let keyed = keyed(folders, shelf);
+    let key = content.to_string();
     // The first release kept them in one folder, which would have to be read through each time.
     for name in flat.names() {
         if let Some(after) =

@@ -48,8 +48,8 @@ struct Envelope {
 
 impl Shelf {
     pub fn new(folders: &Folders, name: &str) -> Self {
-        let (top, pruned) =
-            (folders.state.join(name), folders.state.join("pruned").join(name.replace('/', "-")));
+        let top = folders.state.join(name);
+        let pruned = folders.state.join("pruned").join(name.replace('/', "-"));
         Self { folder: top.clone(), top, pruned, lifetime: Some(LIFETIME) }
     }
 

@@ -69,21 +69,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
     let decision = match (event, read_input(event)) {
         (_, Err(error)) => event.no_answer(&format!("cannot read the hook's input: {error}")),
         (Event::PreCommit, _) => decide(&args, |gate| gate.pre_commit(Path::new("."))),
-        (Event::PrePush, Ok(lines)) => {
-            let (remote, lines) = push_of(args.remote.clone(), lines);
-            let url = args.url.clone().or_else(|| std::env::var("PRE_COMMIT_REMOTE_URL").ok());
-            let refs = lines.clone();
-            let decision = decide(&args, move |gate| {
-                gate.pre_push(Path::new("."), remote.as_deref(), url.as_deref(), &refs)
-            });
-            match (&decision, args.remote.as_deref().zip(args.url.as_deref())) {
-                (Decision::Pass | Decision::Warn(_), Some((remote, url))) => {
-                    upload_lfs_objects(remote, url, &lines)
-                        .map_or_else(Decision::Block, |()| decision)
-                }
-                (Decision::Block(_), _) | (_, None) => decision,
-            }
-        }
+        (Event::PrePush, Ok(lines)) => pre_push(&args, lines),
         (Event::PreToolUse, Ok(input)) => {
             // Codex leaves a command's own `workdir` out of the event.
             let knows_folder = args.agent.as_deref() != Some("codex");
@@ -106,6 +92,23 @@ pub(crate) fn run(args: Args) -> ExitCode {
         }
     };
     answer(event, &decision)
+}
+
+/// Judges the push, and if it may go on, does what Git LFS's hook would have.
+fn pre_push(args: &Args, lines: String) -> Decision {
+    let (remote, lines) = push_of(args.remote.clone(), lines);
+    let url = args.url.clone().or_else(|| std::env::var("PRE_COMMIT_REMOTE_URL").ok());
+    let refs = lines.clone();
+    let decision = decide(args, move |gate| {
+        gate.pre_push(Path::new("."), remote.as_deref(), url.as_deref(), &refs)
+    });
+    if !matches!(decision, Decision::Block(_))
+        && let (Some(remote), Some(url)) = (&args.remote, &args.url)
+        && let Err(why) = upload_lfs_objects(remote, url, &lines)
+    {
+        return Decision::Block(why);
+    }
+    decision
 }
 
 fn read_input(event: Event) -> io::Result<String> {

@@ -55,17 +55,27 @@ enum Hidden {
 impl<'a> Walk<'a> {
     pub(super) fn new(line: &'a str, surroundings: &'a Surroundings<'a>) -> Self {
         let state = State { dir: Some(PathBuf::new()), ..State::default() };
-        let (intents, followed, hidden) = Default::default();
-        Self { surroundings, line, state, intents, followed, hidden, depth: 0 }
+        Self {
+            surroundings,
+            line,
+            state,
+            intents: Vec::new(),
+            followed: Vec::new(),
+            hidden: BTreeMap::new(),
+            depth: 0,
+        }
     }
 
     pub(super) fn finish(mut self) -> Vec<Intent> {
         self.code(self.line);
-        let hidden = self.hidden.pop_first().and_then(|it| Some((it, self.unaccounted()?)));
-        self.intents.extend(hidden.map(|((kind, why), act)| match kind {
-            Hidden::Shell => Intent::Unknown(act, why),
-            Hidden::Other => Intent::Possible(why),
-        }));
+        if let Some((kind, why)) = self.hidden.pop_first()
+            && let Some(act) = self.unaccounted()
+        {
+            self.intents.push(match kind {
+                Hidden::Shell => Intent::Unknown(act, why),
+                Hidden::Other => Intent::Possible(why),
+            });
+        }
         self.intents
     }
 
