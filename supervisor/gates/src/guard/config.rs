@@ -48,9 +48,7 @@ fn other_lines(config: &[u8]) -> Option<Vec<(&str, &str)>> {
 }
 
 fn is_harmless_setting(header: &str, line: &str, remotes: &HashSet<&str>) -> bool {
-    let Some((key, value)) = setting(line) else {
-        return false;
-    };
+    let Some((key, value)) = setting(line) else { return false };
     if header == "[user]" {
         return USER_KEYS.contains(&key);
     }
@@ -72,8 +70,10 @@ pub fn is_plain(config: &str) -> bool {
         if line.starts_with('[') {
             let Some(known) = plain_keys_under(line) else { return false };
             keys = known;
-        } else if line.ends_with('\\') || !setting(line).is_some_and(|(key, _)| keys.contains(&key))
-        {
+            continue;
+        }
+        let is_known = setting(line).is_some_and(|(key, _)| keys.contains(&key));
+        if !is_known || line.ends_with('\\') {
             return false;
         }
     }
