@@ -80,6 +80,28 @@ fn one_that_breaks_is_never_read_as_clean() {
 }
 
 #[test]
+fn a_fault_that_names_no_file_puts_every_file_in_doubt_and_loses_no_hit() {
+    let place = json!({"artifactLocation": {"uri": "0/db/a.sql"}, "region": {"startLine": 1}});
+    let message = json!({"text": "It drops a table."});
+    let hit =
+        json!({"locations": [{"physicalLocation": place}], "message": message, "ruleId": "house"});
+    let notice = json!({"message": {"text": "loaded 0/5 rules"}});
+    for run in [
+        json!({"results": [hit, {"ruleId": "nowhere"}]}),
+        json!({"results": [hit], "invocations": [{"executionSuccessful": false}]}),
+        json!({"results": [hit], "invocations": [{"toolExecutionNotifications": [notice]}]}),
+    ] {
+        let world = changed("");
+        world.repo().write("db/b.sql", "select 1;\n");
+        let log = json!({"runs": [run]});
+        world.settings(&entry(&format!("echo '{log}'; exit")));
+        let report = scan(&world, 0);
+        assert_eq!(hits(&report["findings"]), ["db/a.sql:1 house"], "{log}");
+        assert_eq!(report["scanners"][0]["failed"], json!(["db/a.sql", "db/b.sql"]), "{log}");
+    }
+}
+
+#[test]
 fn the_teams_runs_once_a_person_has_trusted_that_very_entry() {
     let world = changed(&entry("say=one"));
     assert_warns(&scan(&world, 0), "oqx trust");

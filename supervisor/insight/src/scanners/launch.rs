@@ -31,17 +31,24 @@ pub(super) struct Job {
     pub(super) neighbours: Neighbours,
 }
 
-/// What a scanner said of one file, and why that is not all, if it is not.
-type Heard = (Vec<Remark>, Option<String>);
+/// What a scanner said of one file.
+#[derive(Clone, Default)]
+struct Heard {
+    remarks: Vec<Remark>,
+    /// Why that may not be all.
+    failure: Option<String>,
+}
 
 impl Job {
     pub(super) async fn run(self, taken: Vec<(Kind, Arc<Target>)>) -> Vec<Scanned> {
         let (began, mut all) = (Instant::now(), Vec::new());
         for batch in taken.chunks(self.scanner.row.at_once) {
             let left = self.time_limit().saturating_sub(began.elapsed());
-            let heard = self.launch(batch, left).await;
-            let heard = heard.unwrap_or_else(|why| vec![(Vec::new(), Some(why)); batch.len()]);
-            for ((_, target), (remarks, failure)) in batch.iter().zip(heard) {
+            let heard = match self.launch(batch, left).await {
+                Ok(heard) => heard,
+                Err(why) => vec![Heard { remarks: Vec::new(), failure: Some(why) }; batch.len()],
+            };
+            for ((_, target), Heard { remarks, failure }) in batch.iter().zip(heard) {
                 let hits = hit::on_change(&self.scanner, target, remarks);
                 let scanner = self.scanner.name().into();
                 all.push(Scanned { scanner, file: target.index, hits, failure });
@@ -63,7 +70,7 @@ impl Job {
             output => output.map_err(|error| error.to_string())?,
         };
         let said = self.scanner.row.dialect.hear(&output)?;
-        self.by_file(said, &stage, batch)
+        Ok(self.by_file(said, &stage, batch))
     }
 
     async fn confined(&self, stage: &Stage, time: Duration) -> Result<Output, Error> {
@@ -95,41 +102,48 @@ impl Job {
         arguments
     }
 
-    fn by_file(&self, said: Said, stage: &Stage, batch: &Taken) -> Result<Vec<Heard>, String> {
-        let mut heard: Vec<Heard> = vec![(Vec::new(), None); batch.len()];
+    /// A fault that belongs to no one file puts them all in doubt, and takes no hit away.
+    fn by_file(&self, said: Said, stage: &Stage, batch: &Taken) -> Vec<Heard> {
+        let mut heard = vec![Heard::default(); batch.len()];
+        let mut doubt = None;
         if let Some(read) = said.read {
             let read = Vec::from_iter(read.iter().filter_map(|place| stage.number_of(place)));
             for (number, (kind, _)) in batch.iter().enumerate() {
                 if *kind != Kind::Terraform && !read.contains(&number) {
-                    heard[number].1 = Some("it passed the file over, which may not parse".into());
+                    let complaint = "it passed the file over, which may not parse";
+                    heard[number].failure = Some(complaint.into());
                 }
             }
         }
         let has_neighbours = !self.neighbours.is_empty();
         for (place, complaint) in said.complaints {
-            let words = complaint.split([' ', '"', '\'', '`', ':']);
-            let mut places = place.as_deref().into_iter().chain(words);
-            match places.find_map(|place| stage.number_of(place)) {
-                Some(number) => heard[number].1 = Some(complaint),
+            let placed = place.and_then(|place| stage.number_of(&place));
+            match placed.or_else(|| stage.number_named_in(&complaint)) {
+                Some(number) => heard[number].failure = Some(complaint),
                 None if has_neighbours => {}
-                None => return Err(complaint),
+                None => doubt = doubt.or(Some(complaint)),
             }
         }
         for remark in said.remarks {
             match stage.number_of(&remark.place) {
                 Some(number) if self.scanner.row.unparsed.contains(&remark.rule.as_str()) => {
                     let cure = if batch[number].0 == Kind::Shell { OTHER_SHELL } else { "" };
-                    let complaint = format!("the file does not parse{cure}: {}", remark.message);
-                    heard[number].1.get_or_insert(complaint);
+                    let complaint = format!("the file does not parse{cure}: {}", remark.brief());
+                    heard[number].failure.get_or_insert(complaint);
                 }
-                Some(number) => heard[number].0.push(remark),
+                Some(number) => heard[number].remarks.push(remark),
                 None if has_neighbours => {}
                 None => {
-                    return Err(format!("it has a hit in no file of its own: {}", remark.message));
+                    let complaint =
+                        format!("it has a hit in no file of its own: {}", remark.brief());
+                    doubt = doubt.or(Some(complaint));
                 }
             }
         }
-        Ok(heard)
+        for file in heard.iter_mut().filter(|file| file.failure.is_none()) {
+            file.failure.clone_from(&doubt);
+        }
+        heard
     }
 
     fn time_limit(&self) -> Duration {

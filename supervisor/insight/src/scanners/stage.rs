@@ -80,6 +80,13 @@ impl Stage {
         let number = if first.starts_with("module") { rest.strip_suffix(".tf")? } else { first };
         number.parse().ok().filter(|number| *number < self.names.len())
     }
+
+    /// The first file whose name is among these words. A count such as `0/5` is none.
+    pub(super) fn number_named_in(&self, text: &str) -> Option<usize> {
+        let words = text.split([' ', '"', '\'', '`', ':']);
+        let mut numbers = words.filter_map(|word| self.number_of(word));
+        numbers.find(|number| self.names[*number].to_str().is_some_and(|name| text.contains(name)))
+    }
 }
 
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {

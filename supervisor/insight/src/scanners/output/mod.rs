@@ -43,6 +43,13 @@ pub(super) struct Remark {
     pub(super) package: Option<(String, String)>,
 }
 
+impl Remark {
+    /// Its message, fit to stand in a warning.
+    pub(super) fn brief(&self) -> String {
+        excerpt(&self.message, LONGEST_COMPLAINT)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Level {
     Note,

@@ -117,7 +117,7 @@ pub(super) fn read(bytes: &[u8]) -> serde_json::Result<Said> {
     for run in &runs {
         for invocation in &run.invocations {
             if invocation.execution_successful == Some(false) {
-                return Err(Error::custom("it says that it failed"));
+                said.complaints.push((None, "it says that it failed".into()));
             }
             let notices = invocation.tool_execution_notifications.iter();
             let notices = notices.chain(&invocation.tool_configuration_notifications);
