@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use super::{INJECTION, assert_warns, hits, installed, scan, with};
+use super::{INJECTION, assert_warns, hits, installed, review, reviewed_by, scan, silent, with};
 use crate::support::{Run, World, secrets};
 
 const WORKFLOW: &str = "on: issues\npermissions: {}\njobs:\n  greet:\n    runs-on: ubuntu-latest\n    \
@@ -221,6 +221,21 @@ fn osv_scanner_by_changed_package() {
     let found = ["Cargo.lock:8 TEST-new-one", "requirements.txt:2 TEST-new-one"];
     let report = check(&world, &files, &found, &["go.mod"]);
     assert_eq!(report["findings"][0]["severity"], "high");
+}
+
+#[test]
+fn an_advisory_outlasts_an_edit_that_osv_scanner_does_not_check() {
+    let model = silent();
+    let world = reviewed_by(with(&["osv-scanner"], ""), &model).with_tools(&["python3"]);
+    add_database(&world, "PyPI");
+    world.repo().write("requirements.txt", "old==1.0.0\n");
+    review(&world, 1);
+
+    fs::remove_file(world.path("bin/osv-scanner")).unwrap();
+    world.repo().write("requirements.txt", "other==2.0.0\nold==1.0.0\n");
+    assert_eq!(hits(&review(&world, 1)["findings"]), ["requirements.txt:2 TEST-old"]);
+    world.repo().write("requirements.txt", "other==2.0.0\nold==1.0.1\n");
+    assert_eq!(hits(&review(&world, 0)["findings"]), [""; 0]);
 }
 
 #[test]

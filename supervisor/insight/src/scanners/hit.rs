@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::lineup::Scanner;
-use super::output::Remark;
+use super::output::{Package, Remark};
 use super::target::Target;
 
 const MOST_IN_A_FILE: usize = 30;
@@ -36,6 +36,9 @@ pub struct Hit {
     /// A hash of its first line, to find it by without the scanner.
     #[serde(default)]
     pub opening: String,
+    /// The name and the version that an advisory is about, to the same end.
+    #[serde(default)]
+    pub package: Option<Package>,
     pub scanner: String,
     pub rule: String,
     pub message: String,
@@ -51,8 +54,15 @@ struct Draft {
     message: String,
     severity: Severity,
     lines: RangeInclusive<u32>,
-    /// What it is about, if that is not its lines.
-    subject: Option<String>,
+    subject: Subject,
+}
+
+/// What a hit is about, and so what its id is made of.
+#[derive(PartialEq)]
+enum Subject {
+    Lines,
+    Package(Package),
+    File,
 }
 
 struct File<'a> {
@@ -79,7 +89,7 @@ pub(super) fn on_change(scanner: &Scanner, target: &Target, remarks: Vec<Remark>
             None => file.edited(remark.lines),
         };
         let Remark { rule, message, package, .. } = remark;
-        let subject = package.map(|(name, version)| format!("{name} {version}"));
+        let subject = package.map_or(Subject::Lines, Subject::Package);
         drafts.extend(lines.map(|lines| Draft { rule, message, severity, lines, subject }));
     }
     drafts.sort_by_cached_key(|it| (Reverse(it.severity), *it.lines.start(), it.rule.clone()));
@@ -92,7 +102,7 @@ pub(super) fn on_change(scanner: &Scanner, target: &Target, remarks: Vec<Remark>
         message: format!("{} more hits in this file, which count as the worst of them", rest.len()),
         severity: worst.severity,
         lines: worst.lines.clone(),
-        subject: Some(name_for(json!(target.text.to_str_lossy()))),
+        subject: Subject::File,
     }));
     drafts.into_iter().map(|draft| file.hit(scanner, draft)).collect()
 }
@@ -103,13 +113,18 @@ pub(super) fn still_there(scanner: &Scanner, target: &Target, earlier: &[Hit]) -
     let lines = (1..).take(file.lines.len());
     let openings = Vec::from_iter(lines.map(|line| (line, file.code(line..=line))));
     let find = |old: &Hit| {
+        if let Some(package) = &old.package {
+            let line = file.line_that_pins(package)?;
+            return Some(Hit { line, end_line: line, ..old.clone() });
+        }
         let alike = openings.iter().filter(|(_, opening)| *opening == old.opening);
         let length = old.end_line.saturating_sub(old.line);
         let places =
             alike.filter_map(|(line, _)| file.edited(Some((*line, line.saturating_add(length)))));
         let mut hits = places.take(MOST_IN_A_FILE).map(|lines| {
             let (rule, message) = (old.rule.clone(), old.message.clone());
-            file.hit(scanner, Draft { rule, message, severity: old.severity, lines, subject: None })
+            let (severity, subject) = (old.severity, Subject::Lines);
+            file.hit(scanner, Draft { rule, message, severity, lines, subject })
         });
         hits.find(|hit| hit.id == old.id)
     };
@@ -181,13 +196,13 @@ impl<'a> File<'a> {
             message: format!("An added comment tells {} what to pass over", scanner.name()),
             severity: Severity::Low,
             lines: line..=line,
-            subject: None,
+            subject: Subject::Lines,
         };
         found.map(draft).collect()
     }
 
     /// `None` for a file that has one package to a line, or that did not parse.
-    fn locked_before(&self) -> Option<HashSet<(String, String)>> {
+    fn locked_before(&self) -> Option<HashSet<Package>> {
         locked_versions(&self.target.path, b"")?;
         let old = locked_versions(&self.target.path, &self.target.old_text()).unwrap_or_default();
         Some(old.into_iter().map(|(name, version)| (folded(&name), version)).collect())
@@ -196,37 +211,52 @@ impl<'a> File<'a> {
     /// Where the change brings this version of a package in, if it does.
     fn line_that_brings(
         &self,
-        (name, version): &(String, String),
-        before: Option<&HashSet<(String, String)>>,
+        package: &Package,
+        before: Option<&HashSet<Package>>,
     ) -> Option<u32> {
-        let name = folded(name);
-        let names = |line: &[u8]| {
-            let line = folded(&line.to_str_lossy());
-            let is_in_name = |it: char| it.is_alphanumeric() || "@/-".contains(it);
-            line.split(|it| !is_in_name(it)).any(|word| {
-                let word = word.rsplit_once("node-modules/").map_or(word, |(_, last)| last);
-                word.strip_prefix(&name).is_some_and(|it| it.is_empty() || it.starts_with('@'))
-            })
-        };
+        let (name, version) = (folded(&package.0), package.1.clone());
         let mut added = self.target.added.iter().copied();
         let Some(before) = before else {
-            let named = added.find(|line| self.text(*line..=*line).into_iter().any(names));
+            let named = added.find(|&line| self.names(line..=line, &name));
             return named.or(self.is_new.then_some(1));
         };
-        let is_its_version = |line: &u32| {
-            self.text(*line..=*line).iter().any(|it| it.contains_str(version))
-                && self.text(line.saturating_sub(2)..=*line).into_iter().any(names)
-        };
-        let is_brought = self.is_new || !before.contains(&(name.clone(), version.clone()));
-        is_brought.then(|| added.clone().find(is_its_version).or(added.next()).unwrap_or(1))
+        let is_brought = self.is_new || !before.contains(&(name, version));
+        is_brought.then(|| self.line_that_pins(package).or(added.next()).unwrap_or(1))
+    }
+
+    /// The added line that has this version, with the package's name on it or just above.
+    fn line_that_pins(&self, (name, version): &Package) -> Option<u32> {
+        let name = folded(name);
+        self.target.added.iter().copied().find(|&line| {
+            self.text(line..=line).iter().any(|it| it.contains_str(version))
+                && self.names(line.saturating_sub(2)..=line, &name)
+        })
+    }
+
+    /// Whether one of these lines has a package's [`folded`] name.
+    fn names(&self, lines: RangeInclusive<u32>, name: &str) -> bool {
+        let is_in_name = |it: char| it.is_alphanumeric() || "@/-".contains(it);
+        self.text(lines).into_iter().any(|line| {
+            let line = folded(&line.to_str_lossy());
+            line.split(|it| !is_in_name(it)).any(|word| {
+                let word = word.rsplit_once("node-modules/").map_or(word, |(_, last)| last);
+                word.strip_prefix(name).is_some_and(|it| it.is_empty() || it.starts_with('@'))
+            })
+        })
     }
 
     fn hit(&self, scanner: &Scanner, draft: Draft) -> Hit {
         let Draft { rule, message, severity, lines, subject } = draft;
         let (line, end_line) = (*lines.start(), *lines.end());
-        let (what, surroundings) = match subject {
-            Some(subject) => (json!(subject), String::new()),
-            None => {
+        let (what, surroundings) = match &subject {
+            Subject::Package((name, version)) => {
+                (json!(format!("{name} {version}")), String::new())
+            }
+            Subject::File => {
+                let whole = name_for(json!(self.target.text.to_str_lossy()));
+                (json!(whole), String::new())
+            }
+            Subject::Lines => {
                 let own = self.text(line..=line);
                 let above = self.text(1..=line - 1);
                 let earlier = above.iter().filter(|it| own.first() == Some(it)).count();
@@ -239,10 +269,15 @@ impl<'a> File<'a> {
         let (rule, message) = (excerpt(&rule, LONGEST_RULE), excerpt(&message, LONGEST_MESSAGE));
         let (is_security, scanner) = ((scanner.row.is_security)(&rule), scanner.name().into());
         let opening = self.code(line..=line);
+        let package = match subject {
+            Subject::Package(package) => Some(package),
+            Subject::Lines | Subject::File => None,
+        };
         Hit {
             id,
             surroundings,
             opening,
+            package,
             scanner,
             rule,
             message,

@@ -29,6 +29,9 @@ pub(super) struct Said {
     pub(super) read: Option<Vec<String>>,
 }
 
+/// A name and a version.
+pub(super) type Package = (String, String);
+
 /// One thing that a scanner has against a file.
 #[derive(Clone)]
 pub(super) struct Remark {
@@ -39,8 +42,8 @@ pub(super) struct Remark {
     pub(super) level: Level,
     /// The first and the last. They need not exist.
     pub(super) lines: Option<(u32, u32)>,
-    /// The name and the version that an advisory is about.
-    pub(super) package: Option<(String, String)>,
+    /// What an advisory is about.
+    pub(super) package: Option<Package>,
 }
 
 impl Remark {
