@@ -254,6 +254,15 @@ fn only_changed_lines_count_unless_a_rename_makes_the_file_code() {
 }
 
 #[test]
+fn a_first_line_that_makes_the_file_code_makes_all_of_it_count() {
+    let world = with(&["ruff"], "");
+    let script = format!("#!/usr/bin/env python3\n{INJECTION}");
+    world.repo().write("bin/new", INJECTION).write("bin/old", &script).commit("Add");
+    let files = [("bin/new", &*script), ("bin/old", &format!("{script}print('done')\n"))];
+    check(&world, &files, &["bin/new:6 S602"], &[]);
+}
+
+#[test]
 fn a_scanner_in_the_repository_is_never_run() {
     let world = with(&[], "");
     fs::create_dir(world.path("repo/tools")).unwrap();

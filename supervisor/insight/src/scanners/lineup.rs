@@ -129,10 +129,10 @@ impl Scanner {
         self.kind_at(&target.path, Some(&target.text))
     }
 
-    /// Whether it had no business with the file under its earlier name, so that all of it is new.
+    /// Whether the file's earlier name or content kept it from the scanner, so that all of it is new.
     pub(super) fn is_new_to(&self, target: &Target) -> bool {
-        let earlier = target.old_path.as_ref().map(|old| self.kind_at(old, Some(&target.text)));
-        earlier.is_some_and(|kind| kind != self.kind_of(target))
+        let old_path = target.old_path.as_ref().unwrap_or(&target.path);
+        self.kind_at(old_path, Some(&target.old_text())) != self.kind_of(target)
     }
 
     /// What its suppression comments begin with, in lower case.
