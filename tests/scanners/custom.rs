@@ -54,6 +54,14 @@ fn it_sees_its_own_redacted_files_and_nothing_else() {
 }
 
 #[test]
+fn a_suppression_is_disarmed_whatever_its_first_letter() {
+    let world = changed("");
+    world.repo().write("db/a.sql", "xlint Xlint\n");
+    world.settings(&(entry("say=$(cat \"$1\")") + "suppressions = ['xlint']"));
+    assert_eq!(scan(&world, 0)["findings"][0]["problem"], "ylint Ylint");
+}
+
+#[test]
 fn one_that_breaks_is_never_read_as_clean() {
     let failed = r#"{"runs": [{"results": [], "invocations": [{"executionSuccessful": false}]}]}"#;
     for (script, why) in [

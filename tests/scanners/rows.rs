@@ -41,6 +41,13 @@ fn ruff() {
 }
 
 #[test]
+fn code_that_reads_like_a_suppression_keeps_its_meaning() {
+    let code = "from a import Noqa\n\n\ndef f(use_ruff):\n    if use_ruff:\n        \
+        noqa = Noqa()\n        return noqa\n";
+    check(&with(&["ruff"], ""), &[("a.py", code)], &[], &[]);
+}
+
+#[test]
 fn bandit() {
     let files = [
         (".tox/app.py", &*INJECTION.replace("True)", "True)  # nosec")),

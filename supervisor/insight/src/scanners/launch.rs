@@ -63,7 +63,7 @@ impl Job {
             return Err(too_slow());
         }
         let stage =
-            Stage::new(&self.scratch, batch, &self.neighbours, &self.scanner.suppressions());
+            Stage::new(&self.scratch, batch, &self.neighbours, &self.scanner.words_to_disarm());
         let stage = stage.map_err(|error| format!("its files cannot be written: {error}"))?;
         let output = match self.confined(&stage, time).await {
             Err(Error::TimedOut(_)) => return Err(too_slow()),

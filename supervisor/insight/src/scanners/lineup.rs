@@ -143,6 +143,15 @@ impl Scanner {
         }
     }
 
+    /// What is misspelt in the files that it gets. A built-in scanner's name is so with or without
+    /// its colon, or `if use_ruff:` would name another variable than `use_ruff = True`.
+    pub(super) fn words_to_disarm(&self) -> Vec<String> {
+        if self.entry().is_some() {
+            return self.suppressions();
+        }
+        self.row.suppressions.iter().map(|it| it.trim_end_matches(':').to_owned()).collect()
+    }
+
     fn kind_at(&self, path: &RepoPath, text: Option<&[u8]>) -> Option<Kind> {
         let kind = self.kinds.iter().copied().find(|kind| kind.has(path, text));
         kind.filter(|_| self.paths.as_ref().is_none_or(|paths| paths.matches(path)))

@@ -102,7 +102,7 @@ fn prepared(text: &[u8], suppressions: &[String]) -> Vec<u8> {
         out.extend(chunk.valid().bytes().chain(chunk.invalid().iter().map(|_| b'_')));
     }
     for at in suppressions.iter().flat_map(|start| lowered.find_iter(start)) {
-        out[at] = b'x';
+        out[at] = another_letter(text[at]);
     }
     // In YAML a mask as it is would be a list, and in a shell a pattern.
     for at in text.find_iter(MASK) {
@@ -117,4 +117,10 @@ fn prepared(text: &[u8], suppressions: &[String]) -> Vec<u8> {
         }
     }
     out
+}
+
+/// In the same case, so that two names which differ only in that stay apart.
+fn another_letter(letter: u8) -> u8 {
+    let other = if letter.eq_ignore_ascii_case(&b'x') { b'y' } else { b'x' };
+    if letter.is_ascii_uppercase() { other.to_ascii_uppercase() } else { other }
 }
