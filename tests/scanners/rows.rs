@@ -265,7 +265,8 @@ fn a_first_line_that_makes_the_file_code_makes_all_of_it_count() {
     let world = with(&["ruff"], "");
     let script = format!("#!/usr/bin/env python3\n{INJECTION}");
     world.repo().write("bin/new", INJECTION).write("bin/old", &script).commit("Add");
-    let files = [("bin/new", &*script), ("bin/old", &format!("{script}print('done')\n"))];
+    let longer = format!("{script}print('done')\n");
+    let files = [("bin/new", &*script), ("bin/old", &*longer)];
     check(&world, &files, &["bin/new:6 S602"], &[]);
 }
 

@@ -69,14 +69,17 @@ fn a_read_that_only_slips_opens_no_file_and_no_folder_of_the_users() {
 #[test]
 fn a_quiet_traced_read_opens_only_what_lies_under_the_root() {
     let tree = Tree::new();
+    let opened = std::cell::Cell::new(0);
     check(4000, path(WINDING), |path| {
         let path = tree.root().join(path);
         let attempt = Attempt::new(Witness::KernelOnTool, "openat", Action::Read(path.clone()));
         // Each file holds its own name.
         if let (None, Ok(name)) = (tree.alarm.judge(&attempt), fs::read_to_string(&path)) {
+            opened.set(opened.get() + 1);
             assert!(name.starts_with("snap/"), "{path:?} is {name}");
         }
     });
+    assert!(opened.get() > 10, "too few files opened for this to show anything");
 }
 
 #[test]
