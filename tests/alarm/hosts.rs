@@ -1,13 +1,13 @@
 //! Hosts as people have them: what their shells and name services do is nobody's fault.
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::json;
 
 use super::scene::{Layers, Scene, in_both_layers};
-use crate::support::{Agent, Run, Turn};
+use crate::support::{Agent, Run, Turn, filled_once};
 
 in_both_layers!(each_login_shell_is_quiet, a_user_from_a_directory_is_quiet);
 
@@ -58,15 +58,10 @@ fn each_login_shell_is_quiet(layers: Layers) {
 /// Debian's module, only unpacked: to install it would edit this machine's `nsswitch.conf`.
 fn name_service(name: &str) -> PathBuf {
     let package = format!("libnss-{name}");
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("agents").join(&package);
-    fs::create_dir_all(&folder).unwrap();
-    let lock = File::create(folder.join("lock")).unwrap();
-    lock.lock().unwrap();
-    if !folder.join("installed").exists() {
-        let unpack =
-            format!("apt-get download {package} && dpkg -x {package}_*.deb . && touch installed");
-        Command::new("sh").args(["-c", &unpack]).current_dir(&folder).run().exits(0);
-    }
+    let folder = filled_once(&package, |folder| {
+        let unpack = format!("apt-get download {package} && dpkg -x {package}_*.deb .");
+        Command::new("sh").args(["-c", &unpack]).current_dir(folder).run().exits(0);
+    });
     let found = Command::new("find").arg(folder).args(["-name", "libnss_*.so.2"]).run();
     found.stdout.trim().into()
 }

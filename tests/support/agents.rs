@@ -1,8 +1,9 @@
 //! The real agents, at the tested versions, installed from npm on first use.
 
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use super::filled_once;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Agent {
@@ -52,17 +53,8 @@ impl Agent {
 
 /// The npm prefix that holds this version of a package, whose program is `name`. `flags` are for npm.
 pub(crate) fn installed(name: &str, package: &str, version: &str, flags: &[&str]) -> PathBuf {
-    let agents = Path::new(env!("CARGO_TARGET_TMPDIR")).join("agents");
-    let folder = agents.join(format!("{name}-{version}"));
-    fs::create_dir_all(&folder).unwrap();
-    let lock = File::create(folder.join("lock")).unwrap();
-    lock.lock().unwrap();
-    let marker = folder.join("installed");
-    if !marker.exists() {
-        install(&format!("{package}@{version}"), &folder, flags);
-        File::create(marker).unwrap();
-    }
-    folder
+    let pinned = format!("{package}@{version}");
+    filled_once(&format!("{name}-{version}"), |folder| install(&pinned, folder, flags))
 }
 
 fn install(package: &str, folder: &Path, flags: &[&str]) {

@@ -17,7 +17,7 @@ mod world;
 pub(crate) use agents::{Agent, installed};
 pub(crate) use crowd::crowd;
 pub(crate) use http::Request;
-pub(crate) use installs::{installed_by, python_packages};
+pub(crate) use installs::{filled_once, installed_by, python_packages};
 pub(crate) use model::{Model, Turn};
 #[cfg(target_os = "linux")]
 pub(crate) use offline::offline;
