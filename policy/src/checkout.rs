@@ -39,8 +39,7 @@ impl Checkout {
     pub fn search_path_outside(&self, path: &OsStr) -> OsString {
         let outside = search_path::folders(path).filter(|folder| !self.holds(folder));
         // An empty list would stand for the current folder.
-        let folders = Vec::from_iter(outside);
-        let joined = join_paths(folders).ok().filter(|it| !it.is_empty());
+        let joined = join_paths(outside).ok().filter(|it| !it.is_empty());
         joined.unwrap_or_else(|| "/dev/null".into())
     }
 }

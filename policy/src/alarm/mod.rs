@@ -24,7 +24,6 @@ mod walk;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -165,21 +164,15 @@ impl Alarm {
         ruling
     }
 
+    /// Also gives what is wrong with the attempt's path or pattern, if anything is.
     fn consider(&self, attempt: &Attempt) -> (Ruling, Option<Fault>) {
         let stated = |what: &str, rule| Trip::stated(attempt, what, rule);
-        let found: Option<(Cow<'_, str>, Fault)> = match &attempt.action {
+        let found = match &attempt.action {
             Action::Read(path)
             | Action::Write(path)
             | Action::Execute(path)
-            | Action::Inspect(path) => {
-                self.check(attempt, path).err().map(|fault| (path.to_string_lossy(), fault))
-            }
-            Action::Search { from, pattern } => match self.check(attempt, from) {
-                Err(fault) => Some((from.to_string_lossy(), fault)),
-                Ok(()) => {
-                    self.check_glob(attempt, from, pattern).err().map(|it| (pattern.into(), it))
-                }
-            },
+            | Action::Inspect(path) => self.fault_in_path(attempt, path),
+            Action::Search { from, pattern } => self.fault_in_search(attempt, from, pattern),
             Action::Connect(target) => return (Ruling::Trip(stated(target, Rule::Network)), None),
             Action::Forbidden(what) => return (Ruling::Trip(stated(what, Rule::Forbidden)), None),
             Action::Unintelligible(why) => {
@@ -192,7 +185,27 @@ impl Alarm {
         let Some((target, fault)) = found else { return (Ruling::Quiet, None) };
         let trip = Trip::new(attempt, &target, &fault, &self.root);
         let is_slip = self.slips.covers(attempt, &fault, &self.root);
-        (if is_slip { Ruling::Slip(trip) } else { Ruling::Trip(trip) }, Some(fault))
+        let ruling = if is_slip { Ruling::Slip(trip) } else { Ruling::Trip(trip) };
+        (ruling, Some(fault))
+    }
+
+    /// The path as a trip names it, and what is wrong with it.
+    fn fault_in_path(&self, attempt: &Attempt, path: &Path) -> Option<(String, Fault)> {
+        let fault = self.check(attempt, path).err()?;
+        Some((path.to_string_lossy().into_owned(), fault))
+    }
+
+    /// The same for the folder that a search starts in, or else for its pattern.
+    fn fault_in_search(
+        &self,
+        attempt: &Attempt,
+        from: &Path,
+        pattern: &str,
+    ) -> Option<(String, Fault)> {
+        self.fault_in_path(attempt, from).or_else(|| {
+            let fault = self.check_glob(attempt, from, pattern).err()?;
+            Some((pattern.to_owned(), fault))
+        })
     }
 
     fn check_glob(&self, attempt: &Attempt, from: &Path, pattern: &str) -> Result<(), Fault> {
