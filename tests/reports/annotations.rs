@@ -124,6 +124,15 @@ fn past_githubs_limit_the_worst_are_kept_and_the_rest_are_counted() {
 }
 
 #[test]
+fn an_empty_change_is_no_failure() {
+    let world = scripted(&answer(&[]));
+    world.repo().commit("All of it");
+    let (annotations, issues) = review(&world, &[], 0);
+    assert_eq!(annotations[0].properties["title"], "oqx: empty");
+    assert_eq!((&*annotations[0].level, issues), ("notice", json!([])));
+}
+
+#[test]
 fn a_failed_run_never_reads_as_clean_and_a_pass_does() {
     let (annotations, issues) = review(&World::new(), &[], 2);
     assert_eq!(annotations[0].level, "error");

@@ -213,6 +213,14 @@ impl Verdict {
         }
     }
 
+    /// Whether the run gave no verdict on the change. An empty change has one.
+    fn is_failure(self) -> bool {
+        match self {
+            Self::Incomplete | Self::Unavailable => true,
+            Self::Passed | Self::Empty | Self::Blocked => false,
+        }
+    }
+
     /// Whether every changed line was reviewed or rightly listed.
     pub fn is_complete(self) -> bool {
         matches!(self, Self::Passed | Self::Blocked)

@@ -8,7 +8,7 @@ use super::verdict::{Headline, SELF_REVIEW};
 use crate::{Finding, Report, Severity, text};
 
 pub(super) fn issues(report: &Report) -> Vec<Value> {
-    let failure = (!report.verdict.is_complete()).then(|| failure(report));
+    let failure = report.verdict.is_failure().then(|| failure(report));
     let open = cards(report).filter(|card| !card.finding.ignored);
     let caveat = report.self_review.then(self_review);
     failure.into_iter().chain(caveat).chain(open.map(|card| finding(&card))).collect()

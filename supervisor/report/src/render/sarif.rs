@@ -8,9 +8,7 @@ use serde_json::{Value, json};
 
 use super::findings::{Card, Standing, cards, closed};
 use super::verdict::Headline;
-use crate::{
-    Acceptance, Category, Finding, Kind, Outcome, Report, Severity, Source, State, Verdict, text,
-};
+use crate::{Acceptance, Category, Finding, Kind, Outcome, Report, Severity, Source, State, text};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -29,7 +27,7 @@ struct Rule {
 pub(super) fn log(outcome: &Outcome) -> Value {
     let report = &outcome.report;
     let headline = Headline::of(report);
-    let succeeded = !matches!(report.verdict, Verdict::Incomplete | Verdict::Unavailable);
+    let succeeded = !report.verdict.is_failure();
     // GitHub opens an alert even for a suppressed result, so an ignored finding is not a result.
     let (ignored, shown): (Vec<_>, Vec<_>) =
         cards(report).chain(closed(report)).partition(|card| card.standing == Standing::Ignored);
