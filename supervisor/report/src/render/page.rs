@@ -13,7 +13,9 @@ use crate::{Report, Verdict};
 
 /// Prose is hard to read in longer lines, however wide the terminal.
 const WIDEST: usize = 110;
+/// A label that leaves fewer columns than this goes above its text.
 const NARROWEST_TEXT: usize = 20;
+const INDENT: &str = "    ";
 const BAR: &str = "│ ";
 const NO_BREAK: &str = "\u{a0}";
 const QUOTES_AND_STOP: usize = "``.".len();
@@ -100,6 +102,7 @@ impl Page {
     /// Writes `label`, then `body` hanging beside it. So no line of the body starts at the margin,
     /// where it could pose as one of oqx's own.
     pub fn row(&mut self, label: (Style, &str), body: (Style, &str)) {
+        let label = self.make_way(label);
         let room = self.room(label.1, WIDEST);
         let pieces = text::lines(body.1).flat_map(|line| wrap_prose(&line, room));
         self.hang(label, body.0, pieces.map(|piece| ("", piece)));
@@ -127,7 +130,18 @@ impl Page {
     fn room(&self, label: &str, widest: usize) -> usize {
         let taken = display_width(&text::printable(label));
         let room = self.columns.map(|all| all.min(widest).saturating_sub(taken));
-        room.unwrap_or(usize::MAX).max(NARROWEST_TEXT)
+        room.unwrap_or(usize::MAX).max(1)
+    }
+
+    /// What is to stand beside a text. A label that is too wide for that is written first.
+    fn make_way<'a>(&mut self, (style, label): (Style, &'a str)) -> (Style, &'a str) {
+        let has_words = label.contains(char::is_alphanumeric);
+        if !has_words || self.room(label, WIDEST) >= NARROWEST_TEXT {
+            return (style, label);
+        }
+        let pieces = wrap(&text::printable(label), self.room("", WIDEST));
+        self.hang((style, ""), style, pieces.into_iter().map(|piece| ("", piece)));
+        (style, INDENT)
     }
 
     fn hang(
@@ -196,6 +210,30 @@ mod tests {
         );
         let expected = "Fix   one two three four\n      five-six\n      passed\\u{7}\n";
         assert_eq!(page.to_string(), expected);
+    }
+
+    #[test]
+    fn a_label_that_leaves_no_room_goes_above_its_text() {
+        let mut page = Page { text: String::new(), columns: Some(24) };
+        page.row(
+            (Style::new(), "! passed with findings: "),
+            (Style::new(), "1 finding, none high"),
+        );
+        assert_eq!(page.to_string(), "! passed with findings:\n    1 finding, none high\n");
+    }
+
+    #[test]
+    fn no_line_is_wider_than_the_terminal() {
+        let text = "run `oqx dismiss ID --reason TEXT` on src/a/very/long/path/to/日本語.py";
+        let margin = " ".repeat(15);
+        for columns in 20..120 {
+            let mut page = Page { text: String::new(), columns: Some(columns) };
+            for label in ["", "  - ", margin.as_str(), "  ✓ reviewers.with-a-long-name  "] {
+                page.row((Style::new(), label), (Style::new(), text));
+            }
+            page.code((Style::new(), margin.as_str()), (Style::new(), text));
+            assert!(page.text.lines().all(|line| display_width(line) <= columns), "{page}");
+        }
     }
 
     #[test]
