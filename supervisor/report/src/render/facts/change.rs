@@ -65,9 +65,11 @@ pub(super) fn uncovered(report: &Report) -> Option<Fact> {
         format!("{} not wholly checked", count(files.len(), "changed file")),
     );
     let together = |files: &[Omission]| {
-        format!("{}: {}", joined(files.iter().map(|file| &file.path), ", "), files[0].reason)
+        let names = first(MOST_LISTED_NAMED, files.iter().map(|file| file.path.to_string()));
+        format!("{}: {}", names.join(", "), files[0].reason)
     };
-    let items = files.chunk_by(|one, next| one.code == next.code).map(together);
+    let groups = Vec::from_iter(files.chunk_by(|one, next| one.reason == next.reason));
+    let items = first(MOST_LISTED_NAMED, groups.into_iter().map(together));
     (!files.is_empty()).then(|| fact.listing(items).warning())
 }
 
@@ -111,4 +113,27 @@ pub(super) fn withheld(report: &Report) -> Option<Fact> {
     let files = report.coverage.withheld_files;
     let text = format!("{} kept out of the snapshot", count(files, "file"));
     (files > 0 && was_reviewed(report) && !report.self_review).then(|| Fact::new("Withheld", text))
+}
+
+#[cfg(test)]
+mod tests {
+    use oqx_snapshot::RepoPath;
+
+    use super::*;
+    use crate::{Kind, NOT_REVIEWED};
+
+    #[test]
+    fn uncovered_files_keep_their_own_reasons_and_a_crowd_is_counted() {
+        let file = |name: String, reason: &str| Omission {
+            path: RepoPath::new(name.as_str()),
+            code: NOT_REVIEWED.into(),
+            reason: reason.into(),
+        };
+        let mut report = Report::new(Kind::Review);
+        report.coverage.uncovered.push(file("a.py".into(), "its other half is missing"));
+        report.coverage.uncovered.extend((0..5000).map(|it| file(format!("{it}.py"), "unseen")));
+        let items = uncovered(&report).unwrap().items;
+        assert_eq!(items[0], "a.py: its other half is missing");
+        assert!(items[1].ends_with(" 19.py, and 4,980 more in the JSON: unseen"), "{items:?}");
+    }
 }
