@@ -3,11 +3,14 @@
 //! They share the snapshot, the context and the scanners' hits. Each has its own account in the ledger,
 //! so each is sent only what it has not seen. Nothing is written there until both have ended.
 
+use std::collections::{BTreeMap, HashSet};
 use std::mem;
 use std::sync::Arc;
 
 use oqx_agents::{Reviewer, Wanted};
-use oqx_report::{Code, Coverage, Finding, Opinion, Outcome, Reason, Report, Source, State};
+use oqx_report::{
+    Code, Coverage, FileRead, Finding, Opinion, Outcome, Reason, Report, Source, State,
+};
 use oqx_snapshot::Change;
 use oqx_state::ledger::{Matter, Sighting};
 use oqx_state::settings::Settings;
@@ -172,17 +175,16 @@ fn merge_coverage(all: &mut Coverage, theirs: Coverage) {
     all.carried_lines = all.carried_lines.min(theirs.carried_lines);
     all.carried_files = all.carried_files.min(theirs.carried_files);
     all.parts = all.parts.max(theirs.parts);
-    for file in theirs.uncovered {
-        if all.uncovered.iter().all(|it| it.path != file.path) {
-            all.uncovered.push(file);
-        }
+
+    let uncovered: HashSet<_> = all.uncovered.iter().map(|file| file.path.clone()).collect();
+    all.uncovered.extend(theirs.uncovered.into_iter().filter(|it| !uncovered.contains(&it.path)));
+
+    let mut read = BTreeMap::<_, u32>::new();
+    for FileRead { path, lines } in mem::take(&mut all.read).into_iter().chain(theirs.read) {
+        let most = read.entry(path).or_default();
+        *most = lines.max(*most);
     }
-    for file in theirs.read {
-        match all.read.iter_mut().find(|it| it.path == file.path) {
-            Some(same) => same.lines = same.lines.max(file.lines),
-            None => all.read.push(file),
-        }
-    }
+    all.read = read.into_iter().map(|(path, lines)| FileRead { path, lines }).collect();
 }
 
 fn name_of(report: &Report) -> &str {
