@@ -164,7 +164,8 @@ fn excerpt(
     last: u32,
 ) -> Vec<ExcerptLine> {
     let start = first.saturating_sub(CONTEXT_LINES);
-    let shown = start..=(last + CONTEXT_LINES).min(start + LONGEST_EXCERPT);
+    let shown =
+        start..=last.saturating_add(CONTEXT_LINES).min(start.saturating_add(LONGEST_EXCERPT));
     let cut = |text: &str| text.trim_end().chars().take(WIDEST_LINE).collect();
     let lines = lines.filter(|(line, _)| shown.contains(line));
     lines.map(|(line, text)| ExcerptLine { line, text: cut(text.as_ref()) }).collect()

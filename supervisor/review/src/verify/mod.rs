@@ -13,7 +13,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use oqx_report::BlockOn;
-use oqx_report::statement::{Status, Verification};
+use oqx_report::statement::Verification;
 use oqx_snapshot::{Change, Commit, Edit, EditIds, Repository};
 use oqx_state::acceptances::Acceptances;
 use oqx_state::settings::Organisation;
@@ -90,7 +90,7 @@ fn steps(audit: &Audit) -> Result<Verification, Error> {
     let results: Vec<_> = commits.iter().zip(fates).map(result).collect();
     Ok(Verification {
         version: 1,
-        verdict: Some(results.iter().map(|it| it.status).max().unwrap_or(Status::Covered)),
+        verdict: results.iter().map(|it| it.status).max(),
         error: None,
         base: Some(base),
         head: Some(head),
