@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::json::{SCHEMA, validate};
+use super::sarif::assert_is_sarif;
 use super::scenes::{Reports, answer, finding, in_order, list, reports};
 use crate::support::{Run, World};
 
@@ -72,8 +73,7 @@ fn each_format_for_people_groups_them_under_the_same_ids() {
 fn json_and_sarif_give_each_its_state() {
     let (reports, ids) = &*SECOND;
     assert_eq!(validate(&serde_json::from_str(SCHEMA).unwrap(), &reports.json), Ok(()));
-    let standard = serde_json::from_str(include_str!("data/sarif-schema-2.1.0.json")).unwrap();
-    assert_eq!(validate(&standard, &reports.sarif), Ok(()));
+    assert_is_sarif(&reports.sarif);
     let results = list(&reports.sarif["runs"][0]["results"]);
     let states = |file: &str| {
         let uri = "/locations/0/physicalLocation/artifactLocation/uri";

@@ -74,8 +74,8 @@ fn instructions_saved_on_windows_read_like_clean_ones() {
 
 #[test]
 fn a_home_that_cannot_be_written_to_has_a_cure() {
-    let world = super::scripted(&super::answering(&super::answer(&[])));
+    let world = scripted(&answering(&answer(&[])));
     world.write("home/.local", "a file where a folder should be");
-    super::review(&world).run().exits(2).says("set XDG_STATE_HOME");
-    super::review(&world).env("XDG_STATE_HOME", world.path("state")).run().exits(0);
+    review(&world).run().exits(2).says("set XDG_STATE_HOME");
+    review(&world).env("XDG_STATE_HOME", world.path("state")).run().exits(0);
 }

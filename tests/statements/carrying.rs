@@ -17,6 +17,12 @@ fn scene() -> Scene {
     scene
 }
 
+fn always_answer(scene: &Scene, answer: &Value) {
+    let answer = answer.to_string();
+    let run = json!(["/bin/sh", "-c", "cat >/dev/null; printf %s \"$1\"", "sh", answer]);
+    scene.world.settings(&format!("reviewer = 'script'\n[reviewers.script]\ncommand = {run}"));
+}
+
 /// Rewrites the branch, so that the next runner's clone lacks the commits that were signed.
 fn force_push(scene: &Scene) {
     scene.git("reset --quiet --soft main");
@@ -111,9 +117,7 @@ fn a_finding_stays_open_though_the_next_reviewer_misses_it() {
     let scene = scene();
     scene.commit("app.py", 1, DEFECT);
     let id = job(&scene, 1)["findings"][0]["id"].clone();
-    let passing =
-        r#"["/bin/sh", "-c", "cat >/dev/null; echo '{\"summary\":\"x\",\"findings\":[]}'"]"#;
-    scene.world.settings(&format!("reviewer = 'script'\n[reviewers.script]\ncommand = {passing}"));
+    always_answer(&scene, &json!({"summary": "Sound.", "findings": []}));
     for line in [40, 50] {
         scene.commit("app.py", line, "unrelated = 1");
         force_push(&scene);
@@ -132,9 +136,7 @@ fn a_finding_that_was_ruled_fixed_does_not_come_back() {
     scene.commit("app.py", 1, DEFECT);
     let id = job(&scene, 1)["findings"][0]["id"].clone();
     let ruling = json!({"id": id, "ruling": "fixed", "reason": "It takes a list now."});
-    let answer = json!({"summary": "Fixed.", "findings": [], "rulings": [ruling]}).to_string();
-    let run = json!(["/bin/sh", "-c", "cat >/dev/null; printf %s \"$1\"", "sh", answer]);
-    scene.world.settings(&format!("reviewer = 'script'\n[reviewers.script]\ncommand = {run}"));
+    always_answer(&scene, &json!({"summary": "Fixed.", "findings": [], "rulings": [ruling]}));
     scene.commit("app.py", 1, "subprocess.run([host])");
     job(&scene, 0);
     assert_eq!(job(&scene, 0)["coverage"]["agents"], 0);
@@ -148,9 +150,7 @@ fn a_trip_is_not_forgotten_and_its_target_is_not_published() {
     scene.commit("app.py", 1, STRAY);
     job(&scene, 2);
     assert!(!scene.payload().to_string().contains("outside.txt"));
-    let passing =
-        r#"["/bin/sh", "-c", "cat >/dev/null; echo '{\"summary\":\"x\",\"findings\":[]}'"]"#;
-    scene.world.settings(&format!("reviewer = 'script'\n[reviewers.script]\ncommand = {passing}"));
+    always_answer(&scene, &json!({"summary": "Sound.", "findings": []}));
     assert_eq!(job(&scene, 2)["reasons"][0]["code"], "alarm-tripped");
 
     scene.attest("HEAD --base main");

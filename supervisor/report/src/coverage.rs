@@ -9,6 +9,8 @@ use crate::ledger::{Stamp, Unit};
 pub const NOT_REVIEWED: &str = "not-reviewed";
 /// The reason of such an [`Omission`], where no more is known.
 pub const NO_REVIEW: &str = "no review covers it";
+/// The code of an [`Omission`] whose file tripped the alarm, where that was accepted.
+pub const TRIP_ACCEPTED: &str = "trip-accepted";
 
 /// The account of every changed file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

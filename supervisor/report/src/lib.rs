@@ -24,7 +24,7 @@ use oqx_snapshot::Redaction;
 use serde::{Deserialize, Serialize};
 
 pub use acceptance::{Acceptance, Origin};
-pub use coverage::{Coverage, FileRead, NO_REVIEW, NOT_REVIEWED, Omission};
+pub use coverage::{Coverage, FileRead, NO_REVIEW, NOT_REVIEWED, Omission, TRIP_ACCEPTED};
 pub use credential::CredentialMode;
 pub use facts::{ChangeFacts, ReviewerFacts, ScannerFacts};
 pub use finding::{Category, ExcerptLine, Finding, Source};

@@ -9,7 +9,7 @@ use terminal_size::{Width, terminal_size_of};
 use textwrap::core::display_width;
 
 use crate::text::{self, Span};
-use crate::{Report, Verdict};
+use crate::{Report, TRIP_ACCEPTED, Verdict};
 
 /// Prose is hard to read in longer lines, however wide the terminal.
 const WIDEST: usize = 110;
@@ -82,7 +82,7 @@ impl Tone {
 
 /// Whether a file went unreviewed because its trip was accepted.
 pub(super) fn has_excused_files(report: &Report) -> bool {
-    report.coverage.listed.iter().any(|file| file.code == "trip-accepted")
+    report.coverage.listed.iter().any(|file| file.code == TRIP_ACCEPTED)
 }
 
 /// Lines under construction. All the text that it is given is escaped.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use oqx_snapshot::{RepoPath, Side};
+use oqx_snapshot::{RepoPath, Side, TEAM_FILE};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
@@ -83,7 +83,12 @@ fn finding(card: &Card<'_>) -> (Rule, Value) {
         text::joined(prose.chain(since), "\n\n")
     );
     let mut result = rule.result(&text, location(file, *line, *end_line, end_column), id);
-    result["properties"] = json!({"id": id, "severity": severity, "state": card.finding.state, "foundBy": card.finding.found_by});
+    result["properties"] = json!({
+        "id": id,
+        "severity": severity,
+        "state": card.finding.state,
+        "foundBy": card.finding.found_by,
+    });
     result["baselineState"] = json!(match card.finding.state {
         State::New | State::Unchecked => "new",
         State::Open | State::Accepted => "unchanged",
@@ -134,7 +139,7 @@ fn failure(outcome: &Outcome, headline: &Headline) -> (Rule, Value) {
     let uncovered = outcome.report.coverage.uncovered.iter().map(|file| &file.path);
     let changed = outcome.manifest.iter().flat_map(|all| &all.changes).map(|file| &file.path);
     // GitHub shows no result that lacks a file.
-    let file = uncovered.chain(changed).next().cloned().unwrap_or(RepoPath::new(".oqx.toml"));
+    let file = uncovered.chain(changed).next().cloned().unwrap_or(RepoPath::new(TEAM_FILE));
     let Headline { verdict, meaning, reasons, .. } = headline;
     let text = format!("{verdict}: {meaning}.\n\n{}", reasons.join("\n\n"));
     let result = rule.result(&text, location(&file, 1, 1, 1), &rule.id);

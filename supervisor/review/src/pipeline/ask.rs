@@ -58,10 +58,9 @@ impl Run<'_> {
     ) -> Result<Reviewed, Reason> {
         let manifest = context.snapshot.manifest();
         let task = Arc::new(self.task(context, plan));
-        let mut parts =
-            size::parts(Selection { manifest, showing: &task.showing }, self.most_kb, room)?;
+        let selection = Selection { manifest, showing: &task.showing };
+        let mut parts = size::parts(selection, self.most_kb, room)?;
         if context.settings.user.wants_code_context() {
-            let selection = Selection { manifest, showing: &task.showing };
             size::allow_context(selection, &mut parts, self.most_kb, room);
         }
         let asking = parts::review(context, parts, &task, found);
@@ -135,11 +134,12 @@ impl Run<'_> {
             findings,
         );
         let ruled = rulings::apply(&scene, &plan.open.findings, raised, &answers.hearings);
-        ruled.seen.iter().for_each(|finding| self.entries.add_finding(finding, work, None));
-        ruled
-            .closed
-            .iter()
-            .for_each(|finding| self.entries.add_finding(finding, work, Some(&stamp)));
+        for finding in &ruled.seen {
+            self.entries.add_finding(finding, work, None);
+        }
+        for finding in &ruled.closed {
+            self.entries.add_finding(finding, work, Some(&stamp));
+        }
         self.candidates.hear(&answers.hearings, &stamp, &Scans::new(&context.settings.folders));
         self.add_covers(context, plan, &answers.files, &stamp);
 

@@ -13,7 +13,7 @@ use super::shared::Shared;
 use super::{size, tally};
 use crate::brief::Selection;
 
-type End = Result<(), Vec<Reason>>;
+pub(super) type End = Result<(), Vec<Reason>>;
 
 impl Run<'_> {
     pub(super) async fn complete(

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use oqx_report::{Coverage, NO_REVIEW, NOT_REVIEWED, Omission, Stamp, Unit, UnitAccount};
+use oqx_report::{
+    Coverage, NO_REVIEW, NOT_REVIEWED, Omission, Stamp, TRIP_ACCEPTED, Unit, UnitAccount,
+};
 use oqx_snapshot::{Account, FileChange, LineKind, Manifest};
 use oqx_state::team::Rules;
 
@@ -36,7 +38,7 @@ pub(super) fn account(coverage: &mut Coverage, manifest: &Manifest, plan: &Plan,
             (Need::Excused, _) => {
                 coverage.changed_lines -= lines;
                 coverage.listed.push(omission(
-                    "trip-accepted",
+                    TRIP_ACCEPTED,
                     "not reviewed: it tripped the alarm, and that was accepted",
                 ));
                 UnitAccount::Listed

@@ -140,22 +140,14 @@ impl Run<'_> {
 
 /// Takes from the receipt of the same review what the ledger's records leave out.
 fn repeat(report: &mut Report, receipt: Report) {
-    let Report {
-        summary,
-        reviewer,
-        boundary,
-        alarm,
-        coverage,
-        redactions,
-        more_redactions,
-        run,
-        ..
-    } = receipt;
-    (report.summary, report.reviewer, report.boundary, report.run) =
-        (summary, reviewer, boundary, run);
-    (report.redactions, report.more_redactions, report.alarm.slips) =
-        (redactions, more_redactions, alarm.slips);
-    (report.coverage.read, report.coverage.withheld_files) =
-        (coverage.read, coverage.withheld_files);
-    report.coverage.parts = coverage.parts;
+    report.summary = receipt.summary;
+    report.reviewer = receipt.reviewer;
+    report.boundary = receipt.boundary;
+    report.run = receipt.run;
+    report.redactions = receipt.redactions;
+    report.more_redactions = receipt.more_redactions;
+    report.alarm.slips = receipt.alarm.slips;
+    report.coverage.read = receipt.coverage.read;
+    report.coverage.withheld_files = receipt.coverage.withheld_files;
+    report.coverage.parts = receipt.coverage.parts;
 }

@@ -15,11 +15,10 @@ use oqx_snapshot::Change;
 use oqx_state::ledger::{Matter, Sighting};
 use oqx_state::settings::Settings;
 
+use super::course::End;
 use super::entries::Entries;
 use super::run::Run;
 use crate::findings;
-
-type End = Result<(), Vec<Reason>>;
 
 impl Run<'_> {
     /// Asks both reviewers side by side, or neither.

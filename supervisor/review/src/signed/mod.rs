@@ -11,4 +11,4 @@ pub(crate) mod terms;
 pub(crate) use error::Error;
 pub(crate) use home::Home;
 pub(crate) use inbox::{Entry, Inbox};
-pub(crate) use signers::{Overrides, signers};
+pub(crate) use signers::{Overrides, REVOKED, signers};

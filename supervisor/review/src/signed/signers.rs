@@ -11,7 +11,7 @@ use super::ssh::Signers;
 
 const LARGEST_LIST: u64 = 1 << 20;
 /// Added to the path of the signers, it names the file of revoked keys.
-const REVOKED: &str = ".revoked";
+pub(crate) const REVOKED: &str = ".revoked";
 const KEY_TYPES: [&str; 3] = ["ssh-", "ecdsa-sha2-", "sk-"];
 
 /// What the verifier brings along.

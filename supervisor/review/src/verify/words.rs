@@ -9,7 +9,7 @@ use oqx_state::team::Team;
 use super::cover::Fate;
 use super::evidence::{Cover, Gap};
 use super::standing::Answer;
-use crate::signed::Inbox;
+use crate::signed::{Inbox, REVOKED};
 
 const MOST_EDITS_NAMED: usize = 5;
 
@@ -127,7 +127,7 @@ impl Words<'_> {
     }
 
     pub(super) fn warnings(&self, commits: &[Commit], team: &Team) -> Vec<String> {
-        let lists = team.signers.iter().flat_map(|path| [path.clone(), format!("{path}.revoked")]);
+        let lists = team.signers.iter().flat_map(|path| [path.clone(), format!("{path}{REVOKED}")]);
         let names: Vec<String> = lists.chain([TEAM_FILE.into()]).collect();
         let mut warnings = Vec::new();
         for Commit { id, edits, .. } in commits.iter().filter(|it| it.parents.len() < 2) {
