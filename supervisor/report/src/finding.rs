@@ -88,7 +88,9 @@ impl Finding {
 
     /// Lets it by.
     pub fn accept(&mut self, acceptance: Acceptance) {
-        (self.state, self.accepted, self.ignored) = (State::Accepted, Some(acceptance), true);
+        self.state = State::Accepted;
+        self.accepted = Some(acceptance);
+        self.ignored = true;
     }
 
     /// Whether it stands in the way of a pass.

@@ -152,7 +152,8 @@ pub struct Tripped {
 impl Tripped {
     /// Lets it by.
     pub fn accept(&mut self, acceptance: Acceptance) {
-        (self.state, self.accepted) = (State::Accepted, Some(acceptance));
+        self.state = State::Accepted;
+        self.accepted = Some(acceptance);
     }
 
     /// Whether it stands in the way of a pass.

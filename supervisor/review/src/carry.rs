@@ -100,8 +100,8 @@ impl State {
 
     /// Tells, before any signature is checked, which statements could make a difference.
     fn bearing<'a>(&'a self, commits: &'a [String]) -> impl Fn(&Entry) -> bool + 'a {
-        let (ids, commits) =
-            (HashSet::<_>::from_iter(self.ids.values()), HashSet::<_>::from_iter(commits));
+        let ids = HashSet::<_>::from_iter(self.ids.values());
+        let commits = HashSet::<_>::from_iter(commits);
         move |entry| {
             let Some((statement, review)) = entry.statement().zip(entry.review()) else {
                 return false;

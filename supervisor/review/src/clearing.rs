@@ -40,7 +40,8 @@ fn remove(names: &[Name]) {
 /// Each folder comes just before what is in it. No link is followed.
 fn names_under(tree: &Path) -> Vec<Name> {
     let is_folder = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_dir());
-    let (mut names, mut folders) = (Vec::new(), vec![tree.to_owned()]);
+    let mut names = Vec::new();
+    let mut folders = vec![tree.to_owned()];
     folders.retain(is_folder);
     while let Some(folder) = folders.pop() {
         let entries = fs::read_dir(&folder);

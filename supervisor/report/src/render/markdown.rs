@@ -114,7 +114,8 @@ fn defuse(span: Span<'_>) -> Vec<Span<'_>> {
     if span.is_code {
         return vec![span];
     }
-    let (mut spans, mut done) = (Vec::new(), 0);
+    let mut spans = Vec::new();
+    let mut done = 0;
     for word in LIVE_WORD.find_iter(span.text) {
         spans.push(Span { text: &span.text[done..word.start()], is_code: false });
         spans.push(Span { text: word.as_str(), is_code: true });

@@ -152,7 +152,8 @@ impl Page {
     ) {
         let mut label = text::printable(label).into_owned();
         for (bar, piece) in pieces {
-            let (bar, piece) = (Styled(Tone::Quiet.style(), bar), Styled(style, &piece));
+            let bar = Styled(Tone::Quiet.style(), bar);
+            let piece = Styled(style, &piece);
             _ = writeln!(self.text, "{}{bar}{piece}", Styled(label_style, &label));
             label = " ".repeat(display_width(&label));
         }

@@ -35,8 +35,10 @@ fn section(preview: &Preview, title: &str) -> String {
     page.blank();
 
     let mut report = Report::new(Kind::Review);
-    (report.change, report.reviewer) = (preview.change.clone(), preview.reviewer.clone());
-    (report.coverage.listed, report.warnings) = (preview.listed.clone(), preview.warnings.clone());
+    report.change = preview.change.clone();
+    report.reviewer = preview.reviewer.clone();
+    report.coverage.listed = preview.listed.clone();
+    report.warnings = preview.warnings.clone();
     let sizes = files.iter().map(|file| format!("{}: {}", file.path, kilobytes(file.bytes)));
     let sent = Fact::new("Files", "the reviewer can also read the rest of the redacted snapshot");
     let sent = (!files.is_empty()).then(|| sent.listing(sizes));

@@ -58,7 +58,8 @@ pub(super) fn headline(page: &mut Page, Headline { tone, verdict, meaning, reaso
 }
 
 fn finding(page: &mut Page, card: &Card<'_>) {
-    let (tone, severity) = (card.tone().style(), card.finding.severity.as_str().to_uppercase());
+    let tone = card.tone().style();
+    let severity = card.finding.severity.as_str().to_uppercase();
     page.blank();
     page.row((tone.bold(), &format!("{severity}  ")), (BOLD, &card.title()));
     page.row((PLAIN, "  "), (PLAIN, &format!("{} · {}", card.place(), card.tags())));

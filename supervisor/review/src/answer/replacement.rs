@@ -39,7 +39,8 @@ pub(crate) fn check_replacements(
 
 fn check(offered: &str, cited: &Cited, change: &Change, snapshot: &Snapshot) -> Option<String> {
     let (manifest, Cited { claim, path, .. }) = (snapshot.manifest(), cited);
-    let (entry, edited) = (manifest.get(path)?, manifest.change_to(path));
+    let entry = manifest.get(path)?;
+    let edited = manifest.change_to(path);
     let was_shortened = edited.is_some_and(|file| file.short.is_some());
     if cited.side == Side::Old
         || cited.mended.is_some()

@@ -72,7 +72,8 @@ fn claim_of(fields: Map<String, Value>) -> Option<(Claim, Option<Mended>)> {
         let digits = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().into());
         digits.parse::<u32>().ok().filter(|number| *number > 0)
     };
-    let (severity, line) = (text("severity").and_then(|word| word.parse().ok()), number("line"));
+    let severity = text("severity").and_then(|word| word.parse().ok());
+    let line = number("line");
     let category = fields.get("category").and_then(|word| keyword(word).ok());
     let prose = |name: &str| text(name).unwrap_or_else(|| UNSTATED.into());
     let claim = Claim {
@@ -98,7 +99,8 @@ fn place(mut claim: Claim, mut mended: Option<Mended>, manifest: &Manifest) -> O
     })?;
     if claim.end_line() > target.last_line {
         mended.get_or_insert_default().line |= claim.line > target.last_line;
-        (claim.line, claim.end_line) = (claim.line.min(target.last_line), Some(target.last_line));
+        claim.line = claim.line.min(target.last_line);
+        claim.end_line = Some(target.last_line);
     }
     if mended.is_some() && target.change.is_none() {
         return None;

@@ -27,8 +27,8 @@ fn one_fence_is_accepted_even_around_another() {
 fn anything_but_one_object_is_a_fault() {
     let good = with("line", json!(2));
     let twice = r#"{"summary": "s", "findings": [], "findings": []}"#;
-    let (prose, two) =
-        (format!("Looks fine. {good}"), format!("```\n{good}\n```\n```\n{good}\n```"));
+    let prose = format!("Looks fine. {good}");
+    let two = format!("```\n{good}\n```\n```\n{good}\n```");
     for text in ["", "LGTM", r#"["s", []]"#, r#"{"summary": "s"}"#, twice, &prose, &two] {
         assert!(parse(text).is_err(), "{text}");
     }
@@ -103,7 +103,8 @@ fn a_finding_is_recovered_whatever_else_is_wrong_with_it() {
         }
     }
     let whole = with("severity", json!("critical"));
-    let (cut_off, twice) = (&whole[..whole.find("}]").unwrap() + 1], format!("{whole} {whole}"));
+    let cut_off = &whole[..whole.find("}]").unwrap() + 1];
+    let twice = format!("{whole} {whole}");
     assert_eq!((claims_in(cut_off).len(), claims_in(&twice).len()), (1, 2));
 }
 

@@ -88,7 +88,8 @@ fn sign(
     }
     let Some(manifest) = manifest else { return Err(unsupported(report)) };
     let change = find_again(request, report, settings)?;
-    let (team, home) = (InForce::of(&change)?, Home::of(&change)?);
+    let team = InForce::of(&change)?;
+    let home = Home::of(&change)?;
     let mut warnings = Vec::new();
     let claim = match &signing.about {
         About::Review if !report.verdict.is_complete() => return Err(unsupported(report)),

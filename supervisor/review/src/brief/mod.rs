@@ -93,7 +93,8 @@ pub(crate) fn with_context(message: &str, context: &str) -> String {
     if context.is_empty() {
         return message.into();
     }
-    let (message, context) = (message.trim_end_matches(CLOSING), fenced("context", context));
+    let message = message.trim_end_matches(CLOSING);
+    let context = fenced("context", context);
     format!(
         "{message}\n\n## Around the change\n\nNo part of it. Found by syntax, so other uses may \
          exist. {context}{CLOSING}"

@@ -133,7 +133,9 @@ fn shown_bytes(line: &Line, is_crlf: bool) -> (Cow<'_, [u8]>, usize) {
     if line.kind != LineKind::Context || bytes.len() <= Line::CONTEXT_BYTES {
         return (bytes.into(), 0);
     }
-    let (mut shown, mut previous, mut run) = (Vec::new(), None, 0);
+    let mut shown = Vec::new();
+    let mut previous = None;
+    let mut run = 0;
     for (start, end, character) in bytes.char_indices() {
         let kind = Some(if character.is_whitespace() { ' ' } else { character });
         run = if kind == previous { run + 1 } else { 1 };

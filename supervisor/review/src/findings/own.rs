@@ -73,7 +73,8 @@ pub(crate) fn own(
 
 /// One finding that stands for all of `rest`, which begins with its worst.
 fn together<'a>(rest: &[Candidate<'a>]) -> Option<Candidate<'a>> {
-    let (worst, more) = (rest.first()?, count(rest.len(), "more finding"));
+    let worst = rest.first()?;
+    let more = count(rest.len(), "more finding");
     let ids: String = rest.iter().map(|it| it.id.as_str()).collect();
     let words = move || Words {
         source: Source::SecretScan,

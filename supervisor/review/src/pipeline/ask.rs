@@ -112,7 +112,8 @@ impl Run<'_> {
         reviewed: Reviewed,
     ) -> Result<(), Vec<Reason>> {
         let manifest = context.snapshot.manifest();
-        let (scene, work) = (Scene::new(manifest, &memory.lineage), &memory.lineage.work);
+        let scene = Scene::new(manifest, &memory.lineage);
+        let work = &memory.lineage.work;
         let Reviewed { parts, rounds, findings } = reviewed;
         let mut reasons =
             Vec::from_iter(tally::unsendable(&self.outcome.report.coverage.uncovered));

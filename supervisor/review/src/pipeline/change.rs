@@ -53,7 +53,8 @@ impl Run<'_> {
         settings: &Settings,
     ) -> Result<(), Reason> {
         let (team, organisation) = (self.team.clone(), settings.organisation.clone());
-        let (files, kind) = (self.request.attestations.clone(), self.outcome.report.kind);
+        let files = self.request.attestations.clone();
+        let kind = self.outcome.report.kind;
         let read = move |_: &Hear| Ok(carry::read(kind, &change, &team, &organisation, &files));
         self.carried = self.blocking(read).await??;
         self.outcome.report.warnings.append(&mut self.carried.warnings);
@@ -76,7 +77,9 @@ impl Run<'_> {
         let (label, in_force, change) = self.blocking(find).await?;
         self.scrub.redactor = change.redactor().clone();
 
-        let (base, team, (before, after)) = (change.base(), &in_force.team, change.contents());
+        let base = change.base();
+        let team = &in_force.team;
+        let (before, after) = change.contents();
         let report = &mut self.outcome.report;
         report.change = ChangeFacts {
             repository: Some(change.repository().root().to_string_lossy().into_owned()),

@@ -42,8 +42,9 @@ impl Run<'_> {
     /// Finds the change and the reviewer side by side, and goes on as far as they allow.
     async fn begin(&mut self, settings: Result<&Settings, &Reason>) -> End {
         refuse_nesting()?;
-        let (asks_reviewer, wanted, stop) =
-            (self.asks_reviewer, self.wanted.clone(), self.stop.clone());
+        let asks_reviewer = self.asks_reviewer;
+        let wanted = self.wanted.clone();
+        let stop = self.stop.clone();
         let (change, first_choice) = tokio::join!(self.find_change(settings.ok()), async {
             let settings = settings.ok().filter(|_| asks_reviewer)?;
             Some(stop.or(oqx_agents::choose(&wanted, settings)).await)

@@ -139,7 +139,8 @@ impl Memory {
             return Vec::new();
         }
         let mut names = Vec::from_iter([&file.path].into_iter().chain(&file.old_path).cloned());
-        let (mut own, mut next) = (Vec::new(), 0);
+        let mut own = Vec::new();
+        let mut next = 0;
         while let Some(name) = names.get(next).filter(|_| next < MOST_NAMES) {
             let edits = self.ledger.edits(name);
             let earlier =

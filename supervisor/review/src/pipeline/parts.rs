@@ -132,10 +132,13 @@ async fn review_all(
     all: &mut Reviewed,
 ) {
     let (count, seats) = (parts.len(), Arc::new(Semaphore::new(AGENTS_AT_ONCE)));
-    let (mut tasks, failure) = (JoinSet::new(), Arc::new(OnceLock::<Reason>::new()));
+    let mut tasks = JoinSet::new();
+    let failure = Arc::new(OnceLock::<Reason>::new());
     for part in parts {
         let seat = seats.clone().acquire_owned().await;
-        let (context, task, failure) = (context.clone(), task.clone(), failure.clone());
+        let context = context.clone();
+        let task = task.clone();
+        let failure = failure.clone();
         let mut exchange =
             Exchange { context, task, part, parts: count, rounds: Vec::new(), found: Vec::new() };
         tasks.spawn(async move {
@@ -180,9 +183,11 @@ struct Exchange {
 impl Exchange {
     async fn settle(&mut self) -> Result<Answered, Reason> {
         let (brief, asked) = self.brief();
-        let (mut message, mut most_claimed) = (self.with_context(brief), 0_usize);
+        let mut message = self.with_context(brief);
+        let mut most_claimed = 0_usize;
         let mut first = None;
-        let (mut corrections, mut has_asked_for_causes) = (0, false);
+        let mut corrections = 0;
+        let mut has_asked_for_causes = false;
         loop {
             let reply = self.ask(&mut message).await?;
             let manifest = self.context.snapshot.manifest();
@@ -248,7 +253,9 @@ impl Exchange {
     }
 
     async fn ask(&mut self, message: &mut Message) -> Result<Reply, Reason> {
-        let (context, part, parts) = (&*self.context, self.part.number, self.parts);
+        let context = &*self.context;
+        let part = self.part.number;
+        let parts = self.parts;
         let reviewer = context.reviewer.facts.name.clone().unwrap_or_default();
         let mut record = Record::default();
         record.transcript.part = part;

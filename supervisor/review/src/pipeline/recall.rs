@@ -23,8 +23,9 @@ impl Run<'_> {
         change: &Arc<Change>,
         reviewer: Option<&Reviewer>,
     ) -> Result<Arc<Memory>, Reason> {
-        let (found, scope, options) =
-            (change.clone(), self.request.scope.clone(), self.options.clone());
+        let found = change.clone();
+        let scope = self.request.scope.clone();
+        let options = self.options.clone();
         let (lineage, published) = self
             .blocking(move |_| {
                 let lineage = origin::lineage(found.repository(), &found, &scope)?;
@@ -104,7 +105,8 @@ impl Run<'_> {
         let mut bystanders: Vec<_> = plan.bystanders().cloned().collect();
         for finding in &mut bystanders {
             self.scrub_again(finding);
-            (finding.state, finding.accepted) = (State::Open, None);
+            finding.state = State::Open;
+            finding.accepted = None;
         }
         let report = &mut self.outcome.report;
         let unsendable = tally::unsendable(&report.coverage.uncovered);

@@ -40,7 +40,8 @@ pub(super) fn apply(
     for (at, (open, mut finding)) in open.iter().zip(earlier).enumerate() {
         let heard = Vec::from_iter(hearings.iter().filter(|it| it.asked.contains(&finding.id)));
         let rulings = heard.iter().flat_map(|it| &it.rulings).filter(|it| it.id == finding.id);
-        let (mut is_upheld, mut fix) = (again.contains(&at), None);
+        let mut is_upheld = again.contains(&at);
+        let mut fix = None;
         for Ruling { decision, reason, .. } in rulings {
             match decision {
                 Decision::Holds => (is_upheld, finding.ruling) = (true, Some(reason.clone())),

@@ -37,8 +37,8 @@ impl Run<'_> {
             Box::pin(self.hear(settings, change, first)),
             Box::pin(second.hear(settings, change, other)),
         );
-        let (own, theirs) =
-            (self.own_report(settings, ends.0), second.own_report(settings, ends.1));
+        let own = self.own_report(settings, ends.0);
+        let theirs = second.own_report(settings, ends.1);
         let reasons = reasons_of([&own, &theirs]);
         self.take_in_second(second);
         if reasons.is_empty() { Ok(()) } else { Err(reasons) }

@@ -52,7 +52,8 @@ pub async fn self_brief(
     cancel: impl Future<Output = ()>,
 ) -> Result<String, Box<Outcome>> {
     let request = Request { no_cache: true, ..request.clone() };
-    let (mut run, settings) = (Run::by_caller(&request, watcher), Settings::load());
+    let mut run = Run::by_caller(&request, watcher);
+    let settings = Settings::load();
     let limits = enforce_limits(run.stop.clone(), &request, cancel);
     let brief = tokio::select! {
         brief = run.write_brief(settings.as_ref()) => brief,
@@ -194,7 +195,8 @@ impl<'a> Run<'a> {
         answer::check_replacements(&mut accepted.findings, &change, &snapshot, &self.scrub);
         answer::credit(&mut accepted.findings, NAME);
 
-        let (report, scene) = (&mut self.outcome.report, Scene::new(manifest, &memory.lineage));
+        let report = &mut self.outcome.report;
+        let scene = Scene::new(manifest, &memory.lineage);
         let raised = tally::raised(report, (&snapshot, &self.scrub), &scene, accepted.findings);
         let ruled = rulings::apply(&scene, &plan.open.findings, raised, &[]);
         report.findings.retain(|finding| finding.source != Source::Reviewer);

@@ -74,8 +74,9 @@ pub(super) fn add_parts(
     parts: Vec<(Part, Result<Answered, Reason>)>,
     reasons: &mut Vec<Reason>,
 ) -> Answers {
-    let (mut summaries, mut answers, mut failed) =
-        (Vec::new(), Answers::default(), BTreeSet::new());
+    let mut summaries = Vec::new();
+    let mut answers = Answers::default();
+    let mut failed = BTreeSet::new();
     report.coverage.parts = parts.len();
     for (part, answer) in parts {
         match answer {
@@ -126,7 +127,9 @@ pub(super) fn add_rounds(
     scene: &Scene<'_>,
     rounds: Vec<Round>,
 ) -> Vec<Tripped> {
-    let (manifest, mut reads, mut trips) = (context.snapshot.manifest(), Reads::new(), Vec::new());
+    let manifest = context.snapshot.manifest();
+    let mut reads = Reads::new();
+    let mut trips = Vec::new();
     for Round { mut record, files } in rounds {
         for trip in std::mem::take(&mut record.trips) {
             trips.push(scene.trip(trip, files.iter().map(|index| &manifest.changes[*index])));
@@ -200,7 +203,8 @@ fn files_read(manifest: &Manifest, reads: Reads) -> Vec<FileRead> {
     let read = |(name, mut ranges): (PathBuf, Vec<RangeInclusive<u32>>)| {
         let entry = manifest.get_by_name(&RepoPath::new(name.as_os_str().as_bytes()))?;
         ranges.sort_by_key(|range| *range.start());
-        let (mut lines, mut counted_to) = (0, 0);
+        let mut lines = 0;
+        let mut counted_to = 0;
         for range in ranges {
             let end = entry.lines.min(*range.end());
             lines += end.saturating_sub(range.start().saturating_sub(1).max(counted_to));

@@ -89,8 +89,10 @@ impl Case {
     }
 
     fn report(&self) -> Report {
-        let (manifest, mut report) = (self.manifest(), Report::new(Kind::Review));
-        (report.change.after, report.change.files) = (Some(manifest.after), self.files.len());
+        let manifest = self.manifest();
+        let mut report = Report::new(Kind::Review);
+        report.change.after = Some(manifest.after);
+        report.change.files = self.files.len();
         report.block_on = self.block_on;
         report.coverage = tally::before_review(Kind::Review, &manifest);
         let answered = self

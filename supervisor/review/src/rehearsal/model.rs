@@ -33,7 +33,8 @@ pub(super) struct Model {
 impl Model {
     pub(super) async fn start(vendor: &'static dyn Vendor) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let (address, output) = (listener.local_addr()?, watch::Sender::default());
+        let address = listener.local_addr()?;
+        let output = watch::Sender::default();
         let mut server = JoinSet::new();
         server.spawn(serve(listener, vendor, output.clone()));
         Ok(Self { address, output, _server: server })

@@ -43,7 +43,8 @@ impl Message {
 
     /// For a further round about the same code.
     pub(crate) fn replace(&mut self, text: String) {
-        (self.text, self.coming) = (text, None);
+        self.text = text;
+        self.coming = None;
     }
 
     /// Empty while it is in the making.
@@ -55,7 +56,8 @@ impl Message {
     pub(super) async fn deliver(&mut self, Feed { input, wrap, looks }: Feed) {
         if let Some(coming) = &mut self.coming {
             let gathered = coming.await;
-            (self.text, self.coming) = (self.keep_warnings(gathered), None);
+            self.text = self.keep_warnings(gathered);
+            self.coming = None;
         }
         // An agent that has gone is found out by its session.
         _ = input.send(wrap(&self.text).into_bytes()).await;

@@ -92,7 +92,8 @@ impl<'a, S> Observer<'a, S> {
         match signal {
             Signal::Model(model) => journal.model(&model),
             Signal::Call { tool, target } => {
-                let (tool, target) = (journal.quoted(&tool), journal.shown_target(&target));
+                let tool = journal.quoted(&tool);
+                let target = journal.shown_target(&target);
                 journal.step(StepKind::Tool, &tool, &target);
                 (journal.context.watcher)(Progress::Call { tool, target });
             }
@@ -136,7 +137,8 @@ impl<'a, S> Observer<'a, S> {
     }
 
     fn waiting(&self, cause: &str, pause: Duration) {
-        let (seconds, cause) = (pause.as_secs_f64().ceil() as u64, self.journal.quoted(cause));
+        let seconds = pause.as_secs_f64().ceil() as u64;
+        let cause = self.journal.quoted(cause);
         (self.journal.context.watcher)(Progress::Waiting { seconds, cause });
     }
 }

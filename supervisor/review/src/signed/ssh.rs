@@ -30,7 +30,8 @@ pub(crate) fn sign(payload: Vec<u8>, key: &Path, repository: &Path) -> Result<En
         return Err(Error::Sign { key: key.into(), cause });
     }
     let mut envelope = Envelope { payload, signatures: Vec::new() };
-    let (keygen, message) = (Keygen::new(repository)?, envelope.message());
+    let keygen = Keygen::new(repository)?;
+    let message = envelope.message();
     let file = keygen.folder.path().join("statement");
     fs::write(&file, &message).map_err(Error::Scratch)?;
     // With the message in a file, the terminal is free for a passphrase or a touch.
@@ -84,7 +85,8 @@ impl Signers {
 
     /// One listed signer is enough. Other signatures, such as another tool's, do no harm.
     pub(crate) fn of(&self, envelope: &Envelope) -> Result<Signed, Error> {
-        let (message, mut refusals) = (envelope.message(), Vec::new());
+        let message = envelope.message();
+        let mut refusals = Vec::new();
         for signature in &envelope.signatures {
             match self.of_one(signature, &message)? {
                 Ok(signer) => return Ok(Ok(signer)),

@@ -120,7 +120,9 @@ impl<'a> Graph<'a> {
 
     /// Gives `tip`, and those of its ancestors that `owner` still has, to a new side.
     fn split_off(&mut self, tip: usize, owner: usize) -> (usize, Vec<usize>) {
-        let (number, mut members, mut next) = (self.chains, vec![tip], 0);
+        let number = self.chains;
+        let mut members = vec![tip];
+        let mut next = 0;
         self.chains += 1;
         self.owners[tip] = number;
         while let Some(&at) = members.get(next) {
@@ -207,7 +209,8 @@ impl<'a> Chain<'a> {
             let way = self.best_way(place, &ways, evidence)?;
             ways.push(way);
         }
-        let (mut steps, mut place) = (Vec::new(), end);
+        let mut steps = Vec::new();
+        let mut place = end;
         while place > 0 {
             let Way { from, fate, .. } = &ways[place];
             steps.push((*from, fate.clone()));
@@ -224,7 +227,8 @@ impl<'a> Chain<'a> {
     ) -> Result<Way, Error> {
         let mut best = self.alone(place, ways[place - 1].cost, evidence)?;
         let longest = evidence.lengths.last().map_or(0, |longest| FAR.min(*longest));
-        let (mut net, mut weight) = (Net::default(), 0);
+        let mut net = Net::default();
+        let mut weight = 0;
         for from in (place.saturating_sub(FAR)..place).rev() {
             weight += self.links[from].weight;
             let is_possible = weight <= longest && self.forks[from] == self.forks[place];

@@ -112,7 +112,8 @@ impl<'a> Evidence<'a> {
         let (mut found, mut in_all) = (Vec::new(), None::<BTreeSet<usize>>);
         for edit in edits {
             let named = self.naming(&edit)?;
-            let (mut able, mut nearest) = (BTreeSet::new(), None);
+            let mut able = BTreeSet::new();
+            let mut nearest = None;
             for (witness, file) in &named {
                 match self.shortfall(witness, file, &edit.path) {
                     Some(why) => nearest = Some((witness.at, why)),

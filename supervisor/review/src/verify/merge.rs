@@ -24,12 +24,14 @@ pub(super) fn own_part(
     let [fork] = &repository.merge_bases(second, std::slice::from_ref(first))?[..] else {
         return Ok(None);
     };
-    let (brought, from_second) =
-        (repository.edits(fork, second)?, repository.edits(second, &merge.id)?);
-    let (made, brought, from_second) =
-        (by_path(&merge.edits), by_path(&brought), by_path(&from_second));
+    let brought = repository.edits(fork, second)?;
+    let from_second = repository.edits(second, &merge.id)?;
+    let made = by_path(&merge.edits);
+    let brought = by_path(&brought);
+    let from_second = by_path(&from_second);
 
-    let (mut own, mut dropped) = (Vec::<&Edit>::new(), Vec::new());
+    let mut own = Vec::<&Edit>::new();
+    let mut dropped = Vec::new();
     for path in made.keys().chain(brought.keys()).collect::<BTreeSet<_>>() {
         let is_clean = match (made.get(path), brought.get(path)) {
             (Some(made), Some(brought)) => evidence.is_same_change(made, brought)?,

@@ -68,7 +68,8 @@ fn steps(audit: &Audit) -> Result<Verification, Error> {
     let range = repository.change_under(&base, &head)?;
     let team = InForce::of(&range)?;
     let own = Overrides { signers: audit.signers.as_deref(), revoked: audit.revoked.as_deref() };
-    let (signers, home) = (signed::signers(&range, &team.team, &own)?, Home::of(&range)?);
+    let signers = signed::signers(&range, &team.team, &own)?;
+    let home = Home::of(&range)?;
 
     let mut inbox = Inbox::read(&audit.attestations, &repository)?;
     let in_range: HashSet<&String> = commits.iter().map(|commit| &commit.id).collect();
@@ -146,6 +147,7 @@ fn hear(
 
 fn witness<'a>(inbox: &'a Inbox, at: usize, bench: &Bench<'_>) -> Option<Witness<'a>> {
     let entry = Some(&inbox.entries[at]).filter(|entry| entry.refusal().is_none())?;
-    let (review, content) = (entry.review()?, entry.statement()?.subject.content);
+    let review = entry.review()?;
+    let content = entry.statement()?.subject.content;
     Some(Witness { at, review, standing: bench.standing(review, content) })
 }

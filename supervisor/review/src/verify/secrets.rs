@@ -13,7 +13,8 @@ use crate::signed::Error;
 pub(super) type Secrets = HashMap<String, Vec<(String, Answer)>>;
 
 pub(super) fn search(range: &Change, commits: &[Commit], bench: &Bench) -> Result<Secrets, Error> {
-    let (manifest, buried) = (range.scan(&drop)?, range.buried()?);
+    let manifest = range.scan(&drop)?;
+    let buried = range.buried()?;
     let mut report = Report::new(Kind::Scan);
     report.findings = findings::own(Kind::Scan, &manifest, &buried, &bench.leave);
     findings::settle(&mut report.findings, &bench.leave);

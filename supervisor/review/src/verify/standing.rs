@@ -45,7 +45,8 @@ pub(super) enum Answer {
 impl Bench<'_> {
     pub(super) fn standing(&self, review: &Review, content: ContentId) -> Standing {
         let mut report = Report::new(Kind::Review);
-        (report.change.after, report.change.files) = (Some(content), review.files.len());
+        report.change.after = Some(content);
+        report.change.files = review.files.len();
         report.findings = review.findings.iter().map(|it| it.finding()).collect();
         report.alarm.trips = review.trips.iter().map(|it| it.tripped()).collect();
         for finding in &mut report.findings {

@@ -19,7 +19,8 @@ pub(super) fn halved(
     (base, commits): (&str, &[Commit]),
     evidence: &mut Evidence<'_>,
 ) -> Result<BTreeSet<usize>, Error> {
-    let (mut used, mut landed) = (BTreeSet::<usize>::new(), HashSet::<ContentId>::new());
+    let mut used = BTreeSet::<usize>::new();
+    let mut landed = HashSet::<ContentId>::new();
     let mut seen = HashSet::new();
     for cover in fates.iter().filter_map(Fate::cover) {
         // The commits of a run share one.
@@ -56,6 +57,7 @@ fn landed_between(
     let repository = evidence.repository;
     // A branch that was stacked on a rewritten one starts from a commit that no clone has.
     let Ok(start) = repository.commit_of(start) else { return Ok(HashSet::new()) };
-    let (commits, net) = (repository.commits(&start, base)?, repository.edits(&start, base)?);
+    let commits = repository.commits(&start, base)?;
+    let net = repository.edits(&start, base)?;
     evidence.ids_of(commits.iter().flat_map(|commit| &commit.edits).chain(&net))
 }

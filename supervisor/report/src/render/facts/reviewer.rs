@@ -82,7 +82,8 @@ pub(super) fn waivers(report: &Report) -> Option<Fact> {
 pub(super) fn second_opinion(report: &Report) -> Option<Fact> {
     let opinion = report.second_opinion.clone()?;
     let mut own = Report { verdict: report.verdict, ..Report::new(report.kind) };
-    (own.reviewer, own.boundary) = (opinion.reviewer, opinion.boundary);
+    own.reviewer = opinion.reviewer;
+    own.boundary = opinion.boundary;
     own.coverage.parts = opinion.parts;
     let mut fact = Fact { label: "Second", ..reviewer(&own)? };
     for Fact { tone, text, items, .. } in [boundary(&own), waivers(&own)].into_iter().flatten() {

@@ -162,7 +162,8 @@ impl Candidates {
     /// Adds everything to the report. Gives the reasons why that is not complete.
     pub(in crate::pipeline) fn tell(self, report: &mut Report, scrub: &Scrub) -> Vec<Reason> {
         for Candidate { mut finding, heard, .. } in self.all {
-            let (mut upheld, mut refuted) = (None, None);
+            let mut upheld = None;
+            let mut refuted = None;
             for heard in heard {
                 match heard {
                     Heard::Unanswered => {}

@@ -178,7 +178,8 @@ impl Run<'_> {
         }
         for Scanned { scanner, file, hits: mut found, .. } in scanned {
             for Hit { rule, message, .. } in &mut found {
-                (*rule, *message) = (self.scrub.text(rule), self.scrub.text(message));
+                *rule = self.scrub.text(rule);
+                *message = self.scrub.text(message);
             }
             hits.insert((file, scanner), found);
         }
@@ -211,7 +212,8 @@ impl Run<'_> {
 
     /// Puts what one scanner did into the report. Only a required one's failure bears on the verdict.
     fn note(&mut self, scanner: &Scanner, scanned: &[&Scanned], manifest: &Manifest) {
-        let (name, mut failures) = (scanner.name(), BTreeMap::<&str, Vec<usize>>::new());
+        let name = scanner.name();
+        let mut failures = BTreeMap::<&str, Vec<usize>>::new();
         let mut facts = ScannerFacts { name: name.into(), files: 0, failed: Vec::new() };
         for Scanned { file, failure, .. } in scanned {
             let Some(failure) = failure else {
