@@ -35,12 +35,17 @@ fn a_review_names_its_place_with_no_local_path_and_no_login() {
         let reports = reports(&world, world.oqx().args(scope), 1);
         assert_names(&reports, &format!("shop, branch topic, commit {}", &commit[..12]));
         let folder = world.root().file_name().unwrap().to_str().unwrap();
-        for text in for_people(&reports).into_iter().chain([reports.sarif.to_string().as_str()]) {
+        let sarif = reports.sarif.to_string();
+        for text in for_people(&reports).into_iter().chain([sarif.as_str(), &reports.raw_json]) {
             assert!(!text.contains(folder) && !text.contains(&password), "{text}");
         }
-        assert!(!reports.raw_json.contains(&password));
-        assert_eq!(reports.json["change"]["repository"], repo.path().to_str().unwrap());
+        assert_eq!(reports.json["change"]["repository"], "shop");
     }
+    let json = |line: &str| world.oqx().args(line.split(' ')).arg("--format=json").run().json();
+    for line in ["review --dry-run", "runs show", "findings"] {
+        assert_eq!(json(line)["change"]["repository"], "shop", "{line}");
+    }
+    assert_eq!(json("runs list")["runs"][0]["repository"], repo.path().to_str().unwrap());
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::CredentialMode;
 /// What was reviewed. All of it is empty if no change was found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ChangeFacts {
-    /// The top of the work tree. It is a local path, so the formats for people give `name`.
+    /// The top of the work tree. It is a local path, so no format shows it: see [`Self::portable`].
     pub repository: Option<String>,
     /// The repository's name at its remote, or else its folder's.
     pub name: Option<String>,
@@ -39,6 +39,14 @@ pub struct ChangeFacts {
     pub added: u64,
     /// Lines removed.
     pub removed: u64,
+}
+
+impl ChangeFacts {
+    /// The same for a reader on another machine, with the repository's name in place of its path.
+    #[must_use]
+    pub fn portable(&self) -> Self {
+        Self { repository: self.name.clone(), ..self.clone() }
+    }
 }
 
 /// Who reviewed, and how it was asked. All of it is empty if none was chosen.

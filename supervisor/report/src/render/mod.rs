@@ -23,8 +23,8 @@ pub use page::{Page, Tone};
 pub use preview::preview;
 pub use terminal::{styled, verdict};
 
-use crate::Outcome;
 use crate::text::json;
+use crate::{Outcome, Report};
 
 /// A way to write a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,7 +63,10 @@ pub struct UnknownFormat(String);
 pub fn render(outcome: &Outcome, format: Format) -> String {
     match format {
         Format::Terminal => terminal::plain(&outcome.report),
-        Format::Json => json(&outcome.report),
+        Format::Json => {
+            let change = outcome.report.change.portable();
+            json(&Report { change, ..outcome.report.clone() })
+        }
         Format::Markdown => markdown::render(&outcome.report),
         Format::Sarif => json(&sarif::log(outcome)),
         Format::Html => html::render(outcome),

@@ -51,7 +51,7 @@ async fn for_one(mut run: Run<'_>, second: Option<&str>) -> Preview {
     Preview {
         version: 1,
         reasons: reasons.into_iter().map(scrubbed).collect(),
-        change,
+        change: change.portable(),
         reviewer,
         cached,
         parts: plan.parts,

@@ -19,7 +19,7 @@ pub(super) fn files(
     outcome: &Outcome,
 ) -> io::Result<Vec<(String, String)>> {
     let mut files = vec![
-        ("run.json".to_owned(), json(&record(id))),
+        ("run.json".to_owned(), json(&record(id, outcome))),
         ("settings.toml".to_owned(), settings_text(settings)?),
     ];
     files.extend(Format::ALL.map(|format| (report_name(format), render(outcome, format))));
@@ -34,7 +34,7 @@ pub(super) fn files(
     Ok(files)
 }
 
-fn record(id: &str) -> Record {
+fn record(id: &str, outcome: &Outcome) -> Record {
     let system = nix::sys::utsname::uname().ok();
     Record {
         version: FORMAT_VERSION,
@@ -43,6 +43,7 @@ fn record(id: &str) -> Record {
         oqx: env!("CARGO_PKG_VERSION").to_owned(),
         platform: format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH),
         kernel: system.map(|system| system.release().to_string_lossy().into_owned()),
+        repository: outcome.report.change.repository.clone(),
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Record {
     pub(super) oqx: String,
     pub(super) platform: String,
     pub(super) kernel: Option<String>,
+    /// The top of the work tree. The first release kept it in the report.
+    pub(super) repository: Option<String>,
 }
 
 /// A stored run.
@@ -57,7 +59,11 @@ impl Run {
             return Err(Error::Newer(id.to_owned(), version));
         }
         let record = Record { id: id.to_owned(), ..read_json(&folder.join("run.json"))? };
-        Ok(Self { record, report: read_json(&folder.join(report_name(Format::Json)))?, folder })
+        let mut report: Report = read_json(&folder.join(report_name(Format::Json)))?;
+        if record.repository.is_some() {
+            report.change.repository.clone_from(&record.repository);
+        }
+        Ok(Self { record, report, folder })
     }
 
     /// The report as it was written at the time. For a terminal it is laid out afresh.

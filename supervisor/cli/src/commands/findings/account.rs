@@ -78,7 +78,7 @@ impl Account {
         let trips = Vec::from_iter(alarm.trips.into_iter().filter(Tripped::is_open));
         Ok(Self {
             version: 1,
-            change,
+            change: change.portable(),
             block_on,
             reasons,
             findings,

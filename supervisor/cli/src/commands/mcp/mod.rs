@@ -172,6 +172,7 @@ async fn collect(
 fn result_of(report: &Report) -> CallToolResult {
     // The canaries and the ledger's hashes would be most of what the client's model has to read. The run keeps them.
     let mut report = report.clone();
+    report.change = report.change.portable();
     report.findings.iter_mut().chain(&mut report.closed).for_each(|finding| finding.site = None);
     report.alarm.trips.iter_mut().for_each(|trip| trip.sites.clear());
     (report.coverage.units, report.coverage.stamps) = Default::default();
