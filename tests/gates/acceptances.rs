@@ -142,6 +142,23 @@ fn a_dismissal_covers_no_other_line_and_no_worse_finding() {
 }
 
 #[test]
+fn a_dismissal_covers_a_reworded_repeat_and_no_finding_that_is_raised_beside_it() {
+    let (world, id) = stopped(DEFECT);
+    dismiss(&world, &id);
+    let review = |title: &str, rulings: Value| {
+        let mut answer = answer("high", title);
+        answer["rulings"] = rulings;
+        let script =
+            json!(["/bin/sh", "-c", "cat >/dev/null; printf %s \"$0\"", answer.to_string()]);
+        world.settings(&format!("reviewer = 'stern'\n[reviewers.stern]\ncommand = {script}"));
+        oqx(&world, "review --no-cache")
+    };
+    review("Command injection", json!([])).exits(0);
+    let holds = json!([{"id": id, "ruling": "holds", "reason": "A shell is still used."}]);
+    review("The exit status is lost", holds).exits(1).says(&format!("{id}-2"));
+}
+
+#[test]
 fn a_dismissal_holds_in_the_repositorys_work_trees_and_in_no_other() {
     let (world, id) = stopped(DEFECT);
     let other = Repo::init(world.path("other"));

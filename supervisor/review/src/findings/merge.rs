@@ -7,12 +7,15 @@ use oqx_report::{Finding, State};
 
 use super::id;
 
-/// The least that a raised finding must share with an open one to be taken for it. An id always does.
+/// The least that a raised finding must share with an open one to be taken for it.
 #[derive(Clone, Copy)]
 pub(crate) enum Kinship {
     Place,
+    /// Its title or its id.
     Title,
     Id,
+    /// Its title, since all findings on a line have one id.
+    TitleAlone,
 }
 
 impl Kinship {
@@ -22,6 +25,7 @@ impl Kinship {
             Self::Place => true,
             Self::Title => has_same_id || has_same_title(old, new),
             Self::Id => has_same_id,
+            Self::TitleAlone => has_same_title(old, new),
         }
     }
 }

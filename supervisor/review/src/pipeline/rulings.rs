@@ -79,7 +79,11 @@ pub(super) fn apply(
 fn kinship(open: &OpenFinding, hearings: &[Hearing]) -> Kinship {
     let mut rulings =
         hearings.iter().flat_map(|it| &it.rulings).filter(|it| it.id == open.finding.id);
-    if open.is_seen {
+    let is_upheld = rulings.clone().any(|it| matches!(it.decision, Decision::Holds));
+    if open.finding.ignored && is_upheld {
+        // The reviewer has answered for the accepted one, so what it raises beside that is another.
+        Kinship::TitleAlone
+    } else if open.is_seen {
         Kinship::Place
     } else if open.finding.ignored {
         Kinship::Id
