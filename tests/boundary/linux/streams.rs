@@ -300,6 +300,20 @@ fn a_stream_that_the_command_closes_is_closed_while_it_still_runs() {
 }
 
 #[test]
+fn input_that_breaks_before_its_first_byte_does_not_pass_for_an_empty_one() {
+    let stage = Stage::ordinary_user();
+    let count = |is_reset: bool| {
+        let (mut input, sender) = UnixStream::pair().unwrap();
+        // Closing a socket with bytes unread resets the connection.
+        input.write_all(if is_reset { b"!" } else { b"" }).unwrap();
+        drop(sender);
+        let mut run = shell(&stage, Setting::base(), "/usr/bin/wc -c");
+        run.stdin(OwnedFd::from(input)).output().unwrap().status.code()
+    };
+    assert_eq!((count(false), count(true)), (Some(0), Some(125)));
+}
+
+#[test]
 fn a_process_substitution_outside_is_pointed_to_one_inside_which_works() {
     let stage = Stage::ordinary_user();
     let bash = |script| stage.world.command("/bin/bash").args(["-c", script]).output().unwrap();

@@ -55,6 +55,12 @@ pub(super) fn second_reader() -> io::Error {
     )
 }
 
+/// Open only for writing, a folder, or a socket that listens or was never connected.
+fn is_not_for_reading(error: &io::Error) -> bool {
+    let errors = [libc::EBADF, libc::EISDIR, libc::EINVAL, libc::ENOTCONN];
+    error.raw_os_error().is_some_and(|number| errors.contains(&number))
+}
+
 impl Input {
     /// Also returns the program's end.
     pub(super) fn new(outside: File, kind: Kind) -> io::Result<(Self, OwnedFd)> {
@@ -80,7 +86,6 @@ impl Input {
     pub(super) fn carry(self) -> io::Result<()> {
         let mut shown = vec![0; WIDE];
         let mut spare = vec![0; WIDE];
-        let mut has_read = false;
         let mut is_wide = false;
         loop {
             let offered = match self.offer(&mut shown) {
@@ -88,15 +93,14 @@ impl Input {
                 Ok(count) => count,
                 Err(error) if error.kind() == ErrorKind::WouldBlock => 0,
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
+                // Many programs are started with such an input, and never try it.
+                Err(error) if is_not_for_reading(&error) => return Ok(()),
                 // Input that broke off must not pass for the whole of it.
-                Err(error) if has_read => return Err(error),
-                // Many programs are started with an input that cannot be read, and never try.
-                Err(_) => return Ok(()),
+                Err(error) => return Err(error),
             };
             let unread = self.await_reading()?;
             let read = offered.saturating_sub(unread);
             self.consume(&shown[..read], &mut spare[..read])?;
-            has_read |= read > 0;
             if read >= BATCH && !std::mem::replace(&mut is_wide, true) {
                 self.widen();
             }
