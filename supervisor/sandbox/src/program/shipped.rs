@@ -54,8 +54,21 @@ fn is_mavens_own(text: &str) -> bool {
     })
 }
 
+/// A setting that is commented out counts like the rest.
 fn is_gos_own(text: &str) -> bool {
     let is_known = |line: &str| GO_LINES.contains(&line) || line.starts_with("GOTOOLCHAIN=");
-    !text.contains('@')
-        && text.lines().all(|it| it.is_empty() || it.starts_with('#') || is_known(it))
+    let is_prose = |line: &str| line.is_empty() || line.starts_with('#') && !line.contains('=');
+    !text.contains('@') && text.lines().all(|line| is_prose(line) || is_known(line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_proxy_that_is_commented_out_is_not_as_shipped() {
+        let shipped = "# See https://proxy.golang.org for details.\n\nGOSUMDB=sum.golang.org\n";
+        assert!(is_gos_own(shipped));
+        assert!(!is_gos_own(&format!("{shipped}# GOPROXY=https://proxy.test/token\n")));
+    }
 }
