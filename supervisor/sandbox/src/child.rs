@@ -236,7 +236,11 @@ async fn follow(
     }
     loop {
         match keeper.receive().await {
-            Some(Report::Seen(sighting)) => courier.pass(sighting.into()).await,
+            Some(Report::Seen(sightings)) => {
+                for sighting in sightings {
+                    courier.pass(sighting.into()).await;
+                }
+            }
             Some(Report::Ended(status)) => return Ok(ExitStatus::from_raw(status)),
             Some(Report::Failed(Failure { step, cause, .. })) => {
                 return Err(Error::Keeper(format!("could not {step}: {cause}")));

@@ -150,12 +150,12 @@ impl Talk<'_> {
         let supervisor = self.supervisor;
         loop {
             let launcher = self.launcher.as_ref().map(AsFd::as_fd);
-            let report = |sighting| match &mut self.probe {
+            let report = |sightings| match &mut self.probe {
                 Some(probe) => {
-                    probe.seen.push(sighting);
+                    probe.seen.extend(sightings);
                     Ok(())
                 }
-                None => wire::send(supervisor, &Report::Seen(sighting)),
+                None => wire::send(supervisor, &Report::Seen(sightings)),
             };
             match tree
                 .serve(self.threads, launcher, supervisor.as_fd(), report)

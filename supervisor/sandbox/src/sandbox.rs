@@ -221,7 +221,9 @@ impl Proven {
         let lingers = self.proof.layers.contains(&Layer::Namespaces);
         loop {
             match keeper.receive().await {
-                Some(Report::Seen(sighting)) => early.push(sighting.into()),
+                Some(Report::Seen(sightings)) => {
+                    early.extend(sightings.into_iter().map(Into::into))
+                }
                 Some(Report::Started) => return Child::new(keeper, early, lingers),
                 Some(Report::NotStarted(errno)) => {
                     keeper.finish().await?;

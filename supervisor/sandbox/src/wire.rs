@@ -43,7 +43,7 @@ pub(crate) enum Report {
     Started,
     /// With the error number of `exec`.
     NotStarted(i32),
-    Seen(Sighting),
+    Seen(Vec<Sighting>),
     /// The whole tree is gone. With the program's wait status.
     Ended(i32),
 }

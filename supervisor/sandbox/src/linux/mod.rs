@@ -9,6 +9,7 @@ mod launch;
 mod lifeline;
 mod memory;
 mod namespaces;
+mod post;
 mod processes;
 mod relay;
 mod room;

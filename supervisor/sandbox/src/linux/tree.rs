@@ -11,7 +11,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal, kill, killpg};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::Pid;
-use oqx_policy::boundary::{Enforcement, Gap, Layer, Room, Stack, Watch};
+use oqx_policy::boundary::{Enforcement, Gap, Layer, Room, Stack};
 
 use super::broker::Broker;
 use super::census::{Census, Crowd};
@@ -19,6 +19,7 @@ use super::confine::keep_capabilities;
 use super::handoff::{Handoff, Word};
 use super::lifeline::Lifelines;
 use super::memory::{self, Group};
+use super::post::Post;
 use super::processes;
 use super::relay::Relay;
 use super::start::{self, Ready};
@@ -134,26 +135,18 @@ impl<'a> Tree<'a> {
         threads: Threads,
         launcher: Option<BorrowedFd>,
         supervisor: BorrowedFd,
-        mut report: impl FnMut(Sighting) -> io::Result<()>,
+        deliver: impl FnMut(Vec<Sighting>) -> io::Result<()>,
     ) -> io::Result<Wake> {
-        // Nothing acts on a hint, so hints wait for a tick, and wake the supervisor together.
-        let may_wait = self.brief.plan.watch == Some(Watch::Hints);
-        let mut held = Vec::new();
+        let mut post = Post::new(&self.brief.plan, deliver);
         loop {
             let is_tick = self.watching.as_mut().is_some_and(|(ticks, _)| ticks.take());
-            let mut pass_on = |sighting| match may_wait {
-                true => {
-                    held.push(sighting);
-                    Ok(())
-                }
-                false => report(sighting),
-            };
+            let report = |sighting| post.send(sighting);
             let wake = match is_tick {
-                true => self.is_overcrowded(&mut pass_on)?.then_some(Wake::Over),
-                false => self.serve_next(threads, launcher, supervisor, &mut pass_on)?,
+                true => self.is_overcrowded(report)?.then_some(Wake::Over),
+                false => self.serve_next(threads, launcher, supervisor, report)?,
             };
             if is_tick || wake.is_some() {
-                held.drain(..).try_for_each(&mut report)?;
+                post.flush()?;
             }
             if let Some(wake) = wake {
                 return Ok(wake);

@@ -83,7 +83,7 @@ impl<'a> Tree<'a> {
         _: Threads,
         launcher: Option<BorrowedFd>,
         supervisor: BorrowedFd,
-        _report: impl FnMut(Sighting) -> io::Result<()>,
+        _report: impl FnMut(Vec<Sighting>) -> io::Result<()>,
     ) -> io::Result<Wake> {
         let sources = launcher.map(|socket| (socket, Wake::Launcher)).into_iter();
         let (mut watched, wakes): (Vec<_>, Vec<_>) = sources

@@ -86,7 +86,7 @@ impl<'a> Broker<'a> {
         self.listener.0.as_fd()
     }
 
-    /// Decides one call. It is reported before it can have any effect outside.
+    /// Decides one call, and reports it before it answers.
     pub(super) fn serve(
         &mut self,
         threads: Threads,
