@@ -90,12 +90,14 @@ async fn confine(args: &Args) -> Result<Ending, Error> {
     let mut signals = Signals::catch().map_err(|error| Error::Io("catch signals", error))?;
     let running = ready.spawn(command.program.path(), &args.command[1..]).await;
     let running = running.inspect_err(|_| _ = write!(io::stderr(), "{refusals}"))?;
-    streams::release().map_err(|error| Error::Io("let go of the standard streams", error))?;
+    // From here on nothing may return before the guard has had its turn.
+    let released = streams::release();
     let mut ended = attend(running, &mut signals, &mut refusals).await;
     if let Err(error) = ended.remove_home() {
         complain!("oqx: {error}");
     }
     let restored = restore(&guard);
+    released.map_err(|error| Error::Io("let go of the standard streams", error))?;
 
     let ending = match ended.exit {
         Ok(exit) if signals.interrupted(exit.status) => Ending::Interrupted,
