@@ -140,3 +140,16 @@ fn codex_offers_its_model_no_subagents() {
     review(&staged(Agent::Codex, &model)).run().exits(0);
     assert!(model.saw("exec_command") && !model.saw("spawn_agent"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_repository_in_a_folder_that_every_reviewer_can_read_is_refused() {
+    let world = super::scripted(&super::answering(&super::answer(&[])));
+    let world = world.with_tools(&["unshare", "sh", "mount"]);
+    let review_at = |place: &str| {
+        let steps = format!("mount --bind . {place} && cd {place} && oqx review --uncommitted");
+        world.command("unshare").args(["--map-root-user", "--mount", "sh", "-c", &steps]).run()
+    };
+    review_at("/usr/include").exits(2).says("with no secret masked");
+    review_at("/mnt").exits(0);
+}

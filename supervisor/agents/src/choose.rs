@@ -274,6 +274,7 @@ async fn prepare(
         }
     };
     reviewer.uplink.iter().try_for_each(|uplink| uplink.check_checkout(&wanted.dir))?;
+    surroundings::refuse_exposure(&settings.policy(), &wanted.dir)?;
     reviewer.hosts.extend(user.grants.hosts.iter().cloned());
     terms.admit(&reviewer.facts, Stage::Planned { hosts: &reviewer.hosts })?;
     for endpoint in reviewer.uplink.iter().flat_map(|uplink| uplink.other_endpoints()) {

@@ -8,6 +8,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use oqx_policy::{Checkout, search_path};
+use oqx_sandbox::Policy;
 use oqx_state::settings::Settings;
 
 use super::{Env, Error};
@@ -71,6 +72,19 @@ pub(crate) fn refuse_files(files: &[PathBuf], dir: &Path) -> Result<(), Error> {
         Some(file) => Err(in_the_repository(&file.to_string_lossy())),
         None => Ok(()),
     }
+}
+
+/// Refuses the repository at `dir` if `policy` would let a reviewer read it unredacted.
+pub(crate) fn refuse_exposure(policy: &Policy, dir: &Path) -> Result<(), Error> {
+    let checkout = Checkout::around(dir);
+    let Some(root) = checkout.root() else { return Ok(()) };
+    let mut granted = policy.grants().iter().filter_map(|grant| grant.path.canonicalize().ok());
+    let Some(folder) = granted.find(|folder| root.starts_with(folder)) else { return Ok(()) };
+    let what = format!(
+        "the repository is in {}, which every reviewer can read with no secret masked",
+        folder.display()
+    );
+    Err(Error::Unsupported { what, cure: "move it out of the system's folders" })
 }
 
 fn in_the_repository(what: &str) -> Error {
