@@ -8,6 +8,7 @@ mod review;
 mod tools;
 
 use oqx_insight::context::{Code, Gathered, Purpose, Shown};
+use oqx_runner::Policy;
 use oqx_snapshot::{Options, Repository, Scope, Snapshot};
 use tempfile::TempDir;
 
@@ -48,13 +49,13 @@ impl Project {
     }
 
     fn code(&self) -> Code {
-        Code::new(&self.snapshot(&Scope::Uncommitted))
+        Code::new(&self.snapshot(&Scope::Uncommitted), Policy::new())
     }
 
     async fn gather(&self, scope: &Scope, budget: usize) -> Gathered {
         let snapshot = self.snapshot(scope);
         let purpose = if *scope == Scope::All { Purpose::Whole } else { Purpose::Change };
-        Code::new(&snapshot).around(&shown(&snapshot), purpose, budget).await
+        Code::new(&snapshot, Policy::new()).around(&shown(&snapshot), purpose, budget).await
     }
 
     /// The context of the uncommitted work, for which no file may fail.

@@ -41,7 +41,9 @@ async fn main() -> Result<()> {
             continue;
         }
         let began = Instant::now();
-        let context = Code::new(&snapshot).around(&shown, Purpose::Change, budget(&shown)).await;
+        let context = Code::new(&snapshot, oqx_runner::Policy::new())
+            .around(&shown, Purpose::Change, budget(&shown))
+            .await;
         ours.push(began.elapsed().as_secs_f64());
         bytes.push(context.text.len() as f64 / 1000.0);
         context.warnings.iter().for_each(|warning| eprintln!("{warning}"));

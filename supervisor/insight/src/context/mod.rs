@@ -30,6 +30,7 @@ mod worker;
 
 use std::sync::Arc;
 
+use oqx_runner::Policy;
 use oqx_snapshot::{LineKind, RepoPath, Snapshot};
 
 pub use brief::Purpose;
@@ -75,11 +76,12 @@ pub fn budget(shown: &[Shown]) -> usize {
 ///
 /// Each method starts its work at once, on another thread, and stops if its future is dropped.
 #[derive(Clone)]
-pub struct Code(Arc<Shelf>);
+pub struct Code(Arc<(Shelf, Policy)>);
 
 impl Code {
-    pub fn new(snapshot: &Snapshot) -> Self {
-        Self(Arc::new(Shelf::new(snapshot)))
+    /// The parsers run under `policy`, which need grant nothing.
+    pub fn new(snapshot: &Snapshot, policy: Policy) -> Self {
+        Self(Arc::new((Shelf::new(snapshot), policy)))
     }
 
     /// The context for one part, in at most `budget` bytes.
@@ -112,9 +114,10 @@ impl Code {
     where
         W: FnOnce(&mut Study) -> String + Send + 'static,
     {
-        let shelf = self.0.clone();
+        let code = self.0.clone();
         let done = Patience::spawn(move |patience| {
-            let mut study = Study::new(&shelf, patience);
+            let (shelf, policy) = &*code;
+            let mut study = Study::new(shelf, policy, patience);
             Gathered { text: work(&mut study), warnings: study.warnings() }
         });
         async {

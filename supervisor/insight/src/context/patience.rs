@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use tokio::runtime::Handle;
 use tokio::sync::watch;
 
 const TOTAL: Duration = Duration::from_secs(10);
@@ -10,6 +11,7 @@ pub(super) struct Patience {
     deadline: Instant,
     /// It has a receiver for as long as anyone waits for the result.
     wanted: watch::Sender<()>,
+    runtime: Handle,
 }
 
 impl Patience {
@@ -20,7 +22,8 @@ impl Patience {
         W: FnOnce(&Self) -> T + Send + 'static,
     {
         let (wanted, interest) = watch::channel(());
-        let patience = Self { deadline: Instant::now() + TOTAL, wanted };
+        let patience =
+            Self { deadline: Instant::now() + TOTAL, wanted, runtime: Handle::current() };
         let task = tokio::task::spawn_blocking(move || work(&patience));
         async move {
             let _interest = interest;
@@ -34,7 +37,7 @@ impl Patience {
 
     /// Waits for `work` on this thread, unless the patience ends first.
     pub(super) fn wait<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        tokio::runtime::Handle::current().block_on(async {
+        self.runtime.block_on(async {
             tokio::select! {
                 biased;
                 () = self.wanted.closed() => None,

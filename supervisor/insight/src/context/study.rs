@@ -3,19 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use oqx_runner::Policy;
 use oqx_snapshot::RepoPath;
 
 use super::facts::Form;
-use super::graph::{File, Graph, Symbol};
+use super::graph::{Graph, Symbol};
 use super::languages::{Language, Rules};
 use super::link::Link;
 use super::modules::{Address, Module, Packages};
-use super::parsers::{Parsers, Unparsed};
+use super::parsers::{LARGEST_FILE, Parsed, Parsers, Unparsed};
 use super::patience::Patience;
 use super::shelf::{Found, Holder, Shelf};
 use super::source::Source;
 
-/// Beside the changed files. It takes the parsers about a quarter of a second.
+/// Beside the changed files. It takes one parser about a quarter of a second.
 const MOST_BYTES_PARSED: usize = 1536 << 10;
 /// For one name: of the files that may define it, and of the others.
 const MOST_DEFINERS: usize = 10;
@@ -61,12 +62,12 @@ impl Lead {
 }
 
 impl<'a> Study<'a> {
-    pub(super) fn new(shelf: &'a Shelf, patience: &'a Patience) -> Self {
+    pub(super) fn new(shelf: &'a Shelf, policy: &'a Policy, patience: &'a Patience) -> Self {
         let mut packages = Packages::default();
         for path in shelf.paths() {
             Language::of(path).inspect(|language| packages.note(path, language.rules));
         }
-        let (graph, parsers) = (Graph::new(packages), Parsers::new(patience));
+        let (graph, parsers) = (Graph::new(packages), Parsers::new(policy, patience));
         Self { shelf, graph, patience, parsers, found: Found::default(), unparsed: BTreeMap::new() }
     }
 
@@ -75,11 +76,16 @@ impl<'a> Study<'a> {
         if self.has_tried(path) {
             return self.graph.number_of(path);
         }
+        let source = self.read(path)?;
+        self.parse(source, false)
+    }
+
+    fn read(&mut self, path: &RepoPath) -> Option<Source> {
         let Some(bytes) = self.shelf.read(path) else {
             self.unparsed.insert(path.clone(), Unparsed::Unreadable);
             return None;
         };
-        self.parse(Source::new(path, &bytes)?, false)
+        Source::new(path, &bytes)
     }
 
     fn has_tried(&self, path: &RepoPath) -> bool {
@@ -87,13 +93,38 @@ impl<'a> Study<'a> {
     }
 
     pub(super) fn parse(&mut self, source: Source, is_past: bool) -> Option<usize> {
-        match self.parsers.parse(&source) {
-            Ok(matches) => Some(self.graph.add(File::new(source, &matches, is_past))),
-            Err(why) => {
-                self.unparsed.insert(source.path, why);
+        let parsed = self.parsers.parse(source, is_past);
+        self.take_in(parsed)
+    }
+
+    fn take_in(&mut self, parsed: Parsed) -> Option<usize> {
+        match parsed {
+            Ok(file) => Some(self.graph.add(file)),
+            Err((path, why)) => {
+                self.unparsed.insert(path, why);
                 None
             }
         }
+    }
+
+    /// The first of these files that are not yet tried, and are as many as there is time to parse.
+    fn read_first(&mut self, paths: impl Iterator<Item = RepoPath>) -> Vec<Source> {
+        let (mut sources, mut seen) = (Vec::new(), BTreeSet::new());
+        let mut bytes = 0;
+        for path in paths {
+            if bytes >= MOST_BYTES_PARSED {
+                break;
+            }
+            if self.has_tried(&path) || !seen.insert(path.clone()) {
+                continue;
+            }
+            // An unchanged bundle is no news for the report. The lists say that a file was not read.
+            if let Some(source) = self.read(&path).filter(|it| it.text.len() <= LARGEST_FILE) {
+                bytes += source.text.len();
+                sources.push(source);
+            }
+        }
+        sources
     }
 
     pub(super) fn lead_to_uses(&self, symbol: Symbol) -> Lead {
@@ -106,7 +137,7 @@ impl<'a> Study<'a> {
         }
     }
 
-    /// Searches for all the names at once, and parses the likeliest files of each in turn.
+    /// Searches for all the names at once, and parses the likeliest files of each.
     pub(super) fn follow(&mut self, leads: &[Lead]) {
         let names = leads.iter().flat_map(|lead| lead.hint.iter().chain([&lead.name])).cloned();
         let is_wanted = |rules: &Rules| leads.iter().any(|lead| self.is_for(lead.near, rules));
@@ -117,23 +148,15 @@ impl<'a> Study<'a> {
             queue.extend(self.likeliest(lead).into_iter().enumerate());
         }
         queue.sort_by_key(|(turn, _)| *turn);
-        let changed: BTreeSet<_> = self.unparsed.keys().cloned().collect();
-        let mut bytes = 0;
-        for (_, path) in queue {
-            if bytes < MOST_BYTES_PARSED
-                && !self.has_tried(&path)
-                && let Some(number) = self.open(&path)
-            {
-                bytes += self.graph.files[number].source.text.len();
-            }
+        let sources = self.read_first(queue.into_iter().map(|(_, path)| path));
+        for parsed in self.parsers.parse_all(sources) {
+            self.take_in(parsed);
         }
         for Lead { name, near, .. } in leads {
             if self.unread(name, *near).is_some_and(|all| all.iter().all(|it| !it.may_define)) {
                 self.graph.settled.insert(name.clone());
             }
         }
-        // An unchanged bundle is no news for the report. The lists say that a file was not read.
-        self.unparsed.retain(|path, why| *why != Unparsed::TooLarge || changed.contains(path));
     }
 
     fn is_for(&self, near: Option<usize>, rules: &Rules) -> bool {

@@ -238,7 +238,7 @@ impl Exchange {
         if self.part.context_bytes == 0 {
             return brief.as_str().into();
         }
-        let code = context::Code::new(&self.context.snapshot);
+        let code = context::Code::new(&self.context.snapshot, self.context.settings.policy());
         let (task, source) = (self.task.clone(), code.clone());
         let (shown, budget) = (self.part.code.clone(), self.part.context_bytes);
         let mut gathering = JoinSet::new();
