@@ -3,8 +3,9 @@
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 
-use super::{answer, answering, change, scripted, staged};
-use crate::support::{Agent, Model, Outcome, Run, World};
+use super::traces::{SNAPSHOTS, snapshots};
+use super::{answer, answering, change, review, scripted, staged};
+use crate::support::{Agent, Model, Outcome, Run, World, eventually};
 
 const REVIEW: &str = "oqx review --uncommitted";
 
@@ -106,4 +107,17 @@ fn standard_input() {
     capped(&world, "oqx alarm --agent claude --root . </dev/zero").exits(1).says("was not read");
     capped(&world, "oqx hook pre-push origin url </dev/zero").exits(1).says("16 MiB");
     capped(&world, "oqx mcp </dev/zero").exits(2).says("MiB");
+}
+
+#[test]
+fn a_large_snapshot_is_removed_though_the_review_does_not_wait_for_that() {
+    let world = scripted(&answering(&answer(&[])));
+    for number in 0..2500 {
+        world.repo().write(format!("data/{}/{number}", number % 9), "");
+    }
+    world.repo().git(["add", "data"]);
+    world.repo().git(["commit", "--quiet", "--message=Data"]);
+    review(&world).run().exits(0);
+    assert!(world.path(SNAPSHOTS).is_dir());
+    eventually("the snapshot is removed", || snapshots(&world) == 0);
 }

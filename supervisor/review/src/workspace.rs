@@ -5,18 +5,21 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use nix::libc::fsblkcnt_t;
 use nix::sys::statvfs::statvfs;
 use oqx_report::Reason;
 use oqx_runner::{Home, remove_all};
 use oqx_state::settings::make_private;
 
-use crate::clearing::clear;
+use crate::clearing::{clear, is_large, leave_to_another_process};
 
 const FOLDER: &str = "snapshots";
 const ROOM: &str = "room";
 const WORK: &str = "work";
 const TREE: &str = "tree";
-const FEW_BLOCKS: nix::libc::fsblkcnt_t = 64;
+const FEW_BLOCKS: fsblkcnt_t = 64;
+/// With fewer free, the run's records may need the room that the tree takes.
+const BLOCKS_TO_SPARE: fsblkcnt_t = 1 << 16;
 
 /// Removed when its last clone is dropped. If oqx is killed first, the next run finds it unlocked
 /// and removes it.
@@ -25,7 +28,7 @@ pub(crate) struct Workspace(Arc<Folder>);
 
 struct Folder {
     path: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 impl Workspace {
@@ -39,7 +42,7 @@ impl Workspace {
         make_private(&path.join(ROOM))?;
         let lock = File::open(&path)?;
         lock.lock()?;
-        Ok(Self(Arc::new(Folder { path, _lock: lock })))
+        Ok(Self(Arc::new(Folder { path, lock })))
     }
 
     /// A folder that holds the snapshot's folder and nothing else, so that `ls ..` is harmless.
@@ -62,7 +65,7 @@ impl Workspace {
 
     /// An agent that cannot write to its home seldom says why.
     pub(crate) fn explain(&self, mut reason: Reason) -> Reason {
-        if statvfs(&self.0.path).is_ok_and(|disk| disk.blocks_available() < FEW_BLOCKS) {
+        if has_blocks(&self.0.path, FEW_BLOCKS) == Ok(false) {
             reason.message += &format!("; the disk is full at {}", self.0.path.display());
         }
         reason
@@ -80,6 +83,10 @@ pub(crate) fn sweep(state: &Path) {
     oqx_snapshot::sweep_mirrors(state);
 }
 
+fn has_blocks(folder: &Path, free: fsblkcnt_t) -> nix::Result<bool> {
+    statvfs(folder).map(|disk| disk.blocks_available() >= free)
+}
+
 fn take_turn(all: &Path) -> io::Result<File> {
     let turn = File::open(all)?;
     turn.lock()?;
@@ -91,7 +98,7 @@ fn abandoned(all: &Path) -> io::Result<Vec<Folder>> {
     let claim = |path: PathBuf| {
         let lock = File::open(&path).ok()?;
         lock.try_lock().ok()?;
-        Some(Folder { path, _lock: lock })
+        Some(Folder { path, lock })
     };
     let is_folder = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
     let folders = fs::read_dir(all)?.flatten().filter(is_folder);
@@ -100,7 +107,12 @@ fn abandoned(all: &Path) -> io::Result<Vec<Folder>> {
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        clear(&self.path.join(ROOM).join(WORK).join(TREE));
+        let tree = self.path.join(ROOM).join(WORK).join(TREE);
+        let can_wait = has_blocks(&self.path, BLOCKS_TO_SPARE) == Ok(true) && is_large(&tree);
+        if can_wait && leave_to_another_process(&self.path, &self.lock).is_ok() {
+            return;
+        }
+        clear(&tree);
         _ = remove_all(&self.path);
     }
 }
