@@ -18,6 +18,8 @@ const MOST_WRAPPERS: usize = 4;
 /// How any program may be given other variables, and how a preset's agent another server.
 const STEERING: [&str; 6] =
     ["--env-file", "_BASE_URL", "-base-url", "_USE_VERTEXAI", "OPENCODE_CONFIG", "_SETTINGS_PATH"];
+const BEFORE_A_COMMAND: [&str; 11] =
+    ["!", "{", "builtin", "command", "do", "elif", "else", "if", "then", "until", "while"];
 
 /// The agent at `path`, or the one that a shell script there names.
 pub(crate) fn see_through(
@@ -68,17 +70,23 @@ fn steering(script: &str) -> Option<String> {
     if let Some(name) = endpoint_setting_in(&code) {
         return Some(format!("names {name}"));
     }
-    let mut commands = code.split(['\n', ';', '&', '|']).filter_map(|command| {
-        command.split_whitespace().find(|word| !["then", "else", "do", "{"].contains(word))
-    });
+    let mut commands = code.split(['\n', ';', '&', '|']).filter_map(command_name);
     let loads = commands.any(|command| [".", "\\.", "source", "eval"].contains(&command));
     loads.then(|| "loads settings from elsewhere".to_owned())
 }
 
+/// The word that says what is run, past keywords, a subshell's bracket and a pattern of `case`.
+fn command_name(command: &str) -> Option<&str> {
+    let mut words = command.split_whitespace().map(|word| word.trim_start_matches('('));
+    words.find(|word| !word.is_empty() && !word.ends_with(')') && !BEFORE_A_COMMAND.contains(word))
+}
+
 pub(crate) fn shell_script(path: &Path) -> Option<(PathBuf, String)> {
     let real = path.canonicalize().ok()?;
-    let mut text = String::new();
-    File::open(&real).ok()?.take(LONGEST_WRAPPER).read_to_string(&mut text).ok()?;
+    let mut bytes = Vec::new();
+    File::open(&real).ok()?.take(LONGEST_WRAPPER).read_to_end(&mut bytes).ok()?;
+    // A shell runs a script in any encoding.
+    let text = String::from_utf8_lossy(&bytes).into_owned();
     let interpreter = text.strip_prefix("#!")?.lines().next()?;
     interpreter.split_whitespace().any(|word| word.ends_with("sh")).then_some((real, text))
 }
@@ -102,4 +110,28 @@ fn looks_like(agent: &str, path: &Path) -> bool {
     let named = path.file_stem().is_some_and(|stem| stem == agent)
         || path.parent().is_some_and(|folder| folder.ends_with(versions));
     named && path.is_absolute() && is_program(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_that_are_loaded_in_a_condition_a_subshell_or_a_case_are_noticed() {
+        for line in ["if . ~/a; then", "! source ~/a", "(. ~/a; run)", "( . ~/a", "work) . ~/a ;;"]
+        {
+            assert_eq!(steering(line).as_deref(), Some("loads settings from elsewhere"), "{line}");
+        }
+        for line in ["if cp ~/a .; then", "echo '(see above). Then'", "# . ~/a"] {
+            assert_eq!(steering(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_wrapper_that_is_not_utf8_is_still_read() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), b"#!/bin/sh\n# caf\xe9\n. ~/a\n").unwrap();
+        let (_, script) = shell_script(file.path()).unwrap();
+        assert!(script.ends_with("\n. ~/a\n"));
+    }
 }
