@@ -49,7 +49,9 @@ pub(crate) fn signers(change: &Change, team: &Team, own: &Overrides) -> Result<S
 /// `ssh-keygen` would take each of these faults for a list that lacks the key.
 fn checked(list: &[u8]) -> Result<String, String> {
     let text = str::from_utf8(list).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
-    let text = text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
+    // Among line feeds a carriage return ends no line, or the rest of a comment could be a signer.
+    let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
     let mut is_empty = true;
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         let mut words = line.split_whitespace();
@@ -61,4 +63,16 @@ fn checked(list: &[u8]) -> Result<String, String> {
         is_empty &= first.starts_with('#');
     }
     if is_empty { Err("it lists nobody".into()) } else { Ok(text) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_carriage_return_in_a_comment_lists_nobody() {
+        let old_mac = checked(b"# note\rann ssh-ed25519 AAAA\r");
+        assert_eq!(old_mac.unwrap(), "# note\nann ssh-ed25519 AAAA\n");
+        assert_eq!(checked(b"# note\rann ssh-ed25519 AAAA\n").unwrap_err(), "it lists nobody");
+    }
 }
