@@ -1,6 +1,6 @@
 //! The folder that one launch of a scanner is shown.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -97,12 +97,9 @@ fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// The text as UTF-8, with every line where it was, masks that are plain words, and no suppression
 /// that works.
 fn prepared(text: &[u8], suppressions: &[String]) -> Vec<u8> {
-    let (mut out, lowered) = (Vec::with_capacity(text.len()), text.to_ascii_lowercase());
+    let mut out = Vec::with_capacity(text.len());
     for chunk in <[u8]>::utf8_chunks(text) {
         out.extend(chunk.valid().bytes().chain(chunk.invalid().iter().map(|_| b'_')));
-    }
-    for at in suppressions.iter().flat_map(|start| lowered.find_iter(start)) {
-        out[at] = another_letter(text[at]);
     }
     // In YAML a mask as it is would be a list, and in a shell a pattern.
     for at in text.find_iter(MASK) {
@@ -116,6 +113,13 @@ fn prepared(text: &[u8], suppressions: &[String]) -> Vec<u8> {
                 .for_each(|it| *it = b'_');
         }
     }
+    // Last, since the underscores that were put in could complete one.
+    let lowered = out.to_ascii_lowercase();
+    let starts = suppressions.iter().flat_map(|start| lowered.find_iter(start));
+    // Two may begin at one place, where a second change could bring the first letter back.
+    for at in BTreeSet::from_iter(starts) {
+        out[at] = another_letter(out[at]);
+    }
     out
 }
 
@@ -123,4 +127,15 @@ fn prepared(text: &[u8], suppressions: &[String]) -> Vec<u8> {
 fn another_letter(letter: u8) -> u8 {
     let other = if letter.eq_ignore_ascii_case(&b'x') { b'y' } else { b'x' };
     if letter.is_ascii_uppercase() { other.to_ascii_uppercase() } else { other }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_byte_that_is_replaced_completes_no_suppression() {
+        let words = ["no_check".to_owned()];
+        assert_eq!(prepared(b"# No\xffcheck, no\xffmore", &words), b"# Xo_check, no_more");
+    }
 }
