@@ -42,3 +42,4 @@ pub use presets::Preset;
 pub use reviewer::Reviewer;
 pub use uplink::{Admission, Consent, Uplink};
 pub use vendor::{Move, Origin, Recording, Release, SetUp, Vendor};
+pub use wrapper::steering;

@@ -63,8 +63,8 @@ fn is_program(path: &Path) -> bool {
     path.is_file() && access(path, AccessFlags::X_OK).is_ok()
 }
 
-/// What a wrapper does that may choose an endpoint.
-fn steering(script: &str) -> Option<String> {
+/// What a wrapper does that may choose an endpoint. It is public for the fuzzer.
+pub fn steering(script: &str) -> Option<String> {
     let code = script.lines().filter(|line| !line.trim_start().starts_with('#'));
     let code = code.collect::<Vec<_>>().join("\n").to_lowercase();
     if let Some(name) = endpoint_setting_in(&code) {

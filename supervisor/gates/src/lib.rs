@@ -22,6 +22,6 @@ pub use agent::ToolCall;
 pub use decision::Decision;
 pub use gate::{Gate, Task};
 pub use limit::{USUAL_SECONDS, within};
-pub use push::review_command;
+pub use push::{pushed_ref, review_command};
 pub use strictness::{Strictness, team_in};
 pub use words::describe;

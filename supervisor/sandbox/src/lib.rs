@@ -27,6 +27,8 @@ mod remote;
 mod resolve;
 mod routine;
 mod sandbox;
+#[cfg(target_os = "linux")]
+pub mod socket_address;
 mod step;
 mod switches;
 mod sys;

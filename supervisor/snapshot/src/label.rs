@@ -48,7 +48,7 @@ impl Change {
 
 /// A login can be in the host's part, a query, a helper's arguments or a folder of the path. So
 /// this takes only the last name of a plain address.
-fn name_in_url(url: &str) -> Option<&str> {
+pub(crate) fn name_in_url(url: &str) -> Option<&str> {
     if url.contains(['?', '#', ' ']) {
         return None;
     }

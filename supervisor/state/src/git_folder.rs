@@ -30,12 +30,17 @@ pub fn shared(top: &Path) -> Option<PathBuf> {
     }
 }
 
-/// The path after `prefix` in a file, as git reads it: any bytes, up to a NUL or the last line end.
 fn path_in(file: &Path, prefix: &str) -> Option<PathBuf> {
     if !file.is_file() {
         return None;
     }
     let bytes = text_file::read_bytes(file, LARGEST_POINTER).ok()?;
+    path_after(prefix, &bytes)
+}
+
+/// The path after `prefix`, as git reads it: any bytes, up to a NUL or the last line end. It is
+/// public for the fuzzer.
+pub fn path_after(prefix: &str, bytes: &[u8]) -> Option<PathBuf> {
     let mut path = bytes.strip_prefix(prefix.as_bytes())?;
     while let [rest @ .., b'\n' | b'\r'] = path {
         path = rest;

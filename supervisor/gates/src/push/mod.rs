@@ -29,7 +29,7 @@ impl Gate<'_> {
     ) -> Decision {
         let mut updates = Vec::new();
         for line in lines.lines().filter(|line| !line.trim().is_empty()) {
-            let Some((name, old, new)) = fields(line) else {
+            let Some((name, old, new)) = pushed_ref(line) else {
                 return Decision::Block(format!("oqx: git sends no such line: {}", shown(line)));
             };
             // A deletion sends nothing.
@@ -105,8 +105,9 @@ impl Gate<'_> {
     }
 }
 
-/// The remote's ref in one of git's lines, with its old id and its new one.
-fn fields(line: &str) -> Option<(&str, &str, &str)> {
+/// The remote's ref in one of git's lines, with its old id and its new one. It is public for the
+/// fuzzer.
+pub fn pushed_ref(line: &str) -> Option<(&str, &str, &str)> {
     let is_id =
         |id: &str| [40, 64].contains(&id.len()) && id.bytes().all(|it| it.is_ascii_hexdigit());
     // From the end, as the first field is what the user typed, which may hold a space.

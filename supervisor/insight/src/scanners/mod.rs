@@ -8,6 +8,7 @@
 //! A scanner is never shown the tree. It gets copies of the changed files that it is for, each in
 //! a folder of its own, so no file of the repository can be taken for its settings.
 
+mod dry_run;
 mod hit;
 mod install;
 mod kinds;
@@ -26,6 +27,7 @@ use oqx_runner::Policy;
 use oqx_snapshot::Snapshot;
 use tokio::task::JoinSet;
 
+pub use dry_run::dry_run;
 pub use hit::{Hit, without_repeats};
 pub use install::{Absence, Install};
 pub use lineup::{Demand, Lineup, Scanner};

@@ -24,7 +24,7 @@ pub(super) struct Target {
     pub(super) text: Vec<u8>,
     pub(super) added: BTreeSet<u32>,
     /// The lines that were removed, under the number of the line that now follows them.
-    removed: BTreeMap<u32, Vec<u8>>,
+    pub(super) removed: BTreeMap<u32, Vec<u8>>,
 }
 
 /// The files to give a scanner, each with the kind that it takes it for.

@@ -11,4 +11,5 @@ pub(crate) mod terms;
 pub(crate) use error::Error;
 pub(crate) use home::Home;
 pub(crate) use inbox::{Entry, Inbox};
+pub use signers::checked_signers;
 pub(crate) use signers::{Overrides, REVOKED, signers};

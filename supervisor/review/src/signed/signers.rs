@@ -38,7 +38,7 @@ pub(crate) fn signers(change: &Change, team: &Team, own: &Overrides) -> Result<S
         }
         (None, None) => return Err(Error::NoSigners),
     };
-    let list = checked(&list).map_err(|cause| Error::in_file(name, cause))?;
+    let list = checked_signers(&list).map_err(|cause| Error::in_file(name, cause))?;
     let mut revoked = Vec::from_iter(own.revoked.map(read).transpose()?);
     if let Some(path) = teams {
         revoked.extend(change.settings_file(&format!("{path}{REVOKED}"))?);
@@ -46,8 +46,9 @@ pub(crate) fn signers(change: &Change, team: &Team, own: &Overrides) -> Result<S
     Signers::new(&list, &revoked, change.repository().root())
 }
 
-/// `ssh-keygen` would take each of these faults for a list that lacks the key.
-fn checked(list: &[u8]) -> Result<String, String> {
+/// A list of signers as `ssh-keygen` is given it, or a fault that it would take for a list that
+/// lacks the key. It is public for the fuzzer.
+pub fn checked_signers(list: &[u8]) -> Result<String, String> {
     let text = str::from_utf8(list).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
     let text = text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
     // Among line feeds a carriage return ends no line, or the rest of a comment could be a signer.
@@ -71,8 +72,11 @@ mod tests {
 
     #[test]
     fn a_carriage_return_in_a_comment_lists_nobody() {
-        let old_mac = checked(b"# note\rann ssh-ed25519 AAAA\r");
+        let old_mac = checked_signers(b"# note\rann ssh-ed25519 AAAA\r");
         assert_eq!(old_mac.unwrap(), "# note\nann ssh-ed25519 AAAA\n");
-        assert_eq!(checked(b"# note\rann ssh-ed25519 AAAA\n").unwrap_err(), "it lists nobody");
+        assert_eq!(
+            checked_signers(b"# note\rann ssh-ed25519 AAAA\n").unwrap_err(),
+            "it lists nobody"
+        );
     }
 }

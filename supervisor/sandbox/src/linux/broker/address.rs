@@ -1,10 +1,6 @@
 //! The broker's own copy of the address that `bind` or `connect` is given.
 
-use std::ffi::OsStr;
-use std::net::{IpAddr, SocketAddr};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
@@ -12,18 +8,10 @@ use nix::fcntl::{FcntlArg, fcntl};
 use super::caller::Caller;
 use super::decision::Answer;
 use crate::platform::tick;
+pub(super) use crate::socket_address::Target;
 use crate::sys;
 
 pub(super) struct Address(Vec<u8>);
-
-pub(super) enum Target {
-    Internet(SocketAddr),
-    /// A Unix socket's path, as it was given.
-    Path(PathBuf),
-    /// A Unix socket with an abstract name, or with none.
-    Abstract,
-    Other,
-}
 
 impl Address {
     pub(super) fn read(caller: &Caller) -> nix::Result<Self> {
@@ -35,22 +23,7 @@ impl Address {
     }
 
     pub(super) fn target(&self) -> Target {
-        let Some((family, rest)) = self.0.split_first_chunk() else { return Target::Other };
-        let internet = |ip: Option<IpAddr>| match rest.first_chunk().zip(ip) {
-            Some((port, ip)) => {
-                Target::Internet((ip.to_canonical(), u16::from_be_bytes(*port)).into())
-            }
-            None => Target::Other,
-        };
-        match u16::from_ne_bytes(*family).into() {
-            libc::AF_INET => internet(bytes_at::<4>(rest, 2).map(IpAddr::from)),
-            libc::AF_INET6 => internet(bytes_at::<16>(rest, 6).map(IpAddr::from)),
-            libc::AF_UNIX => match rest.split(|byte| *byte == 0).next() {
-                Some([]) | None => Target::Abstract,
-                Some(path) => Target::Path(OsStr::from_bytes(path).into()),
-            },
-            _ => Target::Other,
-        }
+        Target::of(&self.0)
     }
 
     /// Connects the caller's own socket, which stays in the network where it was made.
@@ -76,8 +49,4 @@ pub(super) fn connect_copy(
 
 fn may_wait(socket: &OwnedFd) -> bool {
     !fcntl(socket, FcntlArg::F_GETFL).is_ok_and(|flags| flags & libc::O_NONBLOCK != 0)
-}
-
-fn bytes_at<const N: usize>(bytes: &[u8], start: usize) -> Option<[u8; N]> {
-    bytes.get(start..)?.first_chunk().copied()
 }
