@@ -154,7 +154,7 @@ fn check_address(input: &[u8]) {
 /// kept, on lines that exist. The input is a byte each for the scanner and the error's first and
 /// last line, a line with the path, and the text.
 fn check_scanned(input: &[u8]) {
-    let Some((&[choice, first, last], rest)) = input.split_first_chunk() else { return };
+    let Some((&[choice, first, last], rest)) = input.split_first_chunk::<3>() else { return };
     let Some((path, text)) = rest.split_once_str("\n") else { return };
     let (name, suppression) = SCANNERS[usize::from(choice) % SCANNERS.len()];
     let scanner = LINEUP.scanners.iter().find(|scanner| scanner.name() == name).unwrap();

@@ -97,7 +97,7 @@ fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// The text as UTF-8, with every line where it was, masks that are plain words, and no suppression
 /// that works.
 pub(super) fn prepared(text: &[u8], suppressions: &[String]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(text.len());
+    let mut out: Vec<u8> = Vec::with_capacity(text.len());
     for chunk in <[u8]>::utf8_chunks(text) {
         out.extend(chunk.valid().bytes().chain(chunk.invalid().iter().map(|_| b'_')));
     }
