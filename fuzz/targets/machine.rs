@@ -13,7 +13,7 @@ use libfuzzer_sys::fuzz_target;
 use oqx_agents::steering;
 use oqx_gates::pushed_ref;
 use oqx_review::checked_signers;
-use oqx_sandbox::socket_address::Target;
+use oqx_sandbox::Target;
 use oqx_state::git_folder::path_after;
 use oqx_state::settings::AllowList;
 use serde_json::json;

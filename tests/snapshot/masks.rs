@@ -133,7 +133,8 @@ fn a_value_that_is_masked_once_is_masked_in_every_file_and_on_both_sides() {
 #[test]
 fn a_dotenv_file_is_shown_masked_and_only_when_it_changes() {
     let (world, repo) = started();
-    let canary = secrets::canary();
+    // Letters alone would now and then read as a word, which is shown.
+    let canary = secrets::canary() + "4827";
     let env = |login| format!("REQUIRE_LOGIN={login}\nNAME={canary}\n");
     repo.write(".env.production", env(true)).write(".env", env(true)).commit("Settings");
     repo.write(".env.production", env(false));

@@ -43,5 +43,6 @@ pub use pipeline::{
     finalize, preview, review, review_with, scan, scan_with_scanners, self_brief, standing,
 };
 pub use request::{Progress, Request, Watcher};
+#[cfg(feature = "fuzzing")]
 pub use signed::checked_signers;
 pub use verify::{Audit, verify};

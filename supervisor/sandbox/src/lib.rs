@@ -28,7 +28,8 @@ mod resolve;
 mod routine;
 mod sandbox;
 #[cfg(target_os = "linux")]
-pub mod socket_address;
+#[cfg_attr(not(feature = "fuzzing"), allow(unreachable_pub, reason = "the fuzzer reaches it"))]
+mod socket_address;
 mod step;
 mod switches;
 mod sys;
@@ -46,6 +47,8 @@ pub use program::{LocateError, Program, matching, without_secrets};
 pub use resolve::passes_through;
 pub use routine::Routine;
 pub use sandbox::{Keeper, Proven, Sandbox};
+#[cfg(all(target_os = "linux", feature = "fuzzing"))]
+pub use socket_address::Target;
 pub use switches::{Part, Switches};
 pub use sys::is_ignored;
 

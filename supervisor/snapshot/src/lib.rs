@@ -50,6 +50,7 @@ mod patch;
 mod path;
 mod published;
 mod reader;
+#[cfg(feature = "fuzzing")]
 mod readings;
 pub mod redact;
 mod remote;
@@ -87,6 +88,7 @@ pub use manifest::{Entry, Manifest, State};
 pub use mode::Mode;
 pub use patch::{Patch, Since};
 pub use path::RepoPath;
+#[cfg(feature = "fuzzing")]
 pub use readings::{Readings, read_every_way};
 pub use remote::sweep_mirrors;
 pub use repository::Repository;

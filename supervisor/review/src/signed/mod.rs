@@ -11,5 +11,6 @@ pub(crate) mod terms;
 pub(crate) use error::Error;
 pub(crate) use home::Home;
 pub(crate) use inbox::{Entry, Inbox};
+#[cfg(feature = "fuzzing")]
 pub use signers::checked_signers;
 pub(crate) use signers::{Overrides, REVOKED, signers};

@@ -48,6 +48,7 @@ pub(crate) fn signers(change: &Change, team: &Team, own: &Overrides) -> Result<S
 
 /// A list of signers as `ssh-keygen` is given it, or a fault that it would take for a list that
 /// lacks the key. It is public for the fuzzer.
+#[cfg_attr(not(feature = "fuzzing"), allow(unreachable_pub, reason = "the fuzzer reaches it"))]
 pub fn checked_signers(list: &[u8]) -> Result<String, String> {
     let text = str::from_utf8(list).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
     let text = text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
