@@ -50,6 +50,10 @@ const IDIOMS: &[Idiom] = &[
         pattern: r"://[\w.-]*:((?:[A-Za-z+/]|\d+[A-Za-z+])[A-Za-z0-9+/]+=*)@\w",
     },
     Idiom {
+        rule: Rule::guess("url-password"), cues: &["password=", "passwd="], kind: Kind::Login,
+        pattern: r#"://[^\s"'`<>]*[?&;](?i:password|passwd)=([A-Za-z][A-Za-z_-]{5,})(?:[\s"'&;#]|$)"#,
+    },
+    Idiom {
         rule: Rule::guess("url-token"), cues: &["://", r":\/"], kind: Kind::Token,
         pattern: r":\\?/\\?/([\w-]{20,})(?::|:x-oauth-basic)?@",
     },

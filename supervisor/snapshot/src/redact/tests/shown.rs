@@ -37,12 +37,13 @@ fn plain_words_are_masked_where_only_a_password_can_stand() {
     let secret = ("a.yml", "kind: Secret\nstringData:\n  password: §\n");
     let url = ("a.py", "connect('postgres://app:§@db/shop')");
     let curl = ("a.sh", "curl -u app:§ https://shop.test");
+    let query = ("a.java", "open(\"jdbc:mysql://db/shop?user=app&password=§&ssl=true\");");
     let is_shown = |(path, template): (&str, &str), password: &str| {
         shown(path, &template.replace('§', password)).contains(password)
     };
     let words = ["maple", "river", "stone", "garden"];
     for joint in ["", "-", "_"] {
-        for place in [dotenv, secret, url, curl] {
+        for place in [dotenv, secret, url, curl, query] {
             assert!(!is_shown(place, &words.join(joint)), "{place:?} with {joint:?}");
         }
     }
@@ -50,7 +51,7 @@ fn plain_words_are_masked_where_only_a_password_can_stand() {
         assert!(!is_shown(place, &words.join(" ")), "{place:?}");
     }
     for placeholder in ["db_password", "DB_PASSWORD"] {
-        assert!(is_shown(url, placeholder), "{placeholder}");
+        assert!(is_shown(url, placeholder) && is_shown(query, placeholder), "{placeholder}");
     }
 }
 
