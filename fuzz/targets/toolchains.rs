@@ -35,5 +35,7 @@ fuzz_target!(|input: &[u8]| {
     for name in [".config/mise/config.toml", ".asdfrc"] {
         let copy = fs::read_to_string(home.join(name)).unwrap_or_default();
         assert!(!copy.contains(&secret), "{name}");
+        // It could hold the secret of a later, shorter input.
+        drop(fs::remove_file(home.join(name)));
     }
 });
