@@ -86,9 +86,7 @@ fn a_dismissal_counts_everywhere_and_survives_an_unrelated_commit() {
 }
 
 fn always_finds(world: &World, severity: &str) {
-    let answer = answer(severity, TITLE).to_string();
-    let script = json!(["/bin/sh", "-c", "cat >/dev/null; printf %s \"$0\"", answer]);
-    world.settings(&format!("reviewer = 'stern'\n[reviewers.stern]\ncommand = {script}"));
+    always_answers(world, &answer(severity, TITLE));
 }
 
 #[test]
@@ -148,14 +146,32 @@ fn a_dismissal_covers_a_reworded_repeat_and_no_finding_that_is_raised_beside_it(
     let review = |title: &str, rulings: Value| {
         let mut answer = answer("high", title);
         answer["rulings"] = rulings;
-        let script =
-            json!(["/bin/sh", "-c", "cat >/dev/null; printf %s \"$0\"", answer.to_string()]);
-        world.settings(&format!("reviewer = 'stern'\n[reviewers.stern]\ncommand = {script}"));
+        always_answers(&world, &answer);
         oqx(&world, "review --no-cache")
     };
     review("Command injection", json!([])).exits(0);
     let holds = json!([{"id": id, "ruling": "holds", "reason": "A shell is still used."}]);
     review("The exit status is lost", holds).exits(1).says(&format!("{id}-2"));
+}
+
+#[test]
+fn a_dismissal_of_a_slow_line_covers_no_way_in_for_an_attacker_on_it() {
+    let world = world();
+    world.repo().write("app.py", DEFECT);
+    let review = |category: &str, severity: &str| {
+        let mut answer = answer(severity, category);
+        answer["findings"][0]["category"] = json!(category);
+        always_answers(&world, &answer);
+        oqx(&world, "review --no-cache --format json")
+    };
+    let report = review("performance", "critical").exits(1).json();
+    let id = report["findings"][0]["id"].as_str().unwrap();
+    dismiss(&world, id);
+    review("bug", "critical").exits(0);
+    review("security", "high").exits(1).says("dismiss it again");
+    review("performance", "critical").exits(1);
+    dismiss(&world, id);
+    review("security", "high").exits(0);
 }
 
 #[test]

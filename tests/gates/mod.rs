@@ -44,6 +44,11 @@ fn answer(severity: &str, title: &str) -> Value {
     }]})
 }
 
+fn always_answers(world: &World, answer: &Value) {
+    let script = json!(["/bin/sh", "-c", "cat >/dev/null; printf %s \"$0\"", answer.to_string()]);
+    world.settings(&format!("reviewer = 'stern'\n[reviewers.stern]\ncommand = {script}"));
+}
+
 /// A repository with one commit, and a confined shell script as its reviewer.
 fn world() -> World {
     let world = World::new();

@@ -103,5 +103,11 @@ fn a_version_1_receipt_and_dismissal_still_open() {
     store("receipts", include_str!("receipt-v1.json"), "/record/change/after");
     git(&world, "push").exits(1).says(TITLE);
     store("dismissals", include_str!("dismissal-v1.json"), "/record/id");
-    git(&world, "push").exits(0).says("was dismissed");
+    git(&world, "push --dry-run").exits(0).says("was dismissed");
+    oqx(&world, "dismiss --undo 1952e5c4e97870641e6b").exits(0);
+    git(&world, "push").exits(1).says(TITLE);
+
+    store("dismissals", include_str!("dismissal-v1.json"), "/record/id");
+    always_answers(&world, &answer("critical", TITLE));
+    oqx(&world, "review --no-cache").exits(1).says("dismiss it again");
 }

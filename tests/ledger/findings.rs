@@ -202,16 +202,19 @@ fn a_finding_keeps_its_id_and_its_severity_when_it_is_raised_again_as_something_
 }
 
 #[test]
-fn an_id_from_the_first_release_still_works_in_an_ignore_list() {
+fn an_id_from_the_first_release_is_still_ignored_unless_the_finding_is_now_of_security() {
     // By that release's formula, for this finding as a `bug`.
     const RELEASED: &str = "4246be3be1a89697";
-    for category in ["bug", "security"] {
+    for (category, code) in [("bug", 0), ("performance", 0), ("security", 1)] {
         let desk = unsafe_branch();
         desk.repo.commit("Unsafe");
         desk.answers(&[injection("app.py", 20, category, "high")], &[]);
         desk.review("", 1);
         desk.upstream(|| _ = desk.repo.write(".oqx.toml", format!("ignore = ['{RELEASED}']")));
-        desk.review("", 0).was_free();
+        desk.review("", code).was_free();
+        desk.answers(&[injection("app.py", 20, "security", "high")], &[]);
+        desk.review("--no-cache", 1);
+        desk.review("", 1);
     }
 }
 

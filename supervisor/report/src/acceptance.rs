@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::Severity;
+use crate::{Category, Finding, Severity};
 
 const LONGEST_TERM: SignedDuration = SignedDuration::from_hours(366 * 24);
 const LONGEST_REASON: usize = 1000;
@@ -28,6 +28,9 @@ pub struct Acceptance {
     /// The worst that it covers, since the findings on one line share an id. A trip needs none.
     #[serde(default)]
     pub up_to: Option<Severity>,
+    /// What kind of finding it was, where that is known.
+    #[serde(default)]
+    pub category: Option<Category>,
     /// Where it is recorded, and so whom it binds.
     pub origin: Origin,
 }
@@ -50,9 +53,12 @@ impl Acceptance {
         TimeZone::UTC.to_datetime(moment).date() <= self.until
     }
 
-    /// Whether a finding this severe is within it.
-    pub fn covers(&self, severity: Severity) -> bool {
-        self.up_to >= Some(severity)
+    /// Whether the finding is no worse than what was accepted. Whoever accepts a slow loop has not
+    /// accepted a way in for an attacker on the same line.
+    pub fn covers(&self, finding: &Finding) -> bool {
+        let was_other = self.category.is_some_and(|category| category != Category::Security);
+        let is_graver = was_other && finding.category == Category::Security;
+        self.up_to >= Some(finding.severity) && !is_graver
     }
 
     /// Whether it may be made at this moment. The error names the flag to mend.

@@ -65,6 +65,7 @@ fn dismiss(args: &Args) -> Ending {
         by: person::at_terminal(&settings, "dismiss")?,
         until: args.until.unwrap_or(TimeZone::UTC.to_datetime(now.checked_add(USUAL_TERM)?).date()),
         up_to: None,
+        category: None,
         origin: Origin::Person,
     };
     acceptance.check(now)?;

@@ -133,6 +133,8 @@ pub struct Accepted {
     pub until: Date,
     /// The finding's severity then. A worse one is not accepted.
     pub up_to: Option<Severity>,
+    /// Its category then. A finding of security is accepted only as one.
+    pub category: Option<Category>,
 }
 
 impl Review {

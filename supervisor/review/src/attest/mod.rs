@@ -120,7 +120,7 @@ fn sign(
             let (id, until) = (id.trim().to_lowercase(), *until);
             let reason = change.redactor().redact_str(reason).into_owned();
             let (by, origin) = (String::new(), Origin::Signed);
-            let wish = Acceptance { id, reason, by, until, up_to: None, origin };
+            let wish = Acceptance { id, reason, by, until, up_to: None, category: None, origin };
             Claim::Acceptance(accepted(wish, report, home)?)
         }
     };
@@ -204,5 +204,6 @@ fn accepted(wish: Acceptance, report: &Report, home: Home<'_>) -> Result<Accepte
         id = veiled.ok_or(Error::Refused("the change's base is not a commit".into()))?;
     }
     let up_to = finding.map(|finding| finding.severity);
-    Ok(Accepted { repository: home.lineage, id, salt, reason, until, up_to })
+    let category = finding.map(|finding| finding.category);
+    Ok(Accepted { repository: home.lineage, id, salt, reason, until, up_to, category })
 }

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 /// The first release put a finding's category into its id. Now every finding has this one's.
 pub(super) const CATEGORY: Category = Category::Security;
-/// Their ids still mean the finding.
+/// Their ids still mean the finding, unless it is one of security.
 pub(super) const OTHER_CATEGORIES: [Category; 4] =
     [Category::Bug, Category::Performance, Category::Maintainability, Category::Style];
 

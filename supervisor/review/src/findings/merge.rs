@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use oqx_report::{Finding, State};
+use oqx_report::{Category, Finding, State};
 
 use super::id;
 
@@ -120,11 +120,16 @@ fn overlaps(old: &Finding, new: &Finding) -> bool {
     new.line <= old.end_line && old.line <= new.end_line
 }
 
-/// Asking again can make a finding worse, and never milder.
+/// Asking again can make a finding worse, or one of security, and never milder.
 fn renew(old: &mut Finding, new: &Finding) {
-    let mut aliases = std::mem::take(&mut old.aliases);
+    let is_security = [old.category, new.category].contains(&Category::Security);
+    let aliases_of = |it: &Finding| match is_security && it.category != Category::Security {
+        true => Vec::new(),
+        false => it.aliases.clone(),
+    };
+    let mut aliases = aliases_of(old);
     if !old.id.starts_with(&new.id) {
-        aliases.extend(new.aliases.iter().chain([&new.id]).cloned());
+        aliases.extend(aliases_of(new).into_iter().chain([new.id.clone()]));
         aliases.sort();
         aliases.dedup();
     }
@@ -135,6 +140,9 @@ fn renew(old: &mut Finding, new: &Finding) {
         *old = Finding { id, run, state, found_by: old.found_by.clone(), ..new.clone() };
     }
     old.aliases = aliases;
+    if is_security {
+        old.category = Category::Security;
+    }
 }
 
 /// A second finding on one line gets a number, and no id that means the first.

@@ -54,9 +54,12 @@ pub(crate) fn from_reviewer(
     // That of its own category comes first.
     let mut others = id::OTHER_CATEGORIES;
     others.sort_by_key(|category| *category != claim.category);
+    // Whoever ignored a matter of style on this line has not ignored one of security.
+    let aliases =
+        if claim.category == id::CATEGORY { Vec::new() } else { others.map(id_as).into() };
     Finding {
         id: id_as(id::CATEGORY),
-        aliases: others.map(id_as).into(),
+        aliases,
         state: State::New,
         ruling: None,
         accepted: None,

@@ -185,8 +185,16 @@ impl Inbox {
 }
 
 fn acceptance(accepted: &Accepted, id: &str, signer: &str) -> Acceptance {
-    let Accepted { reason, until, up_to, .. } = accepted.clone();
-    Acceptance { id: id.into(), reason, by: signer.into(), until, up_to, origin: Origin::Signed }
+    let Accepted { reason, until, up_to, category, .. } = accepted.clone();
+    Acceptance {
+        id: id.into(),
+        reason,
+        by: signer.into(),
+        until,
+        up_to,
+        category,
+        origin: Origin::Signed,
+    }
 }
 
 fn permitted(it: Acceptance, policy: &Organisation, now: Timestamp) -> Result<Acceptance, String> {

@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 use oqx_report::Acceptance;
 use serde::{Deserialize, Serialize};
 
+use super::first_format;
 use super::objections::Subject;
 use super::place::Place;
 use crate::receipts::Shelf;
@@ -24,17 +25,20 @@ pub(super) struct Dismissal {
 
 pub struct Dismissals {
     shelf: Shelf,
+    older: Shelf,
     place: Place,
 }
 
 impl Dismissals {
     pub fn of(folders: &Folders, root: &Path) -> Self {
         let shelf = Shelf::new(folders, "acceptances").lasting(KEPT_FOR);
-        Self { shelf, place: Place::of(root) }
+        Self { shelf, older: first_format::shelf(folders), place: Place::of(root) }
     }
 
     pub fn record(&self, subject: &Subject, acceptance: Acceptance) -> io::Result<()> {
-        let acceptance = Acceptance { up_to: subject.severity(), ..acceptance };
+        let up_to = subject.finding().map(|finding| finding.severity);
+        let category = subject.finding().map(|finding| finding.category);
+        let acceptance = Acceptance { up_to, category, ..acceptance };
         let dismissal = Dismissal { acceptance, subject: subject.title() };
         self.shelf.put(&self.place.record(subject.id()), &dismissal)
     }
@@ -52,7 +56,7 @@ impl Dismissals {
     pub fn take_back(&self, id: &str) -> bool {
         let was_there = self.get(id).is_some();
         self.shelf.remove(&self.place.record(id));
-        was_there && self.get(id).is_none()
+        was_there && self.get(id).is_none() || first_format::take_back(&self.older, id)
     }
 
     /// Newest first, with those that have ended.

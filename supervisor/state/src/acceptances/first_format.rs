@@ -31,10 +31,23 @@ pub(super) struct FirstFormat {
     here: OnceCell<Vec<(Timestamp, Record)>>,
 }
 
+pub(super) fn shelf(folders: &Folders) -> Shelf {
+    Shelf::new(folders, "dismissals")
+}
+
+/// Says whether there was one, and is none now.
+pub(super) fn take_back(shelf: &Shelf, id: &str) -> bool {
+    let is_there = || shelf.names().any(|name| name == id);
+    if !is_there() {
+        return false;
+    }
+    shelf.remove(id);
+    !is_there()
+}
+
 impl FirstFormat {
     pub(super) fn new(folders: &Folders, change: &ChangeFacts) -> Self {
-        let shelf = Shelf::new(folders, "dismissals");
-        Self { shelf, change: change.clone(), here: OnceCell::new() }
+        Self { shelf: shelf(folders), change: change.clone(), here: OnceCell::new() }
     }
 
     pub(super) fn of_finding(&self, finding: &Finding) -> Option<Acceptance> {
@@ -44,7 +57,9 @@ impl FirstFormat {
             alone.and_then(|name| self.named(&name)).or_else(|| self.about(json!(id), true))
         };
         let found = finding.aliases.iter().chain([&finding.id]).find_map(find)?;
-        Some(Acceptance { id: finding.id.clone(), up_to: Some(finding.severity), ..found })
+        let up_to =
+            if finding.source == Source::Reviewer { found.up_to } else { Some(finding.severity) };
+        Some(Acceptance { id: finding.id.clone(), up_to, ..found })
     }
 
     /// An attempt's words say nothing of the content, so only the very same change will do.
@@ -93,7 +108,9 @@ impl Record {
             reason: self.reason.clone(),
             by: self.user.clone(),
             until: TimeZone::UTC.to_datetime(issued.checked_add(TERM).unwrap_or(issued)).date(),
-            up_to: None,
+            // A finding's subject begins `[ID] SEVERITY at`.
+            up_to: self.subject.split(' ').nth(1).and_then(|word| word.parse().ok()),
+            category: None,
             origin: Origin::Person,
         }
     }

@@ -33,7 +33,7 @@ impl Acceptances {
     pub fn shared(team: &Team) -> Self {
         let mut all = Self { shared: BTreeMap::new(), personal: None, now: Timestamp::now() };
         all.extend(team.accept.iter().cloned().map(|Accept { id, reason, by, until, up_to }| {
-            Acceptance { id, reason, by, until, up_to, origin: Origin::Team }
+            Acceptance { id, reason, by, until, up_to, category: None, origin: Origin::Team }
         }));
         all
     }
@@ -54,7 +54,7 @@ impl Acceptances {
         let (mut ended, mut warnings) = (Vec::new(), Vec::new());
         for finding in report.findings.iter_mut().filter(|it| !it.ignored) {
             let (covering, lesser) =
-                self.for_finding(finding).into_iter().partition(|it| it.covers(finding.severity));
+                self.for_finding(finding).into_iter().partition(|it| it.covers(finding));
             match self.latest(covering) {
                 Some(found) if found.holds_at(self.now) => finding.accept(found),
                 lapsed => {
@@ -119,13 +119,13 @@ impl Acceptances {
 }
 
 fn outgrown(Acceptance { id, by, origin, .. }: &Acceptance, finding: &Finding) -> String {
-    let severity = finding.severity;
+    let Finding { severity, category, .. } = finding;
     let cure = match origin {
         Origin::Person => "dismiss it again".to_owned(),
         Origin::Signed => "sign another".to_owned(),
         Origin::Team => format!("add up_to = \"{severity}\" to its [[accept]]"),
     };
     format!(
-        "the acceptance of {id} by {by} does not cover a {severity} finding; if it should, {cure}"
+        "the acceptance of {id} by {by} does not cover a {severity} {category} finding; if it should, {cure}"
     )
 }

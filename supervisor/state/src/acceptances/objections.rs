@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use jiff::SignedDuration;
-use oqx_report::{Finding, Report, Severity, Tripped};
+use oqx_report::{Finding, Report, Tripped};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -40,9 +40,9 @@ impl Subject {
         }
     }
 
-    pub(super) fn severity(&self) -> Option<Severity> {
+    pub(super) fn finding(&self) -> Option<&Finding> {
         match self {
-            Self::Finding(finding) => Some(finding.severity),
+            Self::Finding(finding) => Some(finding),
             Self::Trip(_) => None,
         }
     }

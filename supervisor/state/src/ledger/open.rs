@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use oqx_report::{Finding, Mending, Site, State, Tripped};
+use oqx_report::{Category, Finding, Mending, Site, State, Tripped};
 use oqx_snapshot::{LineKind, Side, Status};
 
 use super::record::{Matter, Sighting, Work};
@@ -140,7 +140,11 @@ impl Scene<'_> {
         }
         let (kin, view, nearest) = *open.iter().rev().max_by_key(|(kin, ..)| *kin)?;
         let worst = open.iter().rev().map(|(.., it)| it.finding).max_by_key(|it| it.severity)?;
-        let aliases = BTreeSet::from_iter(open.iter().flat_map(|(.., it)| &it.finding.aliases));
+        // Once it is a matter of security it stays one, and the ids that it had before are void.
+        let mut findings = Vec::from_iter(open.iter().map(|(.., it)| it.finding));
+        let is_security = findings.iter().any(|it| it.category == Category::Security);
+        findings.retain(|it| !is_security || it.category == Category::Security);
+        let aliases = BTreeSet::from_iter(findings.iter().flat_map(|it| &it.aliases));
         let sites = Vec::from_iter(open.iter().map(|(.., seen)| seen.site.clone()));
         let affirmed = open.iter().filter(|(.., seen)| seen.is_affirmed());
         let affirmed = affirmed.map(|(.., seen)| seen.site.clone()).collect();
@@ -148,6 +152,7 @@ impl Scene<'_> {
         let mut finding = Finding {
             state: State::Open,
             aliases: aliases.into_iter().cloned().collect(),
+            category: if is_security { Category::Security } else { worst.category },
             accepted: None,
             ignored: false,
             ruling: nearest.finding.ruling.clone().filter(|_| !self.is_edited_since(nearest.site)),

@@ -97,8 +97,7 @@ impl Accepted {
         let id = &acceptance.id;
         let finding = report.findings.iter().find(|it| it.is_called(id)).cloned();
         let trip = report.alarm.trips.iter().find(|it| it.id == *id).cloned();
-        let outgrown =
-            finding.as_ref().is_some_and(|it| !it.ignored && !acceptance.covers(it.severity));
+        let outgrown = finding.as_ref().is_some_and(|it| !it.ignored && !acceptance.covers(it));
         let here = finding
             .map(|it| Subject::Finding(it.into()))
             .or(trip.map(|it| Subject::Trip(it.into())));
