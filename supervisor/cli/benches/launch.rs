@@ -3,6 +3,9 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
+#[path = "paths/median.rs"]
+mod median;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -69,11 +72,8 @@ fn main() {
         times
     };
     let rounds: Vec<_> = (0..WARM_UPS + ROUNDS).map(round).collect();
-    let median = |peer: usize| {
-        let mut times: Vec<_> = rounds[WARM_UPS..].iter().map(|round| round[peer]).collect();
-        times.sort();
-        times[ROUNDS / 2]
-    };
+    let times = |peer: usize| Vec::from_iter(rounds[WARM_UPS..].iter().map(|round| round[peer]));
+    let median = |peer: usize| median::median(times(peer));
     for (peer, name) in peers.iter().map(|(name, _)| *name).chain(["proven ahead"]).enumerate() {
         let ratio = median(peer).div_duration_f64(median(0));
         println!("{name:24} {:8.2?} {ratio:5.2}x bubblewrap", median(peer));

@@ -5,6 +5,8 @@
 
 #[path = "paths/apart.rs"]
 mod apart;
+#[path = "paths/median.rs"]
+mod median;
 #[path = "../../../tests/support/mod.rs"]
 mod support;
 
@@ -14,6 +16,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use median::median;
 use serde_json::json;
 use support::{Model, Run, Turn, World};
 
@@ -133,9 +136,4 @@ fn time(command: &mut Command, input: &Path) -> Duration {
     let began = Instant::now();
     assert!(command.status().unwrap().success(), "{command:?}");
     began.elapsed()
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
 }

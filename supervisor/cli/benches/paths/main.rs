@@ -7,6 +7,7 @@
 
 mod apart;
 mod commands;
+mod median;
 mod race;
 mod reviewers;
 mod subject;

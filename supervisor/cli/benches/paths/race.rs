@@ -1,8 +1,11 @@
 //! Times a command and its peer in turns, and prints the ratio of their medians.
 
 use std::io::{Read, Seek, Write};
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
+
+use crate::median::median;
 
 /// Does a thing once, and says how long the part that counts took.
 pub(crate) type Lap<'a> = Box<dyn FnMut() -> Duration + 'a>;
@@ -62,6 +65,7 @@ pub(crate) fn timed(command: &mut Command, input: &str) -> (Duration, String) {
     let began = Instant::now();
     let status = command.status().unwrap();
     let time = began.elapsed();
+    await_removal(command);
     let mut printed = Vec::new();
     output.rewind().unwrap();
     output.read_to_end(&mut printed).unwrap();
@@ -70,7 +74,11 @@ pub(crate) fn timed(command: &mut Command, input: &str) -> (Duration, String) {
     (time, printed)
 }
 
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
+/// A large snapshot is removed after oqx has exited, which must not slow the next lap.
+fn await_removal(command: &Command) {
+    let home = command.get_envs().find(|(name, _)| *name == "HOME").and_then(|(_, value)| value);
+    let snapshots = Path::new(home.unwrap()).join(".local/state/oqx/snapshots");
+    while snapshots.read_dir().is_ok_and(|mut left| left.next().is_some()) {
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
