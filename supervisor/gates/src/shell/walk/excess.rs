@@ -17,9 +17,26 @@ pub(super) fn excess(code: &str) -> Option<&'static str> {
         Some("the command is over 128 KiB long")
     } else if bracket_depth(code) > DEEPEST_BRACKETS || openers(code) > MOST_OPENERS {
         Some("the command nests too deeply")
+    } else if has_empty_delimiter(code) {
+        Some("a here-document's delimiter is empty; give it a word such as END")
     } else {
         None
     }
+}
+
+/// As in `<<''`. If the code ends before such a document does, the parser fills the memory.
+fn has_empty_delimiter(code: &str) -> bool {
+    let joined = code.replace("\\\n", "");
+    let ends_a_word = |it: char| it.is_whitespace() || ";&|<>()}`".contains(it);
+    let is_empty = |rest: &str| {
+        let word = rest.strip_prefix('-').unwrap_or(rest).trim_start();
+        let after_quotes = word.trim_start_matches(['\'', '"', '\\']);
+        word.len() - after_quotes.len() >= 2 && after_quotes.chars().next().is_none_or(ends_a_word)
+    };
+    let is_here_string =
+        |before: &str| before.strip_suffix('<').is_some_and(|start| !start.ends_with(['<', '\\']));
+    let mut operators = joined.rmatch_indices("<<").map(|(at, _)| joined.split_at(at));
+    operators.any(|(before, rest)| !is_here_string(before) && is_empty(&rest[2..]))
 }
 
 fn openers(code: &str) -> usize {
@@ -38,4 +55,19 @@ fn bracket_depth(code: &str) -> usize {
         Some(*depth)
     });
     depths.max().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_here_document_with_an_empty_delimiter_is_kept_from_the_parser() {
+        for code in ["x \"$(cat <<'')\" y", "cat <<- \"\"", "cat \\<<<''\"\" x", "cat <\\\n<''"] {
+            assert!(excess(code).is_some(), "{code}");
+        }
+        for code in ["cat <<'END'\nEND", "cat <<<''", "echo 'cout <<\" x\"'", "cat <<''END"] {
+            assert_eq!(excess(code), None, "{code}");
+        }
+    }
 }
