@@ -24,14 +24,16 @@ pub(super) fn excess(code: &str) -> Option<&'static str> {
     }
 }
 
-/// As in `<<''`. If the code ends before such a document does, the parser fills the memory.
+/// As in `<<''` and `$(x <<)`. If the code ends before such a document does, the parser fills the memory.
 fn has_empty_delimiter(code: &str) -> bool {
     let joined = code.replace("\\\n", "");
     let ends_a_word = |it: char| it.is_whitespace() || ";&|<>()}`".contains(it);
     let is_empty = |rest: &str| {
         let word = rest.strip_prefix('-').unwrap_or(rest).trim_start();
         let after_quotes = word.trim_start_matches(['\'', '"', '\\']);
-        word.len() - after_quotes.len() >= 2 && after_quotes.chars().next().is_none_or(ends_a_word)
+        let is_quoted = word.len() - after_quotes.len() >= 2;
+        word.starts_with([')', '}'])
+            || is_quoted && after_quotes.chars().next().is_none_or(ends_a_word)
     };
     let is_here_string =
         |before: &str| before.strip_suffix('<').is_some_and(|start| !start.ends_with(['<', '\\']));
@@ -63,10 +65,22 @@ mod tests {
 
     #[test]
     fn a_here_document_with_an_empty_delimiter_is_kept_from_the_parser() {
-        for code in ["x \"$(cat <<'')\" y", "cat <<- \"\"", "cat \\<<<''\"\" x", "cat <\\\n<''"] {
+        for code in [
+            "x \"$(cat <<'')\" y",
+            "cat <<- \"\"",
+            "\"$(x <<\t\t)\" y",
+            "cat \\<<<''\"\" x",
+            "cat <\\\n<''",
+        ] {
             assert!(excess(code).is_some(), "{code}");
         }
-        for code in ["cat <<'END'\nEND", "cat <<<''", "echo 'cout <<\" x\"'", "cat <<''END"] {
+        for code in [
+            "cat <<'END'\nEND",
+            "cat <<<''",
+            "echo 'cout <<\" x\"'",
+            "cat <<''END",
+            "echo '1 << (n)'",
+        ] {
             assert_eq!(excess(code), None, "{code}");
         }
     }
