@@ -29,10 +29,11 @@ fn has_empty_delimiter(code: &str) -> bool {
     let joined = code.replace("\\\n", "");
     let ends_a_word = |it: char| it.is_whitespace() || ";&|<>()}`".contains(it);
     let is_empty = |rest: &str| {
-        let word = rest.strip_prefix('-').unwrap_or(rest).trim_start();
+        let word = rest.strip_prefix('-').unwrap_or(rest).trim_start_matches([' ', '\t']);
         let after_quotes = word.trim_start_matches(['\'', '"', '\\']);
         let is_quoted = word.len() - after_quotes.len() >= 2;
-        word.starts_with([')', '}'])
+        // The parser trims other white space off the delimiter.
+        word.starts_with([')', '}', '\r', '\x0c'])
             || is_quoted && after_quotes.chars().next().is_none_or(ends_a_word)
     };
     let is_here_string =
@@ -68,6 +69,7 @@ mod tests {
         for code in [
             "x \"$(cat <<'')\" y",
             "cat <<- \"\"",
+            "x <<\t\r y ",
             "\"$(x <<\t\t)\" y",
             "cat \\<<<''\"\" x",
             "cat <\\\n<''",
